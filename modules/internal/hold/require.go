@@ -1,0 +1,45 @@
+package hold
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+
+	"github.com/interlock/interlock/modules/spec"
+)
+
+// maxContent bounds a file that a requirement is about.
+const maxContent = 16 << 20
+
+func check(requirement spec.Requirement, defaultPath string) error {
+	pattern, err := requirement.Pattern()
+	if err != nil {
+		return err
+	}
+	path := cmp.Or(requirement.Path, defaultPath)
+	content, err := readRegular(path)
+	if err != nil {
+		return fmt.Errorf("%s must match '%s' but cannot be read: %w", path, requirement.Regexp, err)
+	}
+	// A byte order mark would hide the first line from ^, and CRLF every line from $.
+	clean := bytes.ReplaceAll(bytes.TrimPrefix(content, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	if !pattern.Match(content) && !pattern.Match(clean) {
+		return fmt.Errorf("%s does not match '%s'", path, requirement.Regexp)
+	}
+	return nil
+}
+
+// readRegular refuses what could block or never end, such as a pipe.
+func readRegular(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > maxContent:
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxContent>>20)
+	}
+	return os.ReadFile(path)
+}
