@@ -1,0 +1,165 @@
+package source
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Encoding is how a file's text was saved.
+type Encoding uint8
+
+// The encodings that are told apart.
+const (
+	UTF8 Encoding = iota
+	UTF8WithBOM
+	UTF16
+	// Legacy is anything else. Its stray bytes are read as Latin-1.
+	Legacy
+)
+
+// flaw returns the problem that Ansible has with YAML in this encoding, or nil.
+func (e Encoding) flaw(path string, line int) *Problem {
+	switch e {
+	case UTF16:
+		return &Problem{Start(path), "the file is saved as UTF-16, which Ansible cannot read; save it as UTF-8"}
+	case Legacy:
+		return &Problem{Pos{path, line, 1}, "this line is not valid UTF-8, so Ansible cannot read the file; save it as UTF-8"}
+	}
+	return nil
+}
+
+type content struct {
+	text     string
+	encoding Encoding
+	// oddLine is the first line that is not UTF-8.
+	oddLine int
+	failure *Problem
+}
+
+// Text returns a file's text as UTF-8 with plain newlines and no byte order
+// mark. An error is a *Problem, and is not recorded.
+func (f *Files) Text(path string) (string, error) {
+	c := f.contents.get(f.Real(path), f.read)
+	if c.failure != nil {
+		return "", c.failure
+	}
+	return c.text, nil
+}
+
+// Encoding returns how a file was saved.
+func (f *Files) Encoding(path string) Encoding {
+	return f.contents.get(f.Real(path), f.read).encoding
+}
+
+// Bytes returns a file as it is on disk, uncached. An error is a *Problem.
+func (f *Files) Bytes(path string) ([]byte, error) {
+	data, failure := f.bytes(f.Real(path))
+	if failure != nil {
+		return nil, failure
+	}
+	return data, nil
+}
+
+func (f *Files) read(path string) content {
+	data, failure := f.bytes(path)
+	if failure != nil {
+		return content{failure: failure}
+	}
+	return decode(data)
+}
+
+func (f *Files) bytes(path string) ([]byte, *Problem) {
+	// Opening a pipe would wait for a writer, so the kind is checked first.
+	switch e := f.entry(path); {
+	case e.err != nil:
+		return nil, unreadable(path, e.err)
+	case e.mode.IsDir():
+		return nil, &Problem{Start(path), "is a folder, not a file"}
+	case !e.mode.IsRegular():
+		return nil, &Problem{Start(path), "is a pipe, a socket or a device, not a regular file"}
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	if info.Size() > MaxFileSize {
+		return nil, &Problem{Start(path), fmt.Sprintf("the file is larger than the file size limit of %d MiB", MaxFileSize>>20)}
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, data); err != nil {
+		return nil, unreadable(path, err)
+	}
+	return data, nil
+}
+
+func decode(data []byte) content {
+	var c content
+	if order, body := utf16Order(data); order != nil {
+		units := make([]uint16, len(body)/2)
+		for i := range units {
+			units[i] = order.Uint16(body[2*i:])
+		}
+		c.text, c.encoding = string(utf16.Decode(units)), UTF16
+	} else {
+		body, marked := bytes.CutPrefix(data, []byte("\xef\xbb\xbf"))
+		if utf8.Valid(body) {
+			c.text = string(body)
+		} else {
+			c = decodeLegacy(body)
+		}
+		if marked && c.encoding == UTF8 {
+			c.encoding = UTF8WithBOM
+		}
+	}
+	c.text = strings.ReplaceAll(strings.ReplaceAll(c.text, "\r\n", "\n"), "\r", "\n")
+	return c
+}
+
+// utf16Order recognises UTF-16 by its mark, or else by the zero bytes in its
+// first two characters. It returns nil for any other text.
+func utf16Order(data []byte) (order binary.ByteOrder, body []byte) {
+	switch {
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
+		return binary.LittleEndian, data[2:]
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		return binary.BigEndian, data[2:]
+	case len(data) < 4:
+	case data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0:
+		return binary.LittleEndian, data
+	case data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0:
+		return binary.BigEndian, data
+	}
+	return nil, nil
+}
+
+func decodeLegacy(data []byte) content {
+	c := content{encoding: Legacy}
+	var text strings.Builder
+	text.Grow(len(data))
+	for i := 0; i < len(data); {
+		r, size := utf8.DecodeRune(data[i:])
+		if r == utf8.RuneError && size == 1 {
+			if data[i] >= 0xa0 { // Below are control characters, which YAML forbids.
+				r = rune(data[i])
+			}
+			if c.oddLine == 0 {
+				c.oddLine = 1 + bytes.Count(data[:i], []byte("\n"))
+			}
+		}
+		text.WriteRune(r)
+		i += size
+	}
+	c.text = text.String()
+	return c
+}
