@@ -1,0 +1,215 @@
+// Package effect says what a task does, in a small vocabulary: it writes a
+// path, stops a service, drains a node, waits, probes. All knowledge of modules
+// and commands lives here, and that of server products in the package product,
+// so that no rule has to know either.
+//
+// It works on plain strings. What the linter could not evaluate stands in them
+// as a placeholder such as {{name}}, and equal unknowns give equal text.
+package effect
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect/product"
+)
+
+// Kind is what an effect does. Each kind's comment names the fields that it sets.
+type Kind uint8
+
+// The vocabulary.
+const (
+	// Opaque is a command or module that is not understood; see [Effect.Names].
+	// Path is the program, if it was given as a path.
+	Opaque Kind = iota
+
+	Start        // Service; does nothing to one that runs
+	Stop         // Service
+	Restart      // Service; also starts one that is stopped, unless IfRunning
+	Reload       // Service
+	Enable       // Service, at boot
+	Disable      // Service, at boot
+	Mask         // Service, by systemd's own means; does not stop it
+	Unmask       // Service
+	Hold         // Service is stopped and kept down by an Interlock module; Name is the hold
+	Release      // Service, Name; a Start follows if the module also starts it
+	DaemonReload // systemd reads its unit files again
+	Reboot       // the host
+
+	Write     // Path gets new content; From, if it is a copy or link made on the host
+	Remove    // Path; or, with no Path, the container Service
+	Install   // the package Name
+	Uninstall // the package Name
+	Configure // any other change to the host: Name says what, such as "user" or "sysctl"; maybe Path
+
+	Cordon   // the node Name takes no new work
+	Drain    // the node Name is cordoned and emptied
+	Uncordon // the node Name
+	Detach   // the backend Name leaves its load balancer
+	Attach   // the backend Name returns to it
+	Join     // a member is added to the cluster of Service
+	Leave    // the member or node Name is removed from the cluster of Service
+
+	Bootstrap // a new cluster of Service is made
+	Reset     // Service is torn down on this host, for good
+	Migrate   // the data of Service changes its format; Path if on disk
+	Restore   // the data of Service is replaced from a backup
+	Wipe      // the data of Service is deleted through its own tools
+	Backup    // the data of Service, or the path From, is saved
+
+	Use     // a request that changes something through Service, or through Port
+	Probe   // a read: of Path, or, if Remote, through Service or Port. Under `until` it is a wait
+	Wait    // until Service, Port or Path is ready, or Gone
+	Sleep   // for a fixed time; Name is the time, if known
+	Prompt  // for the operator
+	Assert  // fails the host unless a condition holds
+	Barrier // waits for, or arrives for, other parties of the run Name
+)
+
+var kindNames = [...]string{
+	Opaque: "run", Start: "start", Stop: "stop", Restart: "restart", Reload: "reload", Enable: "enable", Disable: "disable",
+	Mask: "mask", Unmask: "unmask", Hold: "hold", Release: "release", DaemonReload: "daemon-reload", Reboot: "reboot",
+	Write: "write", Remove: "remove", Install: "install", Uninstall: "uninstall", Configure: "configure",
+	Cordon: "cordon", Drain: "drain", Uncordon: "uncordon", Detach: "detach", Attach: "attach", Join: "join", Leave: "leave",
+	Bootstrap: "bootstrap", Reset: "reset", Migrate: "migrate", Restore: "restore", Wipe: "wipe", Backup: "backup",
+	Use: "use", Probe: "probe", Wait: "wait", Sleep: "sleep", Prompt: "prompt", Assert: "assert", Barrier: "barrier",
+}
+
+func (k Kind) String() string { return kindNames[k] }
+
+// Runtime is what runs a service.
+type Runtime uint8
+
+// The runtimes.
+const (
+	System    Runtime = iota // systemd, another init system, or a process supervisor
+	Container                // Docker, Podman and the like
+	StaticPod                // the kubelet, from a manifest
+)
+
+// Effect is one thing that a task does on the host where it runs.
+type Effect struct {
+	Kind    Kind
+	Runtime Runtime
+
+	Conditional bool // in a shell if, case or loop, after || or a test: it may not happen
+	IfAbsent    bool // only the first time: `force: false`, `creates`, `cp -n`
+	IfRunning   bool // a Restart or Reload that leaves a stopped service alone
+	Converges   bool // a Start that replaces a running container whose definition changed
+	Awaited     bool // the task returns only once the service or host is ready
+	Edit        bool // a Write that changes a part of the file
+	Tree        bool // a Write of files under the folder Path
+	KeepsCopy   bool // a Write that leaves the old file beside the new: `backup: true`
+	Upgrade     bool // an Install that replaces an older version
+	Remote      bool // asks a server, so it can fail for reasons other than its answer
+	Gone        bool // a Wait for something to stop or vanish
+	Guarded     bool // a change of data that backs up or verifies by itself
+
+	Port int
+	// Service is a canonical name; see [ServiceName]. A Write or Remove has one
+	// when the file defines a service: a unit, drop-in, init script or manifest.
+	Service string
+	Path    string
+	From    string
+	Name    string
+	// Tool is the module or program that does it. It is for messages only.
+	Tool string
+	// Unit is set on a Write or Remove of a systemd unit file or drop-in.
+	Unit *Unit
+	// Image is the container image that an edit of a manifest sets. It is never shown.
+	Image string
+
+	// words are those of an opaque command. They may hold secrets.
+	words []string
+}
+
+// Changes reports whether the effect alters a host or a cluster, as against
+// reading or waiting. An opaque one may.
+func (e Effect) Changes() bool { return e.Kind < Probe }
+
+// Starts reports whether the effect brings a stopped service up.
+func (e Effect) Starts() bool {
+	return e.Kind == Start || e.Kind == Restart && !e.IfRunning
+}
+
+// Stops reports whether the effect leaves a service down.
+func (e Effect) Stops() bool {
+	return e.Kind == Stop || e.Kind == Hold || e.Kind == Remove && e.Runtime == Container
+}
+
+// ChangesData reports whether the effect migrates, restores or wipes a data
+// store, through its tools or by removing its data folder.
+func (e Effect) ChangesData() bool {
+	if e.Kind == Remove {
+		return product.WithData(e.Path) != nil
+	}
+	return e.Kind == Migrate || e.Kind == Restore || e.Kind == Wipe
+}
+
+// Product returns the product that the effect is about, judged by its service,
+// else its port, package or path. It is nil for one that is not known.
+func (e Effect) Product() *product.Product {
+	switch {
+	case e.Service != "":
+		return product.OfService(e.Service)
+	case e.Port != 0:
+		return product.OnPort(e.Port)
+	case e.Kind == Install || e.Kind == Uninstall:
+		return product.OfPackage(e.Name)
+	}
+	p, _ := product.OfPath(e.Path)
+	return p
+}
+
+// Names reports whether an opaque effect mentions the service, so that it may
+// be doing anything to it. It is false for every other kind.
+func (e Effect) Names(service string) bool {
+	name := fold(Family(service))
+	return name != "" && slices.ContainsFunc(e.words, func(word string) bool { return hasWord(fold(word), name) })
+}
+
+// String describes the effect for a plan. It holds neither a command's
+// arguments nor a file's content.
+func (e Effect) String() string {
+	parts := []string{e.Kind.String()}
+	switch {
+	case e.Kind == Opaque:
+		parts = append(parts, e.Tool)
+	case e.Kind == Hold || e.Kind == Release:
+		parts = append(parts, e.Service, "("+e.Name+")")
+	case e.Path != "" && (e.Service == "" || e.Kind == Write || e.Kind == Remove):
+		parts = append(parts, e.Path)
+	case e.Service != "":
+		parts = append(parts, e.Service)
+	case e.Name != "":
+		parts = append(parts, e.Name)
+	case e.Port != 0:
+		parts = append(parts, "port", strconv.Itoa(e.Port))
+	case e.From != "":
+		parts = append(parts, e.From)
+	}
+	if e.Gone {
+		parts = append(parts, "until gone")
+	}
+	if e.IfAbsent {
+		parts = append(parts, "if absent")
+	}
+	if e.Conditional {
+		parts = append(parts, "(maybe)")
+	}
+	return strings.Join(parts, " ")
+}
+
+// Subjects returns every string from the user's task that String or a rule may
+// print, so that `no_log` can hide them.
+func (e Effect) Subjects() []string {
+	subjects := []string{e.Service, e.Path, e.From}
+	if e.Kind != Configure {
+		subjects = append(subjects, e.Name)
+	}
+	if e.Kind == Opaque {
+		subjects = append(subjects, e.Tool)
+	}
+	return slices.DeleteFunc(subjects, func(s string) bool { return s == "" })
+}

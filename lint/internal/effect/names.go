@@ -1,0 +1,100 @@
+package effect
+
+import (
+	"path"
+	"strings"
+)
+
+// ServiceName returns the canonical name of a unit: without ".service". Other
+// unit types keep their suffix, and instances their "@instance".
+func ServiceName(unit string) string {
+	return strings.TrimSuffix(strings.TrimSpace(unit), ".service")
+}
+
+// Family returns the name that a service shares with its template and the
+// template's other instances: "osd" for "osd@3", "osd@" and "osd".
+func Family(service string) string {
+	family, _, _ := strings.Cut(service, "@")
+	return family
+}
+
+// SameService reports whether two canonical names can mean one service: they
+// are equal, one is the other's template, or one is a pattern that matches it.
+// Instances whose names are not known are taken for the same.
+func SameService(a, b string) bool {
+	if a == b {
+		return a != ""
+	}
+	familyA, instanceA, isA := strings.Cut(a, "@")
+	familyB, instanceB, isB := strings.Cut(b, "@")
+	if isA && isB && familyA == familyB && (anyInstance(instanceA) || anyInstance(instanceB)) {
+		return true
+	}
+	return globMatches(a, b) || globMatches(b, a)
+}
+
+func anyInstance(instance string) bool { return instance == "" || Unknown(instance) }
+
+func globMatches(pattern, name string) bool {
+	if !strings.Contains(pattern, "*") {
+		return false
+	}
+	matched, _ := path.Match(pattern, name)
+	return matched
+}
+
+// Unknown reports whether a part of the text is a placeholder or a shell variable.
+func Unknown(text string) bool {
+	return strings.Contains(text, "{{") || strings.Contains(text, "$")
+}
+
+// Under reports whether file is the folder dir, lies in it, or matches it as a pattern.
+func Under(file, dir string) bool {
+	dir = strings.TrimSuffix(dir, "/*")
+	rest, ok := strings.CutPrefix(file, dir)
+	return dir != "" && (ok && (rest == "" || rest[0] == '/') || globMatches(dir, file))
+}
+
+// isPlaceholder reports whether nothing at all is known of a word.
+func isPlaceholder(word string) bool {
+	return strings.HasPrefix(word, "{{") && strings.Index(word, "}}") == len(word)-2
+}
+
+func cleanPath(file string) string {
+	if file = strings.TrimSpace(file); file == "" {
+		return ""
+	}
+	return path.Clean(file)
+}
+
+// fold evens out the ways in which one name is spelt.
+func fold(name string) string {
+	return strings.ReplaceAll(strings.ToLower(name), "_", "-")
+}
+
+// hasWord reports whether word stands in text with no letter beside it.
+func hasWord(text, word string) bool {
+	for from := 0; ; {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			return false
+		}
+		start, end := from+i, from+i+len(word)
+		if (start == 0 || !isLetter(text[start-1])) && (end == len(text) || !isLetter(text[end])) {
+			return true
+		}
+		from = start + 1
+	}
+}
+
+// hasAnyWord is hasWord for each of the space-separated words.
+func hasAnyWord(text, words string) bool {
+	for word := range strings.FieldsSeq(words) {
+		if hasWord(text, word) {
+			return true
+		}
+	}
+	return false
+}
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

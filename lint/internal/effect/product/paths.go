@@ -1,0 +1,94 @@
+package product
+
+import (
+	"path"
+	"strings"
+	"sync"
+)
+
+type pathIndex struct {
+	exact    map[string]entry
+	patterns []entry
+}
+
+var paths = sync.OnceValue(func() pathIndex {
+	ix := pathIndex{exact: map[string]entry{}}
+	for i := range table {
+		p := &table[i]
+		for role, list := range [...]string{Config: p.Config, Watched: p.Watched, Data: p.Data} {
+			for pattern := range strings.FieldsSeq(list) {
+				e := entry{pattern, p, Role(role)}
+				if strings.Contains(pattern, "*") {
+					ix.patterns = append(ix.patterns, e)
+				} else if _, taken := ix.exact[pattern]; !taken {
+					ix.exact[pattern] = e
+				}
+			}
+		}
+	}
+	return ix
+})
+
+var pathCache sync.Map
+
+// OfPath returns the product that a file belongs to, and what it is to it. The
+// entry that names the file most closely decides.
+func OfPath(file string) (*Product, Role) {
+	e := locate(file)
+	return e.product, e.role
+}
+
+func locate(file string) entry {
+	if cached, ok := pathCache.Load(file); ok {
+		return cached.(entry)
+	}
+	e := search(file)
+	pathCache.Store(file, e)
+	return e
+}
+
+func search(file string) entry {
+	ix := paths()
+	for at := file; len(at) > 1; at = path.Dir(at) {
+		if e, ok := ix.exact[at]; ok {
+			return e
+		}
+		for _, e := range ix.patterns {
+			if matches(e.pattern, at) {
+				return entry{at, e.product, e.role}
+			}
+		}
+	}
+	dir, name := path.Split(file)
+	if strings.HasSuffix(dir, "bin/") || strings.HasSuffix(dir, "}}/") {
+		if p := binaries().find(name); p != nil {
+			return entry{file, p, Binary}
+		}
+	}
+	for _, prefix := range [...]string{"/etc/default/", "/etc/sysconfig/"} {
+		if p := services().find(name); dir == prefix && p != nil {
+			return entry{file, p, Config}
+		}
+	}
+	return entry{}
+}
+
+// WithData returns the product whose whole store the path is, or nil. A single
+// file in a data folder is not the store.
+func WithData(file string) *Product {
+	file = strings.TrimSuffix(strings.TrimSuffix(file, "/*"), "/member")
+	if e := locate(file); e.role == Data && e.pattern == file {
+		return e.product
+	}
+	// A folder that is not known is often a variable called after its product.
+	if variable, ok := strings.CutPrefix(file, "{{"); ok {
+		for _, suffix := range [...]string{"_data_dir}}", "_datadir}}", "_data_path}}", "_data_directory}}"} {
+			if name, ok := strings.CutSuffix(variable, suffix); ok {
+				if p := services().find(name); p != nil && p.Data != "" {
+					return p
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,208 @@
+// Package product holds what the linter knows about common server products:
+// their services, files, clients and ports, and whether they need a quorum.
+// Adding a product is one entry in the table.
+package product
+
+import (
+	"path"
+	"strings"
+	"sync"
+)
+
+// Product is a server product. Its lists are written as words with spaces
+// between them. A name may hold "*", and "_" in it is the same as "-".
+type Product struct {
+	// Name is what messages call it. It is also one of its services.
+	Name string
+	// Services are the other names of its units, containers and static pods.
+	Services string
+	// Packages are those that hold its server, besides one called Name.
+	Packages string
+	// Groups are words by which inventories usually call its hosts, besides Name.
+	Groups string
+
+	// Config are the files and folders that it reads when it starts or reloads.
+	Config string
+	// Watched are those that it takes up by itself, or never reads.
+	Watched string
+	// Data are the folders that hold what it stores.
+	Data string
+	// Binaries are the base names of its server programs.
+	Binaries string
+
+	Ports []int
+	// Clients are the programs that talk to the running server.
+	Clients string
+	// Modules are the Ansible modules that do.
+	Modules string
+	// Commands are those that do more than a request.
+	Commands Commands
+	// Needs are the products whose client it usually is.
+	Needs string
+
+	// Quorum says that it is out of service while a majority of its members is down.
+	Quorum bool
+	// Notify says that its usual unit is Type=notify, or otherwise returns from
+	// a start only once it is ready.
+	Notify bool
+	// Slow says that it answers only a good while after its process has started.
+	Slow bool
+}
+
+// Commands lists a product's commands by what they do, with commas between
+// them. Each is a program and words that must follow it in that order.
+type Commands struct {
+	Backup, Restore, Migrate, Wipe string
+	Bootstrap, Reset, Join, Leave  string
+	Start, Stop, Restart, Reload   string
+	// Wait blocks until the server is ready.
+	Wait string
+	// Local does not talk to the server, and changes nothing of it.
+	Local string
+}
+
+// Role is what a path is to a product.
+type Role uint8
+
+// The roles of a path.
+const (
+	Unrelated Role = iota
+	Config
+	Watched
+	Data
+	Binary
+)
+
+// index finds products by a name, which the table may give as a pattern.
+type index struct {
+	exact    map[string]*Product
+	patterns []entry
+}
+
+type entry struct {
+	pattern string
+	product *Product
+	role    Role
+}
+
+func newIndex(names func(*Product) string) func() *index {
+	return sync.OnceValue(func() *index {
+		ix := &index{exact: map[string]*Product{}}
+		for i := range table {
+			p := &table[i]
+			for name := range strings.FieldsSeq(fold(names(p))) {
+				if strings.ContainsAny(name, "*[") {
+					ix.patterns = append(ix.patterns, entry{pattern: name, product: p})
+				} else if ix.exact[name] == nil {
+					ix.exact[name] = p
+				}
+			}
+		}
+		return ix
+	})
+}
+
+func (ix *index) find(name string) *Product {
+	name = fold(name)
+	if p := ix.exact[name]; p != nil {
+		return p
+	}
+	for _, e := range ix.patterns {
+		if matches(e.pattern, name) {
+			return e.product
+		}
+	}
+	return nil
+}
+
+func matches(pattern, name string) bool {
+	// Most patterns differ from the name in their first byte.
+	if name == "" || pattern[0] != '*' && pattern[0] != name[0] {
+		return false
+	}
+	matched, _ := path.Match(pattern, name)
+	return matched
+}
+
+func fold(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") }
+
+var (
+	services = newIndex(func(p *Product) string { return p.Name + " " + p.Services })
+	packages = newIndex(func(p *Product) string { return p.Name + " " + p.Packages })
+	binaries = newIndex(func(p *Product) string { return p.Binaries })
+	clients  = newIndex(func(p *Product) string { return p.Clients })
+	modules  = newIndex(func(p *Product) string { return p.Modules })
+
+	serviceCache sync.Map
+)
+
+// OfService returns the product that a unit, container or pod belongs to, or nil.
+func OfService(service string) *Product {
+	if cached, ok := serviceCache.Load(service); ok {
+		return cached.(*Product)
+	}
+	name, _, _ := strings.Cut(service, "@")
+	p := services().find(name)
+	if variable, ok := strings.CutPrefix(name, "{{"); p == nil && ok {
+		// A name that is not known is often a variable called after its product.
+		for _, suffix := range [...]string{"_service_name}}", "_service}}", "_container_name}}", "_unit}}"} {
+			if name, ok := strings.CutSuffix(variable, suffix); ok {
+				p = services().find(name)
+			}
+		}
+	}
+	serviceCache.Store(service, p)
+	return p
+}
+
+// OfPackage returns the product whose server a package holds, or nil.
+func OfPackage(name string) *Product {
+	if i := strings.IndexAny(name, "=<> "); i >= 0 {
+		name = name[:i]
+	}
+	for {
+		if p := packages().find(name); p != nil {
+			return p
+		}
+		// Drop a version, known or not.
+		i := strings.LastIndexByte(name, '-')
+		if j := strings.LastIndex(name, "{{"); j > 0 {
+			name = strings.TrimSuffix(name[:j], "-")
+		} else if i > 0 && i+1 < len(name) && '0' <= name[i+1] && name[i+1] <= '9' {
+			name = name[:i]
+		} else {
+			return nil
+		}
+	}
+}
+
+// OfClient returns the product that a program talks to, or nil.
+func OfClient(program string) *Product { return clients().find(program) }
+
+// OfModule returns the product that an Ansible module talks to, or nil.
+func OfModule(module string) *Product { return modules().find(module) }
+
+// OnPort returns the first product that usually listens on the port, or nil.
+func OnPort(port int) *Product {
+	for i := range table {
+		for _, candidate := range table[i].Ports {
+			if candidate == port {
+				return &table[i]
+			}
+		}
+	}
+	return nil
+}
+
+// Uses reports whether p is usually a client of server.
+func (p *Product) Uses(server *Product) bool {
+	if p == nil || server == nil {
+		return false
+	}
+	for name := range strings.FieldsSeq(p.Needs) {
+		if name == server.Name {
+			return true
+		}
+	}
+	return false
+}

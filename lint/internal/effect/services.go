@@ -1,0 +1,117 @@
+package effect
+
+import (
+	"slices"
+	"strings"
+)
+
+// serviceModule follows the order in which the systemd module works.
+func serviceModule(a args) []Effect {
+	var effects []Effect
+	if a.mayBe("daemon_reload", "daemon-reload") || a.mayBe("daemon_reexec", "daemon-reexec") {
+		effects = append(effects, Effect{Kind: DaemonReload})
+	}
+	service := ServiceName(a.text("name", "service", "unit"))
+	if service == "" {
+		return effects
+	}
+	toggle := func(option string, on, off Kind) {
+		switch a.truth(option) {
+		case isTrue:
+			effects = append(effects, Effect{Kind: on, Service: service})
+		case isFalse:
+			effects = append(effects, Effect{Kind: off, Service: service})
+		}
+	}
+	toggle("masked", Mask, Unmask)
+	toggle("enabled", Enable, Disable)
+	state := a.text("state")
+	if kind, ok := serviceVerb(state); ok {
+		effects = append(effects, Effect{Kind: kind, Service: service})
+	} else if Unknown(state) {
+		effects = append(effects, Effect{Kind: Opaque, words: []string{service}})
+	}
+	return effects
+}
+
+// serviceVerb reads a module's state or a command's verb.
+func serviceVerb(verb string) (Kind, bool) {
+	switch verb {
+	case "start", "started", "running":
+		return Start, true
+	case "stop", "stopped", "kill", "killed":
+		return Stop, true
+	case "restart", "restarted", "reload-or-restart", "try-restart", "condrestart", "try-reload-or-restart", "reload-or-try-restart":
+		return Restart, true
+	case "reload", "reloaded", "force-reload", "graceful":
+		return Reload, true
+	}
+	return Opaque, false
+}
+
+func systemctl(c command) []Effect {
+	operands := c.operands("-t --type -p --property -s --signal -H --host -M --machine -n --lines -o --output --state --root --kill-who --job-mode")
+	if len(operands) == 0 {
+		return one(Effect{Kind: Probe})
+	}
+	verb, units := operands[0], operands[1:]
+	andNow := func(kind, now Kind) []Effect {
+		effects := each(Effect{Kind: kind}, units)
+		if kind == Enable || kind == Disable || kind == Mask || kind == Unmask {
+			// systemctl reloads the manager after it has changed links.
+			if !c.has("--no-reload") {
+				effects = append(effects, Effect{Kind: DaemonReload})
+			}
+		}
+		if c.has("--now") && kind != Unmask {
+			effects = append(effects, each(Effect{Kind: now}, units)...)
+		}
+		return effects
+	}
+	switch verb {
+	case "daemon-reload", "daemon-reexec":
+		return one(Effect{Kind: DaemonReload})
+	case "reboot", "kexec", "soft-reboot", "poweroff", "halt":
+		return one(Effect{Kind: Reboot})
+	case "enable", "reenable":
+		return andNow(Enable, Start)
+	case "disable":
+		return andNow(Disable, Stop)
+	case "mask":
+		return andNow(Mask, Stop)
+	case "unmask":
+		return andNow(Unmask, Start)
+	case "reset-failed":
+		return nil
+	case "status", "show", "cat", "is-active", "is-enabled", "is-failed":
+		if len(units) > 0 {
+			return each(Effect{Kind: Probe}, units)
+		}
+		return one(Effect{Kind: Probe})
+	case "kill":
+		if c.signalsReload() {
+			verb = "reload"
+		}
+	}
+	if strings.HasPrefix(verb, "list-") || strings.HasPrefix(verb, "is-") || strings.HasPrefix(verb, "get-") {
+		return one(Effect{Kind: Probe})
+	}
+	return c.serviceAction(verb, units...)
+}
+
+// serviceAction is a verb of systemctl, service or an init script.
+func (c command) serviceAction(verb string, services ...string) []Effect {
+	if verb == "status" {
+		return each(Effect{Kind: Probe}, services)
+	}
+	kind, ok := serviceVerb(verb)
+	if !ok || len(services) == 0 {
+		return c.opaque()
+	}
+	return each(Effect{Kind: kind, IfRunning: strings.Contains(verb, "try-") || verb == "condrestart"}, services)
+}
+
+// signalsReload reports whether a kill sends the signal that means "read your configuration".
+func (c command) signalsReload() bool {
+	return slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasSuffix(arg, "HUP") || arg == "-1" })
+}

@@ -1,0 +1,94 @@
+package effect
+
+import (
+	"path"
+	"strings"
+)
+
+// Unit is what a systemd unit file or drop-in says, as far as it could be read.
+type Unit struct {
+	DropIn bool
+	// Type is the value of Type=, or "".
+	Type string
+	// Programs are what ExecStart= runs.
+	Programs []string
+	// Files are the paths among the arguments of ExecStart= and the values of Environment=.
+	Files            []string
+	EnvironmentFiles []string
+	// Requires are the services that are stopped or restarted along with this
+	// one's own: Requires=, BindsTo= and PartOf=.
+	Requires []string
+}
+
+// unitAt returns the service that a file defines, if it is a unit or a drop-in.
+func unitAt(file string) (service string, dropIn, ok bool) {
+	dir, name := path.Split(file)
+	if parent, isDropIn := strings.CutSuffix(path.Base(dir), ".d"); isDropIn && isUnitName(parent) {
+		// Environment files are often kept beside drop-ins.
+		return ServiceName(parent), true, strings.HasSuffix(name, ".conf") || Unknown(name)
+	}
+	if isUnitName(name) && !strings.HasSuffix(dir, ".wants/") && (strings.Contains(dir, "systemd") || strings.HasPrefix(dir, "{{")) {
+		return ServiceName(name), false, true
+	}
+	if isUnitDir(path.Clean(dir)) && isPlaceholder(name) {
+		return name, false, true
+	}
+	return "", false, false
+}
+
+func isUnitName(name string) bool {
+	switch path.Ext(name) {
+	case ".service", ".socket", ".timer", ".target", ".mount", ".path", ".slice":
+		return true
+	}
+	return false
+}
+
+func isUnitDir(dir string) bool {
+	return strings.HasSuffix(dir, "/systemd/system") || strings.HasSuffix(dir, "/systemd/user")
+}
+
+// ShadowsMask reports whether the effect writes a unit file to the very place
+// where systemd keeps that unit's mask.
+func (e Effect) ShadowsMask() bool {
+	return e.Kind == Write && e.Unit != nil && path.Dir(e.Path) == "/etc/systemd/system"
+}
+
+// read adds what a unit's text says.
+func (u *Unit) read(text string) {
+	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
+		key, value, _ := strings.Cut(line, "=")
+		value = strings.TrimSpace(value)
+		switch strings.TrimSpace(key) {
+		case "Type":
+			u.Type = value
+		case "EnvironmentFile":
+			if file := cleanPath(strings.TrimPrefix(value, "-")); file != "" {
+				u.EnvironmentFiles = append(u.EnvironmentFiles, file)
+			}
+		case "ExecStart":
+			if words := strings.Fields(value); len(words) > 0 {
+				u.Programs = append(u.Programs, cleanPath(strings.TrimLeft(words[0], "-@+!:")))
+				u.Files = appendPaths(u.Files, words[1:])
+			}
+		case "Environment":
+			u.Files = appendPaths(u.Files, strings.Fields(value))
+		case "Requires", "BindsTo", "PartOf":
+			for unit := range strings.FieldsSeq(value) {
+				u.Requires = append(u.Requires, ServiceName(unit))
+			}
+		}
+	}
+}
+
+// appendPaths adds the paths in words such as --config=/etc/x and /etc/x:/x:ro.
+func appendPaths(paths, words []string) []string {
+	for _, word := range words {
+		word = strings.Trim(word[strings.LastIndexByte(word, '=')+1:], `"'`)
+		word, _, _ = strings.Cut(strings.TrimPrefix(word, "file:"), ":")
+		if len(word) > 1 && word[0] == '/' || strings.HasPrefix(word, "{{") && strings.Contains(word, "/") {
+			paths = append(paths, cleanPath(word))
+		}
+	}
+	return paths
+}
