@@ -1,0 +1,3 @@
+// Package barrier tests and measures the step_barrier binary. Its rules are
+// tested beside their code, in modules/internal/barrier.
+package barrier

@@ -1,0 +1,2 @@
+# Checks the runbooks for style.
+conda ansible-lint ansible-lint
