@@ -34,5 +34,6 @@ build_etcd() {
 
 unpack_debian_etcd
 build_etcd etcd-3.5 etcd go.etcd.io/etcd/server/v3
+build_etcd etcd-3.5 etcdutl go.etcd.io/etcd/etcdutl/v3
 build_etcd etcd-3.6 etcd go.etcd.io/etcd/server/v3
 build_etcd etcd-3.6 etcdutl go.etcd.io/etcd/etcdutl/v3
