@@ -18,3 +18,19 @@ func withBackup(write Effect) []Effect {
 	}
 	return one(write)
 }
+
+// databaseModule handles mysql_db and its like.
+func databaseModule(name string, a args) []Effect {
+	e := Effect{Kind: Use, Remote: true}
+	if p := product.OfModule(name); p != nil {
+		e.Service = p.Name
+	}
+	// An import is left a Use: it loads a schema or a sample as often as a backup.
+	switch a.text("state") {
+	case "dump":
+		e.Kind = Backup
+	case "restore":
+		e.Kind = Restore
+	}
+	return one(e)
+}

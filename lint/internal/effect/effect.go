@@ -103,6 +103,7 @@ type Effect struct {
 	KeepsCopy   bool // a Write that leaves the old file beside the new: `backup: true`
 	Upgrade     bool // an Install that replaces an older version
 	Remote      bool // asks a server, so it can fail for reasons other than its answer
+	Loopback    bool // a request by URL to the host itself
 	Gone        bool // a Wait for something to stop or vanish
 	Guarded     bool // a change of data that backs up or verifies by itself
 

@@ -3,6 +3,8 @@ package effect
 import (
 	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect/product"
 )
 
 // serviceModule follows the order in which the systemd module works.
@@ -114,4 +116,47 @@ func (c command) serviceAction(verb string, services ...string) []Effect {
 // signalsReload reports whether a kill sends the signal that means "read your configuration".
 func (c command) signalsReload() bool {
 	return slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasSuffix(arg, "HUP") || arg == "-1" })
+}
+
+// initScript handles `service NAME VERB`.
+func initScript(c command) []Effect {
+	operands := c.operands("")
+	if len(operands) < 2 {
+		return one(Effect{Kind: Probe})
+	}
+	return c.serviceAction(operands[1], operands[0])
+}
+
+// supervisor handles `supervisorctl VERB NAME...` and its like.
+func supervisor(c command) []Effect {
+	operands := c.operands("-c -s -u -p -g")
+	if len(operands) < 2 {
+		return c.opaque()
+	}
+	return c.serviceAction(operands[0], slices.DeleteFunc(operands[1:], isAssignment)...)
+}
+
+// kill understands the signalling of a product's process by its name.
+func kill(c command) []Effect {
+	if c.has("-0") {
+		return one(Effect{Kind: Probe})
+	}
+	operands := c.operands("-s -u --signal")
+	if c.name == "kill" || len(operands) != 1 || product.OfService(operands[0]) == nil {
+		return c.opaque()
+	}
+	if c.signalsReload() {
+		return each(Effect{Kind: Reload}, operands)
+	}
+	return each(Effect{Kind: Stop}, operands)
+}
+
+func sysctl(c command) []Effect {
+	if c.has("-p", "--load", "--system") {
+		return one(Effect{Kind: Restart, Service: "systemd-sysctl"})
+	}
+	if slices.ContainsFunc(c.args, isAssignment) {
+		return one(Effect{Kind: Configure, Name: "sysctl"})
+	}
+	return one(Effect{Kind: Probe})
 }

@@ -4,6 +4,7 @@
 package product
 
 import (
+	"iter"
 	"path"
 	"strings"
 	"sync"
@@ -39,14 +40,23 @@ type Product struct {
 	Commands Commands
 	// Needs are the products whose client it usually is.
 	Needs string
+	// Provides is the product that it runs or stands in for, whose clients work with it.
+	Provides string
 
 	// Quorum says that it is out of service while a majority of its members is down.
 	Quorum bool
+	// Clustered are words that show, in a group's or a role's name, that a
+	// product which usually stands alone is run as a quorum.
+	Clustered string
+	// Agents says that the same service also runs on hosts that do not vote.
+	Agents bool
 	// Notify says that its usual unit is Type=notify, or otherwise returns from
 	// a start only once it is ready.
 	Notify bool
 	// Slow says that it answers only a good while after its process has started.
 	Slow bool
+	// MigratesOnStart says that it upgrades its data in what it Needs as it starts.
+	MigratesOnStart bool
 }
 
 // Commands lists a product's commands by what they do, with commas between
@@ -55,6 +65,12 @@ type Commands struct {
 	Backup, Restore, Migrate, Wipe string
 	Bootstrap, Reset, Join, Leave  string
 	Start, Stop, Restart, Reload   string
+	// Drain takes a node out of work, and Undrain puts it back.
+	Drain, Undrain string
+	// Request is made with another product's client, but answered by this one.
+	Request string
+	// Other begins like one of the others, but is not understood.
+	Other string
 	// Wait blocks until the server is ready.
 	Wait string
 	// Local does not talk to the server, and changes nothing of it.
@@ -136,6 +152,17 @@ var (
 	serviceCache sync.Map
 )
 
+// All returns every product.
+func All() iter.Seq[*Product] {
+	return func(yield func(*Product) bool) {
+		for i := range table {
+			if !yield(&table[i]) {
+				return
+			}
+		}
+	}
+}
+
 // OfService returns the product that a unit, container or pod belongs to, or nil.
 func OfService(service string) *Product {
 	if cached, ok := serviceCache.Load(service); ok {
@@ -200,9 +227,14 @@ func (p *Product) Uses(server *Product) bool {
 		return false
 	}
 	for name := range strings.FieldsSeq(p.Needs) {
-		if name == server.Name {
+		if name == server.Name || name == server.Provides {
 			return true
 		}
 	}
 	return false
+}
+
+// Answers reports whether p answers the requests that are meant for other.
+func (p *Product) Answers(other *Product) bool {
+	return p != nil && other != nil && (p == other || p.Provides == other.Name)
 }

@@ -1,0 +1,220 @@
+package effect
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v3"
+)
+
+type fakeCall struct {
+	module string
+	args   map[string]any
+	files  map[string]string
+}
+
+func (c fakeCall) Module() (string, string) { return "", c.module }
+func (c fakeCall) Arg(name string) any      { return c.args[name] }
+func (c fakeCall) ArgNames() []string       { return slices.Sorted(maps.Keys(c.args)) }
+func (c fakeCall) Content(kind, name string) (string, bool) {
+	text, ok := c.files[kind+"/"+name]
+	return text, ok
+}
+
+// call reads "module option: value, ...".
+func call(t *testing.T, text string) fakeCall {
+	t.Helper()
+	module, options, _ := strings.Cut(text, " ")
+	c := fakeCall{module: module}
+	if err := yaml.Unmarshal([]byte("{"+options+"}"), &c.args); err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func shell(text string) []Effect {
+	return Of(fakeCall{module: "shell", args: map[string]any{freeForm: text}})
+}
+
+func describe(effects []Effect) string {
+	texts := make([]string, len(effects))
+	for i, e := range effects {
+		texts[i] = e.String()
+	}
+	return strings.Join(texts, "; ")
+}
+
+func TestModules(t *testing.T) {
+	for text, want := range map[string]string{
+		"systemd name: api.service, state: restarted, daemon_reload: 'yes'":              "daemon-reload; restart api",
+		"service name: api, state: started, enabled: true":                               "enable api; start api",
+		"systemd_service name: api.socket, masked: true, state: stopped":                 "mask api.socket; stop api.socket",
+		"systemd daemon_reload: false":                                                   "",
+		"template src: a.j2, dest: /etc//a.conf, force: 'no'":                            "write /etc/a.conf if absent",
+		"copy src: units/a.service, dest: /etc/systemd/system":                           "write /etc/systemd/system/a.service",
+		"file path: /etc/systemd/system/a.service, src: /dev/null, state: link":          "mask a",
+		"file path: /srv/a, state: absent":                                               "remove /srv/a",
+		"copy src: /var/lib/etcd, dest: /backup/etcd, remote_src: true":                  "backup etcd; write /backup/etcd",
+		"archive path: [/var/lib/mysql], dest: /backup/db.tgz":                           "backup mysql",
+		"apt name: 'a,b', state: absent":                                                 "uninstall a; uninstall b",
+		"apt update_cache: true":                                                         "configure package cache",
+		"docker_container name: db, restart: true":                                       "restart db",
+		"docker_container name: db, state: absent":                                       "remove db",
+		"docker_container name: job, detach: false, command: pg_dumpall":                 "backup postgresql",
+		"docker_compose_v2 project_src: /srv/shop, state: restarted":                     "restart shop",
+		"site_container action: recreate_or_restart_container, name: db":                 "restart db",
+		"site_container action: compare_container, name: db":                             "probe db",
+		"site_container action: remove_volume, name: mariadb":                            "wipe mysql",
+		"k8s_drain name: n1":                                                             "drain n1",
+		"k8s_drain name: n1, state: uncordon":                                            "uncordon n1",
+		"k8s name: n1, definition: {spec: {unschedulable: true}}":                        "cordon n1",
+		"k8s kind: Node, name: n1, state: absent":                                        "leave kube-apiserver",
+		"k8s_info kind: Pod":                                                             "probe kube-apiserver",
+		"k8s_info kind: Pod, wait: true":                                                 "wait kube-apiserver",
+		"manage_node node: n1, schedulable: false":                                       "cordon n1",
+		"haproxy host: w1, state: disabled":                                              "detach w1",
+		"postgresql_query query: SELECT 1":                                               "probe postgresql",
+		"postgresql_user name: a":                                                        "use postgresql",
+		"mysql_db name: a, state: dump":                                                  "backup mysql",
+		"wait_for port: 2379":                                                            "wait etcd",
+		"wait_for port: 8080, state: stopped":                                            "wait port 8080 until gone",
+		"wait_for timeout: 30":                                                           "sleep 30s",
+		"pause minutes: 2":                                                               "sleep 2m",
+		"pause prompt: go on":                                                            "prompt",
+		"uri url: 'http://localhost:9200/_cluster/health'":                               "probe elasticsearch",
+		"uri url: 'https://example.test/a', method: put":                                 "use port 443",
+		"merge_settings dest: /etc/a/a.conf":                                             "write /etc/a/a.conf",
+		"frobnicate level: 3":                                                            "run frobnicate",
+		"debug msg: a":                                                                   "",
+		"command argv: [systemctl, stop, a], creates: /x":                                "stop a if absent",
+		"service_masked name: [a, b.service], hold: h":                                   "hold a (h); hold b (h)",
+		"service_masked name: a, state: unmasked, start: true":                           "release a (default); start a",
+		"kube_manifest_gate manifest: /etc/kubernetes/manifests/api.yaml, state: closed": "hold api (default)",
+		"kube_manifest_gate name: kube-system/api, state: open":                          "release api (default); start api",
+		"etcd_migrate endpoints: a":                                                      "migrate etcd",
+		"etcd_migrate state: surveyed":                                                   "probe etcd",
+		"step_barrier name: run, step: 1":                                                "barrier run",
+	} {
+		if got := describe(Of(call(t, text))); got != want {
+			t.Errorf("%s:\n got %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestShell(t *testing.T) {
+	for text, want := range map[string]string{
+		"systemctl daemon-reload && systemctl restart a.service b":        "daemon-reload; restart a; restart b",
+		"sudo -u root env A=1 timeout -s 9 30 /bin/systemctl stop a":      "stop a",
+		`/bin/bash -ec 'set -o pipefail; systemctl stop "a"'`:             "stop a",
+		"systemctl is-active a && systemctl restart a":                    "probe a; restart a (maybe)",
+		"systemctl reload a || systemctl restart a":                       "reload a; restart a (maybe)",
+		"if [ -f /x ]; then service a stop; else /etc/init.d/b start; fi": "probe; stop a (maybe); start b (maybe)",
+		"unit=a; systemctl enable --now $unit":                            "enable a; daemon-reload; start a",
+		"systemctl restart {{prefix}}-api":                                "restart {{prefix}}-api",
+		"until curl -f localhost:2379/health; do sleep 1; done":           "probe etcd; wait etcd",
+		"for u in a b; do systemctl restart $u; sleep 5; done":            "restart $u (maybe); sleep 5s (maybe)",
+		"cat /a | grep b | wc -l":                                         "probe",
+		"echo a > /etc/a.conf 2>/dev/null":                                "write /etc/a.conf",
+		"sed -i.bak -e s/a/b/ /etc/a /etc/b":                              "write /etc/a; write /etc/b",
+		"sed -n 1p /etc/a":                                                "probe",
+		"mv /etc/a.conf /tmp/":                                            "write /tmp/a.conf; remove /etc/a.conf",
+		"install -m 755 /tmp/etcd /usr/local/bin":                         "write /usr/local/bin/etcd",
+		"tar czf /backup/e.tgz -C /var/lib etcd":                          "backup etcd",
+		"yum -y update a":                                                 "install a",
+		"rpm -q a":                                                        "probe",
+		"{{bin_dir}}/kubectl --kubeconfig /a drain --grace-period 30 n1":  "drain n1",
+		"{{kubectl_cmd}} uncordon n1":                                     "uncordon n1",
+		"{{tool}} adm manage-node n1 --schedulable=false":                 "cordon n1",
+		"k3s kubectl -n a rollout status deploy/b":                        "wait kube-apiserver",
+		"kubectl get nodes":                                               "probe kube-apiserver",
+		"kubectl apply -f a.yml":                                          "use kube-apiserver",
+		"kubeadm init --config a":                                         "bootstrap kube-apiserver",
+		"kubeadm init phase certs all":                                    "run kubeadm",
+		"ETCDCTL_API=3 etcdctl --endpoints=a snapshot save /b":            "backup etcd",
+		"etcdctl migrate --data-dir=/var/lib/etcd":                        "migrate etcd",
+		"etcdctl --ca-file /etc/ca cluster-health":                        "probe etcd",
+		"docker exec -u root mq rabbitmqctl stop_app":                     "stop rabbitmq",
+		"docker exec db rm -rf /var/lib/mysql":                            "run rm",
+		"{{exec_prefix}} ceph --cluster a mgr module ls":                  "probe ceph-mgr",
+		"{{container_binary}} restart -t 5 db":                            "restart db",
+		"docker run -d --name db -v /a:/b image":                          "start db",
+		"docker ps -q | xargs docker rm -f":                               "probe docker; run docker (maybe)",
+		"docker login -u a -p b registry":                                 "use docker",
+		`psql -tAc "select 1"`:                                            "probe postgresql",
+		`psql -c "drop table status"`:                                     "use postgresql",
+		"pg_upgrade --check":                                              "probe",
+		"curl -XPOST http://a:9200/_flush":                                "use elasticsearch",
+		`echo "disable server app/w1" | socat stdio /run/haproxy.sock`:    "detach app/w1",
+		"sleep 2 && shutdown -r now":                                      "sleep 2s; reboot",
+		"sysctl -p":                                                       "restart systemd-sysctl",
+		"systemctl stop a 'unclosed":                                      "stop a; stop 'unclosed",
+	} {
+		if got := describe(shell(text)); got != want {
+			t.Errorf("%s:\n got %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestOpaqueCommandNamesAServiceButShowsNoArgument(t *testing.T) {
+	e := shell("/opt/bounce --token s3cret ceph_mon")[0]
+	if !e.Names("ceph-mon@a") || e.Names("eph") {
+		t.Error("Names must match whole words of the command")
+	}
+	if shown := e.String() + strings.Join(e.Subjects(), " "); strings.Contains(shown, "s3cret") {
+		t.Errorf("an argument is shown: %s", shown)
+	}
+}
+
+func TestUnitFile(t *testing.T) {
+	c := call(t, "template src: a.j2, dest: /etc/systemd/system/a.service.d/b.conf")
+	c.files = map[string]string{"templates/a.j2": "[Service]\r\nType=notify\r\nEnvironmentFile=-/etc/a.env\nExecStart=-/usr/bin/a \\\n  --config={{dir}}/a.yml -v /b:/c\n"}
+	e := Of(c)[0]
+	want := &Unit{DropIn: true, Type: "notify", Programs: []string{"/usr/bin/a"}, Files: []string{"{{dir}}/a.yml", "/b"}, EnvironmentFiles: []string{"/etc/a.env"}}
+	if diff := cmp.Diff(want, e.Unit); diff != "" || e.Service != "a" {
+		t.Errorf("service %q, unit (-want +got):\n%s", e.Service, diff)
+	}
+}
+
+func TestSameService(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"osd@", "osd@1"}: true, {"osd@{{id}}", "osd@1"}: true, {"osd@*", "osd@1"}: true,
+		{"osd@1", "osd@2"}: false, {"osd", "osd.socket"}: false, {"", ""}: false,
+	} {
+		if SameService(pair[0], pair[1]) != want || SameService(pair[1], pair[0]) != want {
+			t.Errorf("SameService%q is not %v", pair, want)
+		}
+	}
+}
+
+func TestReports(t *testing.T) {
+	for text, want := range map[string]Reporting{
+		"command cmd: a": AlwaysChanged, "command cmd: a, creates: /b": MayChange, "service state: restarted": AlwaysChanged,
+		"service state: started": MayChange, "stat path: /a": NeverChanged, "set_fact a: 1": NeverChanged,
+	} {
+		if got := Reports(call(t, text)); got != want {
+			t.Errorf("%s reports %v, not %v", text, got, want)
+		}
+	}
+	if SetsFacts("", "copy") || !SetsFacts("", "getent") || !SetsFacts("", "frobnicate") {
+		t.Error("only fact modules and unknown ones set facts")
+	}
+}
+
+func FuzzShell(f *testing.F) {
+	for _, seed := range []string{
+		"", "sudo", "timeout", "docker exec", "docker run", "docker compose exec a", "tar", "sed -i", "xargs", "kubectl delete", "{{a}}", "nc", "a=$a$a; ${}",
+		strings.Repeat("sudo ", 5000), strings.Repeat("(", 50000), strings.Repeat("{{a}} ", 5000), strings.Repeat("{ ", 30000),
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, e := range parseScript(text, 0) {
+			if e.String() == "" {
+				t.Error("an effect has no description")
+			}
+		}
+	})
+}

@@ -1,0 +1,108 @@
+package effect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect/product"
+)
+
+// toPort is a request to a port, and to the product that usually has it.
+func toPort(kind Kind, port string) Effect {
+	e := Effect{Kind: kind, Remote: true, Port: portOf(port)}
+	// Any server may be behind the ports of the web.
+	if p := product.OnPort(e.Port); p != nil && !slices.Contains([]int{80, 443, 8000, 8080, 8443}, e.Port) {
+		e.Service = p.Name
+	}
+	return e
+}
+
+// toURL is a request with an HTTP method.
+func toURL(method, url string) Effect {
+	scheme, rest, ok := strings.Cut(url, "://")
+	if !ok {
+		rest = url
+	}
+	host, _, _ := strings.Cut(rest, "/")
+	port := map[string]string{"http": "80", "https": "443"}[scheme]
+	if i := strings.LastIndexByte(host, ':'); i >= 0 && !strings.HasSuffix(host, "]") {
+		port = host[i+1:]
+	} else if Unknown(host) {
+		port = ""
+	}
+	kind := Use
+	if among(strings.ToUpper(cmp.Or(method, "GET")), "GET HEAD OPTIONS") {
+		kind = Probe
+	}
+	e := toPort(kind, port)
+	e.Loopback = strings.HasPrefix(host, "localhost") || strings.HasPrefix(host, "127.") || strings.HasPrefix(host, "[::1]") ||
+		hasAnyWord(host, "inventory_hostname ansible_host ansible_hostname ansible_fqdn ansible_default_ipv4")
+	return e
+}
+
+func uriModule(a args) []Effect {
+	effects := one(toURL(a.text("method"), a.text("url")))
+	if dest := a.text("dest"); dest != "" {
+		effects = append(effects, onFile(Write, dest))
+	}
+	return effects
+}
+
+func httpClient(c command) []Effect {
+	url := ""
+	if i := slices.IndexFunc(c.args, func(arg string) bool { return strings.HasPrefix(arg, "http") }); i >= 0 {
+		url = c.args[i]
+	} else if operands := c.operands("-X -H -d -o -O -u -m -w --data --header --cacert --cert --key --max-time --retry --output"); len(operands) > 0 {
+		url = operands[len(operands)-1]
+	}
+	method := c.value("-X", "--request", "--method")
+	if i := slices.IndexFunc(c.args, func(arg string) bool { return len(arg) > 2 && strings.HasPrefix(arg, "-X") }); i >= 0 {
+		method = c.args[i][2:]
+	} else if method == "" && (c.name == "curl" && c.has("-d", "--data", "--data-binary", "--json", "-F", "-T") || c.has("--post-data")) {
+		method = "POST"
+	}
+	e := toURL(method, url)
+	if e.Kind == Probe && c.has("--retry-connrefused", "--retry-all-errors") {
+		e.Kind = Wait
+	}
+	file := c.value("-o", "--output")
+	if c.name == "wget" {
+		file = c.value("-O", "--output-document")
+	}
+	if file != "" && file != "-" && !strings.HasPrefix(file, "/dev/") {
+		return []Effect{e, onFile(Write, file)}
+	}
+	return one(e)
+}
+
+// socketClient handles nc and socat: a port check, or a line of HAProxy's runtime API.
+func socketClient(c command) []Effect {
+	request := strings.Fields(c.input)
+	if len(request) >= 3 && request[1] == "server" {
+		switch last := request[len(request)-1]; {
+		case request[0] == "disable" || request[0] == "set" && (last == "maint" || last == "drain"):
+			return one(Effect{Kind: Detach, Name: request[2]})
+		case request[0] == "enable" || request[0] == "set" && last == "ready":
+			return one(Effect{Kind: Attach, Name: request[2]})
+		}
+	}
+	if len(request) > 0 && !isReadVerb(request[0]) && !among(request[0], "ruok srvr mntr") || len(c.args) == 0 {
+		return c.opaque()
+	}
+	return one(toPort(Probe, c.args[len(c.args)-1]))
+}
+
+func balancerModule(a args) []Effect {
+	e := Effect{Name: a.text("host", "name", "instance_id", "target_id", "server_name"), Remote: true}
+	switch state := a.text("state", "action"); {
+	case among(state, "disabled disable drain absent forced_offline offline"):
+		e.Kind = Detach
+	case among(state, "enabled enable present") || state == "":
+		// These wait until the balancer's own health check passes.
+		e.Kind, e.Awaited = Attach, a.yes("wait") || a.value("target_status") != nil || a.value("instance_id") != nil && !a.no("wait")
+	default:
+		return one(Effect{Kind: Opaque})
+	}
+	return one(e)
+}

@@ -1,0 +1,78 @@
+package effect
+
+import (
+	"slices"
+	"strings"
+)
+
+func packageModule(a args) []Effect {
+	names := a.list("name", "pkg", "package", "deb")
+	switch {
+	case a.value("list") != nil || a.yes("download_only"):
+		return one(Effect{Kind: Probe})
+	case len(names) == 0 && a.value("upgrade") != nil && !a.no("upgrade"):
+		return packages(Install, true, []string{"*"})
+	case len(names) == 0:
+		return one(Effect{Kind: Configure, Name: "package cache"})
+	}
+	state := a.text("state")
+	if state == "absent" || state == "removed" {
+		return packages(Uninstall, false, names)
+	}
+	return packages(Install, state == "latest" || a.value("version") != nil, names)
+}
+
+func packages(kind Kind, latest bool, names []string) []Effect {
+	effects := make([]Effect, len(names))
+	for i, name := range names {
+		effects[i] = Effect{Kind: kind, Name: name, Upgrade: kind == Install && (latest || namesVersion(name))}
+	}
+	return effects
+}
+
+// namesVersion reports whether a package is asked for in a certain version,
+// which replaces any other.
+func namesVersion(name string) bool {
+	if strings.Contains(name, "=") || strings.Index(name, "{{") > 0 && strings.Contains(name, "version") {
+		return true
+	}
+	for part := range strings.SplitSeq(name, "-") {
+		if len(part) > 2 && '0' <= part[0] && part[0] <= '9' && strings.Contains(part, ".") {
+			return true
+		}
+	}
+	return false
+}
+
+func packageCommand(c command) []Effect {
+	operands := c.operands("-o -t -x -c --exclude --enablerepo --disablerepo --queryformat --qf")
+	if c.name == "rpm" || c.name == "dpkg" {
+		switch {
+		case c.hasLetter('q') || c.has("-l", "-s", "-L", "-S", "-V", "--query", "--list", "--status", "--print-architecture"):
+			return one(Effect{Kind: Probe})
+		case c.hasLetter('i') || c.hasLetter('U') || c.has("--install", "--upgrade"):
+			return packages(Install, true, operands)
+		case c.has("-e", "-r", "-P", "--erase", "--remove", "--purge"):
+			return packages(Uninstall, false, operands)
+		}
+		return one(Effect{Kind: Configure, Name: "packages"})
+	}
+	if len(operands) == 0 {
+		return one(Effect{Kind: Probe})
+	}
+	switch verb, names := operands[0], slices.Clone(operands[1:]); {
+	case among(verb, "install add in reinstall downgrade localinstall"):
+		return packages(Install, verb != "add", names)
+	case verb == "update" && strings.HasPrefix(c.name, "ap"):
+	case among(verb, "upgrade update up dist-upgrade full-upgrade distro-sync"):
+		if len(names) == 0 {
+			names = []string{"*"}
+		}
+		return packages(Install, true, names)
+	case among(verb, "remove erase purge del rm"):
+		return packages(Uninstall, false, names)
+	case among(verb, "list info search show policy repolist repoquery check-update provides"):
+		return one(Effect{Kind: Probe})
+	}
+	return one(Effect{Kind: Configure, Name: "packages"})
+}

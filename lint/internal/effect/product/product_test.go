@@ -1,0 +1,62 @@
+package product
+
+import (
+	"strings"
+	"testing"
+)
+
+func nameOf(p *Product) string {
+	if p == nil {
+		return ""
+	}
+	return p.Name
+}
+
+func TestTableRefersToItsOwnProducts(t *testing.T) {
+	for p := range All() {
+		if got := OfService(p.Name); got != p {
+			t.Errorf("the name %s finds %q", p.Name, nameOf(got))
+		}
+		for name := range strings.FieldsSeq(p.Needs + " " + p.Provides) {
+			if nameOf(OfService(name)) != name {
+				t.Errorf("%s refers to %s, which is no product's Name", p.Name, name)
+			}
+		}
+	}
+}
+
+func TestLookups(t *testing.T) {
+	for _, c := range []struct {
+		find       func(string) *Product
+		text, want string
+	}{
+		{OfService, "ceph-mon@a", "ceph-mon"},
+		{OfService, "{{flavour}}-master-api", "kube-apiserver"},
+		{OfService, "{{zookeeper_service_name}}", "zookeeper"},
+		{OfService, "opensearch_dashboards", "opensearch-dashboards"},
+		{OfService, "etcd-backup", ""},
+		{OfPackage, "kubelet=1.30.4-1.1", "kubelet"},
+		{OfPackage, "etcd-3.2.1-1", "etcd"},
+		{OfPackage, "docker-ce-{{version}}", "docker"},
+		{OfPackage, "nginx-doc", ""},
+		{WithData, "/var/lib/etcd/member", "etcd"},
+		{WithData, "/var/lib/postgresql/16/main/*", "postgresql"},
+		{WithData, "{{etcd_data_dir}}", "etcd"},
+		{WithData, "/var/lib/mysql/grastate.dat", ""},
+	} {
+		if got := nameOf(c.find(c.text)); got != c.want {
+			t.Errorf("%s belongs to %q, not %q", c.text, got, c.want)
+		}
+	}
+}
+
+func TestClosestEntryDecidesAPath(t *testing.T) {
+	for file, want := range map[string]Role{
+		"/etc/prometheus/rules/a.yml": Config, "/etc/prometheus/file_sd/a.yml": Watched, "/usr/local/bin/prometheus": Binary,
+		"/etc/default/prometheus": Config, "/var/lib/prometheus/wal": Data, "/srv/prometheus": Unrelated, "relative": Unrelated,
+	} {
+		if p, role := OfPath(file); role != want || (want != Unrelated) != (nameOf(p) == "prometheus") {
+			t.Errorf("%s has role %d in %q, want %d", file, role, nameOf(p), want)
+		}
+	}
+}
