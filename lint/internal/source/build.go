@@ -86,7 +86,7 @@ func (b *builder) value(y *yaml.Node, depth int, unsafe bool) built {
 	}
 	switch tag {
 	case "!vault", "!vault-encrypted":
-		result.node.Kind = Vault
+		result.node.Kind, result.node.Value = Vault, y.Value
 		return result
 	case "!unsafe":
 		unsafe = true
@@ -173,6 +173,11 @@ func (b *builder) fields(y *yaml.Node, children []*Node) []Field {
 		own = append(merged, own...)
 	}
 	return lastOfEachKey(own)
+}
+
+// NewMap returns a node for a map that was not written as YAML.
+func NewMap(fields []Field, pos Pos) *Node {
+	return &Node{Kind: Map, Pos: pos, Fields: lastOfEachKey(fields)}
 }
 
 // lastOfEachKey keeps a repeated key in its first place with its last value, as

@@ -75,8 +75,8 @@ func (r *jsonReader) value(depth int) *Node {
 
 // unwrap reads the objects that stand for !vault and !unsafe in Ansible's JSON.
 func unwrap(object *Node) *Node {
-	if object.Get("__ansible_vault") != nil {
-		return &Node{Kind: Vault, Pos: object.Pos}
+	if ciphertext := object.Get("__ansible_vault"); ciphertext != nil {
+		return &Node{Kind: Vault, Pos: object.Pos, Value: ciphertext.Text()}
 	}
 	if text := object.Get("__ansible_unsafe"); text != nil {
 		text.Unsafe = true

@@ -32,7 +32,7 @@ const (
 	Scalar Kind = iota
 	List
 	Map
-	// Vault is an encrypted value. Its content is never kept.
+	// Vault is an encrypted value. It is never decrypted.
 	Vault
 )
 
@@ -44,7 +44,8 @@ type Node struct {
 	// Unsafe marks a string that must not be rendered as a template.
 	Unsafe bool
 	Pos    Pos
-	// Value is a scalar's nil, bool, int, float64 or string.
+	// Value is a scalar's nil, bool, int, float64 or string, or the ciphertext
+	// of a value tagged !vault.
 	Value any
 	Items []*Node
 	// Fields are in the order written; of duplicate keys the last value is kept.
