@@ -54,7 +54,7 @@ func init() {
 		Summary: "Stop systemd units and make it impossible to start them until they are released",
 		Description: []string{
 			"Places a named hold on systemd units and stops them, with `ExecStop=` honoured and no moment in which something else can start them again. The sockets, timers and paths that wake them are held too.",
-			"The hold survives `systemctl start`, a notified handler, `Restart=always`, `systemctl unmask`, a rewritten unit file and a reboot. The unit file and its enablement are never touched, and `systemctl cat` shows the hold and its reason.",
+			"The hold survives `systemctl start`, a notified handler, `Restart=always`, `systemctl unmask`, a rewritten unit file and a reboot. The unit file and its enablement are never touched, and `systemctl status` shows the hold and its reason.",
 			"A unit is free once its last hold is released. After a crash or a failure, run the task again: it finishes the work.",
 		},
 		Notes: []string{

@@ -1,0 +1,147 @@
+package unit
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/coreos/go-systemd/v22/dbus"
+)
+
+// Systemd is a connection to the host's service manager.
+type Systemd struct {
+	conn *dbus.Conn
+	// unitPath is where it looks for unit files, in order of precedence.
+	unitPath []string
+}
+
+// Connect opens a connection that lasts as long as ctx.
+func Connect(ctx context.Context) (*Systemd, error) {
+	if !exists("/run/systemd/system") {
+		return nil, errors.New("this host was not booted with systemd")
+	}
+	conn, err := dbus.NewWithContext(ctx)
+	if err != nil {
+		return nil, failure(ctx, "connecting to systemd", err)
+	}
+	s := &Systemd{conn: conn}
+	list, err := conn.GetManagerProperty("UnitPath")
+	if err == nil {
+		err = json.Unmarshal([]byte(list), &s.unitPath)
+	}
+	if err != nil {
+		conn.Close()
+		return nil, failure(ctx, "asking systemd where it reads units", err)
+	}
+	return s, nil
+}
+
+// Close ends the connection.
+func (s *Systemd) Close() { s.conn.Close() }
+
+// failure names a time-out as the cause, rather than the closed connection that follows it.
+func failure(ctx context.Context, doing string, err error) error {
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
+
+func (s *Systemd) reload(ctx context.Context) error {
+	if err := s.conn.ReloadContext(ctx); err != nil {
+		return failure(ctx, "reloading systemd", err)
+	}
+	return nil
+}
+
+// status is what systemd knows of a unit at one moment.
+type status struct {
+	name, loadState, activeState, subState string
+
+	properties map[string]any
+}
+
+func (s *Systemd) status(ctx context.Context, name string) (status, error) {
+	properties, err := s.conn.GetAllPropertiesContext(ctx, name)
+	if err != nil {
+		return status{}, failure(ctx, "asking systemd about "+name, err)
+	}
+	u := status{properties: properties}
+	u.name, u.loadState = property[string](u, "Id"), property[string](u, "LoadState")
+	u.activeState, u.subState = property[string](u, "ActiveState"), property[string](u, "SubState")
+	return u, nil
+}
+
+func (s *Systemd) statuses(ctx context.Context, names []string) ([]status, error) {
+	units := make([]status, len(names))
+	for i, name := range names {
+		var err error
+		if units[i], err = s.status(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	return units, nil
+}
+
+// property is the zero value where this unit or this systemd has no such property.
+func property[T any](u status, name string) T {
+	value, _ := u.properties[name].(T)
+	return value
+}
+
+func (u status) String() string {
+	return fmt.Sprintf("%s is %s (%s)", u.name, u.activeState, u.subState)
+}
+
+// running includes a unit on its way up or down.
+func (u status) running() bool { return u.activeState != "inactive" && u.activeState != "failed" }
+
+func (u status) hasJob() bool {
+	job := property[[]any](u, "Job")
+	return len(job) > 0 && job[0] != uint32(0)
+}
+
+// assertsAbsent reports whether the loaded unit refuses to start while path exists.
+func (u status) assertsAbsent(path string) bool {
+	return slices.ContainsFunc(property[[][]any](u, "Asserts"), func(assert []any) bool {
+		const alternative, negated = false, true
+		return len(assert) >= 4 && slices.Equal(assert[:4], []any{"AssertPathExists", alternative, negated, path})
+	})
+}
+
+// processes lists what is left in the unit's control group.
+func (u status) processes() []string {
+	group := property[string](u, "ControlGroup")
+	if group == "" {
+		return nil
+	}
+	for _, hierarchy := range []string{"", "unified", "systemd"} {
+		if pids, err := os.ReadFile(filepath.Join("/sys/fs/cgroup", hierarchy, group, "cgroup.procs")); err == nil {
+			return strings.Fields(string(pids))
+		}
+	}
+	return nil
+}
+
+// members returns the unit itself; for a template, the probe and then every loaded instance.
+func (s *Systemd) members(ctx context.Context, name string) ([]status, error) {
+	names := []string{loadable(name)}
+	if isTemplate(name) {
+		loaded, err := s.conn.ListUnitsContext(ctx)
+		if err != nil {
+			return nil, failure(ctx, "listing the instances of "+name, err)
+		}
+		for _, unit := range loaded {
+			if templateOf(unit.Name) == name && unit.Name != names[0] {
+				names = append(names, unit.Name)
+			}
+		}
+		slices.Sort(names[1:])
+	}
+	return s.statuses(ctx, names)
+}
