@@ -111,6 +111,17 @@ func (h *Host) Exists(t testing.TB, path string) bool {
 	return h.Run(t, fmt.Sprintf("if [ -e %[1]s ] || [ -L %[1]s ]; then echo yes; fi", Quote(path))) == "yes"
 }
 
+// Path returns where this machine sees one of the host's files or sockets,
+// until the host restarts.
+func (h *Host) Path(t testing.TB, path string) string {
+	t.Helper()
+	pid, err := h.initPID()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join("/proc", pid, "root", path)
+}
+
 // Reboot shuts the host down in order and returns when it is up again.
 func (h *Host) Reboot(t testing.TB) {
 	t.Helper()

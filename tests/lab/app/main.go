@@ -3,6 +3,8 @@
 package main
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"flag"
 	"fmt"
 	"log"
@@ -16,6 +18,7 @@ import (
 var (
 	listen       = flag.String("listen", "", "answer HTTP at this address")
 	cert         = flag.String("tls", "", "serve HTTPS with the certificate and key in this PEM file")
+	clientCA     = flag.String("client-ca", "", "with --tls, demand a client certificate signed by the one in this PEM file")
 	say          = flag.String("say", "ok", "what to log at the start and to answer")
 	healthyAfter = flag.Duration("healthy-after", 0, "answer 503 for this long")
 	healthyIf    = flag.String("healthy-if", "", "answer 503 while this file is missing")
@@ -55,10 +58,19 @@ func serve() {
 		}
 		fmt.Fprint(w, *say)
 	})
-	if *cert != "" {
-		log.Fatal(http.ListenAndServeTLS(*listen, *cert, *cert, nil))
+	server := http.Server{Addr: *listen}
+	if *clientCA != "" {
+		authority, err := os.ReadFile(*clientCA)
+		if err != nil {
+			log.Fatal(err)
+		}
+		server.TLSConfig = &tls.Config{ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: x509.NewCertPool()}
+		server.TLSConfig.ClientCAs.AppendCertsFromPEM(authority)
 	}
-	log.Fatal(http.ListenAndServe(*listen, nil))
+	if *cert != "" {
+		log.Fatal(server.ListenAndServeTLS(*cert, *cert))
+	}
+	log.Fatal(server.ListenAndServe())
 }
 
 func record(event string, at time.Time) {
