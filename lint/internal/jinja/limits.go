@@ -1,0 +1,29 @@
+package jinja
+
+// Past any of these limits a value is symbolic. The parser's own limits are in
+// package syntax.
+const (
+	// maxCases is the number of cases that an operation's result may have.
+	maxCases = 64
+	// maxConditionSize is the size of the condition of one such case.
+	maxConditionSize = 300
+	// maxText is the length of a computed string, in bytes.
+	maxText = 1 << 20
+	// maxItems is the length of a computed list, and the number of values
+	// that one comparison or conversion visits.
+	maxItems = 100_000
+	// maxDepth is the nesting of containers, and of calls to macros.
+	maxDepth = 64
+	// maxSteps is the work of one template. An operation is a step, and so is
+	// each item and each bytesPerStep of text that it reads or makes.
+	maxSteps     = 1_000_000
+	bytesPerStep = 16
+	// maxPattern is the length of a regular expression, and maxPatterns the
+	// number that are kept compiled.
+	maxPattern  = 2000
+	maxPatterns = 1000
+	// maxKey is the length past which a symbol's key is cut.
+	maxKey = 160
+	// maxParts is the number of parts that symbolic text is flattened to.
+	maxParts = 2000
+)
