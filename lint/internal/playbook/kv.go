@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"bytes"
 	"errors"
 	"strconv"
 	"strings"
@@ -60,41 +61,41 @@ type word struct{ text, gap string }
 // backslash continues its line.
 func splitWords(text string) ([]word, error) {
 	var (
-		words      []word
-		open       nesting
-		start, end int // of the word being read
-		gap        []byte
-		continued  bool
+		words     []word
+		open      nesting
+		current   []byte // the word being read, or between words the gap
+		continued bool
 	)
 	finishGap := func() {
 		if len(words) > 0 {
-			words[len(words)-1].gap = string(gap)
+			words[len(words)-1].gap = string(current)
 		}
-		gap = gap[:0]
+		current = current[:0]
 	}
-	for at := 0; at < len(text); at = end {
-		if c := text[at]; c == ' ' || c == '\n' {
-			if open.closed() && (c == ' ' || !continued) {
-				gap = append(gap, c)
+	for text != "" {
+		length := strings.IndexAny(text, " \n")
+		if length < 0 {
+			length = len(text)
+		}
+		piece := text[:max(length, 1)]
+		text = text[len(piece):]
+		switch {
+		case piece == "\n" && continued:
+			continued = false
+		case length == 0:
+			current = append(current, piece...)
+		case piece == `\` && open.quote == 0:
+			if continued = true; !open.closed() {
+				current = bytes.TrimSuffix(current, []byte(" "))
 			}
-			continued = continued && c == ' '
-			end = at + 1
-			continue
-		}
-		end = len(text)
-		if length := strings.IndexAny(text[at:], " \n"); length >= 0 {
-			end = at + length
-		}
-		if open.closed() {
-			if text[at:end] == `\` {
-				continued = true
-				continue
+		default:
+			if open.closed() {
+				finishGap()
 			}
-			finishGap()
-			start = at
-		}
-		if open.read(text[at:end]); open.closed() {
-			words = append(words, word{text: text[start:end]})
+			current = append(current, piece...)
+			if open.read(piece); open.closed() {
+				words, current = append(words, word{text: string(current)}), current[:0]
+			}
 		}
 	}
 	if !open.closed() {
