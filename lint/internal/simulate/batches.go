@@ -1,0 +1,128 @@
+package simulate
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/inventory"
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+func (e *env) serial(node *source.Node) Serial {
+	if node.IsNull() {
+		return Serial{}
+	}
+	value := jinja.Eval(node, e)
+	serial := Serial{Variable: !jinja.Known(value)}
+	value = jinja.Assume(value)
+	sizes, isList := jinja.Items(value)
+	if !isList {
+		sizes = []jinja.Value{value}
+	}
+	for _, size := range sizes {
+		if !jinja.Known(size) {
+			return Serial{Variable: true}
+		}
+		serial.Sizes = append(serial.Sizes, strings.TrimSpace(jinja.Show(size)))
+	}
+	const manyHosts = 1000
+	if len(serial.Sizes) > 0 && batchSize(serial.Sizes[0], manyHosts) >= manyHosts {
+		serial.Sizes = nil
+	}
+	return serial
+}
+
+// batchSize reads a count or a percentage, which rounds down to at least one host.
+func batchSize(size string, hosts int) int {
+	number, isPercentage := strings.CutSuffix(size, "%")
+	n, err := strconv.Atoi(number)
+	switch {
+	case err != nil || n < 0 || n == 0 && !isPercentage:
+		return hosts
+	case isPercentage:
+		return max(1, int(float64(n)/100*float64(hosts)))
+	}
+	return n
+}
+
+func batches(hosts []*inventory.Host, sizes []string) (all [][]*inventory.Host) {
+	for total := len(hosts); len(hosts) > 0; {
+		size := len(hosts)
+		if len(sizes) > 0 {
+			size = min(size, batchSize(sizes[min(len(all), len(sizes)-1)], total))
+		}
+		all, hosts = append(all, hosts[:size]), hosts[size:]
+	}
+	return all
+}
+
+func inOrder(hosts []*inventory.Host, order string) []*inventory.Host {
+	hosts = slices.Clone(hosts)
+	if strings.HasSuffix(order, "sorted") {
+		slices.SortFunc(hosts, func(a, b *inventory.Host) int { return strings.Compare(a.Name, b.Name) })
+	}
+	if strings.HasPrefix(order, "reverse_") {
+		slices.Reverse(hosts)
+	}
+	return hosts
+}
+
+func setOf(hosts []*inventory.Host) logic.HostSet {
+	indexes := make([]int, len(hosts))
+	for i, host := range hosts {
+		indexes[i] = host.Index
+	}
+	return logic.HostsOf(indexes...)
+}
+
+// leaders returns the first host of each batch among those that get this far.
+func (p *Play) leaders(reached *logic.Cond) *logic.Cond {
+	if p.Batches == nil {
+		return logic.True
+	}
+	var leaders []int
+	possible := reached.PossibleHosts()
+	for _, batch := range p.Batches {
+		if i := slices.IndexFunc(batch, func(h *inventory.Host) bool { return possible.Has(h.Index) }); i >= 0 {
+			leaders = append(leaders, batch[i].Index)
+		}
+	}
+	return logic.In(logic.HostsOf(leaders...))
+}
+
+// toWholeBatch gives each batch the answer that a condition has for its host
+// among leaders, as run_once does with results and facts.
+func (p *Play) toWholeBatch(c, leaders *logic.Cond) *logic.Cond {
+	chosen := leaders.PossibleHosts()
+	return logic.ReplaceHosts(c, func(hosts logic.HostSet) *logic.Cond {
+		var spread []*inventory.Host
+		hosts = hosts.Intersect(chosen)
+		for _, batch := range p.Batches {
+			if slices.ContainsFunc(batch, func(h *inventory.Host) bool { return hosts.Has(h.Index) }) {
+				spread = append(spread, batch...)
+			}
+		}
+		return logic.In(setOf(spread))
+	})
+}
+
+// endIfBatchFailed ends the playbook after a batch in which too many hosts failed.
+func (w *walker) endIfBatchFailed(s *scope) {
+	play := s.play
+	if play.Batches == nil {
+		w.stopped = w.stopped || w.failed != logic.False && logic.Implies(play.Hosts, w.failed) && !w.Standalone
+		return
+	}
+	failed := w.failed.CertainHosts()
+	tolerated, err := strconv.ParseFloat(play.MaxFailPercentage, 64)
+	for i, batch := range play.Batches {
+		count := setOf(batch).Intersect(failed).Len()
+		if count == len(batch) || err == nil && float64(count)/float64(len(batch)) > tolerated/100 {
+			play.Batches, w.stopped = play.Batches[:i+1], true
+			return
+		}
+	}
+}

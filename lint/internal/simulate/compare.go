@@ -1,0 +1,107 @@
+package simulate
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+)
+
+// ByDefault answers what it can of a condition for an ordinary run: variables
+// keep their assumed values, and no task fails.
+func ByDefault(c *logic.Cond) *logic.Cond { return NoFailure(jinja.AssumeCond(c)) }
+
+// NoFailure is a condition in a run in which no task fails.
+func NoFailure(c *logic.Cond) *logic.Cond {
+	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
+		if _, failure := atom.Origin.(DidFail); failure {
+			return logic.False
+		}
+		return nil
+	})
+}
+
+// Groups lists the groups that a condition asks its host to be in. It is empty
+// with an inventory, where conditions hold the hosts themselves.
+func Groups(c *logic.Cond) []string {
+	var groups []string
+	for atom, holds := range c.Literals() {
+		if in, ok := atom.Origin.(InGroup); ok && holds && !slices.Contains(groups, in.Group) {
+			groups = append(groups, in.Group)
+		}
+	}
+	return groups
+}
+
+// Together reports whether two conditions can hold on one host, with evidence
+// that they are about the same hosts. Without an inventory any two groups
+// might overlap, so that evidence is a group that they share.
+func Together(a, b *logic.Cond) bool {
+	if !logic.Possible(a, b) {
+		return false
+	}
+	first, second := Groups(a), Groups(b)
+	if len(first) == 0 || len(second) == 0 {
+		return true
+	}
+	others := func(atom *logic.Atom) *logic.Cond {
+		if in, ok := atom.Origin.(InGroup); ok && !slices.Contains(second, in.Group) {
+			return logic.False
+		}
+		return nil
+	}
+	return slices.ContainsFunc(first, func(group string) bool { return slices.Contains(second, group) }) ||
+		logic.Substitute(HostsOf(a), others) != logic.False
+}
+
+// OneHost reports whether a condition holds for one host at most, or for one
+// at a time.
+func (t *Timeline) OneHost(c *logic.Cond) bool {
+	if t.Inventory != nil {
+		if hosts := c.PossibleHosts(); !hosts.Has(len(t.Inventory.Hosts)) && hosts.Len() <= 1 {
+			return true
+		}
+	}
+	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
+		switch atom.Origin.(type) {
+		case Chosen, IsController:
+			return logic.False
+		}
+		return nil
+	}) == logic.False
+}
+
+// Describe names the hosts of an event in a few words.
+func (t *Timeline) Describe(e *Event) string {
+	switch {
+	case e.Local:
+		return "localhost"
+	case t.Standalone:
+		return ""
+	case e.Delegate == "":
+		return e.Step.Play.Pattern
+	}
+	if names := t.HostNames(e.On); len(names) > 3 {
+		return strings.Join(names[:3], ", ") + " and " + strconv.Itoa(len(names)-3) + " more"
+	} else if len(names) > 0 {
+		return strings.Join(names, ", ")
+	}
+	return strings.Join(Groups(e.On), ", ")
+}
+
+// HostNames lists the inventory's hosts for which a condition may hold.
+func (t *Timeline) HostNames(c *logic.Cond) []string {
+	if t.Inventory == nil {
+		return nil
+	}
+	var names []string
+	possible := c.PossibleHosts()
+	for _, host := range t.Inventory.Hosts {
+		if possible.Has(host.Index) {
+			names = append(names, host.Name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,173 @@
+package simulate
+
+import (
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/playbook"
+)
+
+// blockRun is the body of a block with a rescue, while it is walked.
+type blockRun struct {
+	// fallible holds the hosts on which a task of the body may have failed.
+	fallible logic.HostSet
+	failure  *logic.Cond
+}
+
+func (w *walker) block(task *playbook.Task, outer *scope) {
+	s := outer.inherit(&task.Keywords)
+	s.block = &Block{Pos: task.Pos, Parent: outer.block, Section: outer.section, HasRescue: len(task.Rescue) > 0, HasAlways: len(task.Always) > 0}
+	section := func(section Section) *scope {
+		inner := s.clone()
+		inner.section = section
+		return inner
+	}
+	failedBefore, doubtBefore := w.failed, w.doubt
+
+	body := section(Body)
+	if s.block.HasRescue {
+		body.rescued = &blockRun{failure: w.unknown("a block failed", DidFail{})}
+	}
+	w.tasks(task.Block, body)
+
+	if s.block.HasRescue {
+		rescue := section(Rescue)
+		foreseen := logic.And(w.failed, logic.Not(failedBefore))
+		rescue.trigger = logic.And(s.trigger, logic.Or(foreseen, logic.And(logic.In(body.rescued.fallible), body.rescued.failure)))
+		w.setFailed(failedBefore)
+		w.doubt = doubtBefore
+		w.tasks(task.Rescue, rescue)
+	}
+	if s.block.HasAlways {
+		failedInside, doubtInside := w.failed, w.doubt
+		w.setFailed(failedBefore)
+		w.doubt = doubtBefore
+		w.tasks(task.Always, section(Always))
+		w.setFailed(logic.Or(failedInside, w.failed))
+		w.doubt = w.doubt.Union(doubtInside)
+	}
+}
+
+func (w *walker) setFailed(failed *logic.Cond) {
+	if w.failed != failed {
+		w.failed = failed
+		w.refreshActive()
+	}
+}
+
+// afterStep applies what a step does to the course of the run.
+func (w *walker) afterStep(t *taskRun, iterations []iteration) {
+	step := t.step
+	if isBuiltin(t.Task, "meta") {
+		w.meta(t, iterations[0].env)
+		return
+	}
+	foreseen := isBuiltin(t.Task, "fail") || isBuiltin(t.Task, "assert")
+	fails := step.Aborts
+	if len(t.FailedWhen) > 0 {
+		fails, foreseen = w.failedWhen(t, iterations)
+	}
+	if step.IgnoresErrors {
+		step.Aborts = logic.False
+		return
+	}
+	if rescued := t.scope.rescued; rescued != nil && !foreseen && !cannotFail(t.Task) {
+		rescued.fallible = rescued.fallible.Union(step.When.PossibleHosts())
+		w.doubt = w.doubt.Union(rescued.fallible)
+	}
+	if fails != logic.False {
+		w.fail(t, fails)
+	}
+}
+
+// failedWhen returns the hosts that failed_when fails for certain, and whether
+// it leaves no doubt about the others.
+func (w *walker) failedWhen(t *taskRun, iterations []iteration) (fails *logic.Cond, foreseen bool) {
+	fails, foreseen = logic.False, true
+	for _, it := range iterations {
+		if it.when == logic.False {
+			continue
+		}
+		if verdict := it.withOwnResult(t, it.changed).all(t.FailedWhen); onlyHosts(verdict) {
+			fails = logic.Or(fails, logic.And(it.when, verdict))
+		} else {
+			foreseen = false
+		}
+	}
+	return fails, foreseen
+}
+
+// fail drops the hosts that a step stops. A stop that depends on unknown
+// values only casts doubt: carrying it in every later condition would cost
+// much and tell the rules nothing.
+func (w *walker) fail(t *taskRun, fails *logic.Cond) {
+	if t.step.RunOnce || t.step.AnyErrorsFatal && t.scope.rescued == nil {
+		fails = w.play.toWholeBatch(fails, logic.True)
+	}
+	certain := logic.In(fails.CertainHosts())
+	if onlyHosts(fails) || t.scope.rescued != nil && fails.Size() < maxConditionSize {
+		certain = fails
+	} else if t.scope.rescued != nil {
+		t.scope.rescued.fallible = t.scope.rescued.fallible.Union(fails.PossibleHosts())
+	}
+	if t.scope.assumed || w.Standalone && t.scope.rescued == nil {
+		certain = logic.False
+	}
+	if certain != fails && !t.step.OnFailure() {
+		w.doubt = w.doubt.Union(logic.And(fails, logic.Not(certain)).PossibleHosts())
+		if logic.Implies(HostsOf(w.play.active), HostsOf(fails)) && t.scope.rescued == nil {
+			w.doubt = logic.AllHosts() // a play that fails wholly ends the playbook
+		}
+	}
+	w.setFailed(logic.Or(w.failed, certain))
+}
+
+func (w *walker) meta(t *taskRun, e *env) {
+	when := t.step.When
+	switch e.text(t.Args[playbook.FreeForm]) {
+	case "flush_handlers":
+		t.step.Flushes = true
+		if t.scope.handler == nil {
+			w.flush(logic.Given(when, w.play.active))
+		}
+	case "end_host":
+		w.end(when)
+	case "end_batch":
+		w.end(w.play.toWholeBatch(when, w.play.leaders(t.reached)))
+	case "end_play":
+		w.end(w.play.toLaterBatches(w.play.toWholeBatch(when, w.play.leaders(t.reached))))
+	case "end_role":
+		if role := t.scope.role; role != nil {
+			w.play.endedRoles = append(w.play.endedRoles, endedRole{role, w.play.ended})
+			w.end(when)
+		}
+	case "clear_host_errors":
+		w.setFailed(logic.False)
+	}
+}
+
+func (w *walker) end(when *logic.Cond) {
+	w.play.ended = w.bounded(logic.Or(w.play.ended, when))
+	w.refreshActive()
+}
+
+// toLaterBatches extends a condition to every batch after one that it holds for.
+func (p *Play) toLaterBatches(c *logic.Cond) *logic.Cond {
+	return logic.ReplaceHosts(c, func(hosts logic.HostSet) *logic.Cond {
+		for i, batch := range p.Batches {
+			if hosts.Has(batch[0].Index) {
+				for _, later := range p.Batches[i:] {
+					hosts = hosts.Union(setOf(later))
+				}
+				break
+			}
+		}
+		return logic.In(hosts)
+	})
+}
+
+func cannotFail(task *playbook.Task) bool {
+	switch task.Module {
+	case "debug", "set_fact", "add_host", "group_by", "ping", "include_vars", "set_stats":
+		return task.Collection == ""
+	}
+	return isInclude(task)
+}

@@ -1,0 +1,141 @@
+package simulate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/playbook"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// loopRun is a task's items, each as the environment that has it.
+type loopRun struct {
+	envs []*env
+	// exact says that these are the items, not a stand-in for unknown ones.
+	exact bool
+}
+
+// eachOf is the origin of a symbol that stands for every item of an unknown list.
+type eachOf struct{ list jinja.Value }
+
+func (w *walker) loop(t *taskRun, e *env) loopRun {
+	if t.Loop == nil {
+		return loopRun{envs: []*env{e}, exact: true}
+	}
+	over := jinja.Eval(t.Loop.Over, e)
+	if name, bare := over.(string); bare && isBareLoopVariable(t.Loop, name) {
+		over = jinja.Expression(name, e)
+	}
+	if t.Loop.Lookup != "" {
+		over = jinja.Loop(t.Loop.Lookup, over, e)
+	}
+	run := loopRun{exact: true}
+	cases := possibleCases(over, t.reached)
+	if len(cases) > maxAlternatives {
+		cases = []jinja.Case{{When: logic.True, Value: jinja.NewVariable(jinja.Variable{Name: jinja.Show(over), Defined: true})}}
+	}
+	for _, c := range cases {
+		items, exact := w.items(t, c.Value, e)
+		run.exact = run.exact && exact && len(cases) == 1
+		for i, item := range items {
+			values := map[string]jinja.Value{t.Loop.Var: item}
+			if t.Loop.IndexVar != "" {
+				values[t.Loop.IndexVar] = i
+				if !exact {
+					values[t.Loop.IndexVar] = w.runtimeValue(t.Loop.IndexVar)
+				}
+			}
+			inner := e.with(values)
+			inner.present = c.When
+			run.envs = append(run.envs, inner)
+		}
+		if !exact {
+			t.step.doubt = logic.AllHosts()
+		}
+	}
+	return run
+}
+
+// isBareLoopVariable recognises `with_items: packages`, as Ansible 1 wrote it.
+func isBareLoopVariable(loop *playbook.Loop, text string) bool {
+	if loop.Lookup != "items" && loop.Lookup != "dict" || loop.Over.Value != text {
+		return false
+	}
+	return loop.Lookup == "dict" || len(text) > 7 && (text[:7] == "groups." || text[:7] == "groups[")
+}
+
+// items lists what a loop goes over. The items of an assumed list stay
+// symbols, so that no condition on them is taken as fixed.
+func (w *walker) items(t *taskRun, list jinja.Value, e *env) (items []jinja.Value, exact bool) {
+	items, exact = jinja.Items(list)
+	if !exact && !failsToEvaluate(list) {
+		items = assumedItems(list, e)
+	}
+	if len(items) > MaxLoopItems {
+		w.cannotResolve(t.Pos, "loop", fmt.Sprintf("it has more than %d items, which is the limit, so it is walked once for an unknown item", MaxLoopItems))
+		return []jinja.Value{anyItemOf(list)}, false
+	}
+	if !exact && len(items) == 0 {
+		return []jinja.Value{anyItemOf(list)}, false
+	}
+	if t.Loop.Lookup == "items" {
+		// A part of the list that is unknown may be a list itself.
+		items = slices.Clone(items)
+		for i, item := range items {
+			if symbol, ok := item.(*jinja.Symbol); ok && exact && isHostList(symbol) {
+				items[i], exact = anyItemOf(symbol), false
+			}
+		}
+	}
+	return items, exact
+}
+
+func assumedItems(list jinja.Value, e *env) []jinja.Value {
+	guesses, ok := jinja.Items(jinja.Assume(list))
+	if !ok || len(guesses) > MaxLoopItems {
+		return guesses
+	}
+	items := make([]jinja.Value, len(guesses))
+	mapping := loopedMapping(list)
+	for i, guess := range guesses {
+		items[i] = jinja.Index(list, i, e)
+		// Naming an entry by its key lets it meet other uses of the same entry.
+		if entry, isDict := guess.(*jinja.Dict); isDict && mapping != nil {
+			if key, ok := entry.Get("key"); ok && jinja.Known(key) {
+				pair := jinja.NewDict()
+				pair.Set("key", key)
+				pair.Set("value", jinja.Index(mapping, key, e))
+				items[i] = pair
+			}
+		}
+	}
+	return items
+}
+
+// loopedMapping returns the mapping behind with_dict or dict2items, or nil.
+func loopedMapping(list jinja.Value) jinja.Value {
+	symbol, ok := list.(*jinja.Symbol)
+	if !ok || len(symbol.Args) != 1 || symbol.Name != "dict" && symbol.Name != "dict2items" {
+		return nil
+	}
+	if mapping, ok := symbol.Args[0].(*jinja.Symbol); ok {
+		return mapping
+	}
+	return nil
+}
+
+func anyItemOf(list jinja.Value) jinja.Value {
+	name := "item"
+	if symbol, ok := list.(*jinja.Symbol); ok {
+		name = "item(" + symbol.Key() + ")"
+	}
+	return jinja.NewVariable(jinja.Variable{Name: name, Defined: true, Origin: eachOf{list}})
+}
+
+func namesLoopVariable(nodes []*source.Node, loop *playbook.Loop) bool {
+	return slices.ContainsFunc(nodes, func(node *source.Node) bool {
+		return slices.Contains(jinja.Names(node, !jinja.IsTemplate(node.Text())), loop.Var)
+	})
+}

@@ -1,0 +1,190 @@
+package simulate
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/inventory"
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/playbook"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// playState is what changes while one play runs.
+type playState struct {
+	*Play
+	dir string
+	// vars are the play's own and those of its files, lowest precedence first.
+	vars    []source.Vars
+	prompts source.Vars
+	// varsFiles are the variables of files whose choice depends on the host.
+	varsFiles map[string][]assignment
+	// public are the roles whose variables every task of the play sees.
+	public   []*RoleUse
+	roleRuns map[string][]roleRun
+	// groupVars are assumed values by group, for a run with no inventory.
+	groupVars []map[string]source.Vars
+	// likelyGroups orders them for the hosts likelyFor.
+	likelyGroups []source.Vars
+	likelyFor    *logic.Cond
+
+	// ended holds for the hosts that have left this play early.
+	ended *logic.Cond
+	// endedRoles remembers what ended was before each end_role.
+	endedRoles []endedRole
+	// active is the play's hosts, less those that failed or ended.
+	active *logic.Cond
+
+	pending      []pendingNotification
+	handlerLists int
+}
+
+// playScope starts the state of a play, and returns its outermost scope.
+func (w *walker) playScope(play *playbook.Play, dir string, above imported) *scope {
+	state := &playState{
+		Play:     &Play{Index: len(w.Plays), Pos: play.Pos, Hosts: logic.True, Strategy: "linear"},
+		dir:      dir,
+		vars:     []source.Vars{play.Vars},
+		prompts:  play.Prompts,
+		roleRuns: map[string][]roleRun{},
+		ended:    logic.False,
+		active:   logic.True,
+	}
+	s := &scope{play: state, guard: logic.True, trigger: logic.True, wants: "vars"}
+	s.search = playbook.Search{PlaybookDir: dir, TopDir: w.topDir}
+	for _, entry := range above.entries {
+		state.Imports = append(state.Imports, entry.Pos)
+		s = s.inherit(&playbook.Keywords{When: entry.When, Tags: entry.Tags})
+	}
+	// An outer import's variables beat an inner one's, and both the play's.
+	for i := len(above.entries) - 1; i >= 0; i-- {
+		state.vars = append(state.vars, above.entries[i].Vars)
+	}
+	own := play.Keywords
+	own.Vars = nil
+	w.enterPlaybookDir(state)
+	return s.inherit(&own)
+}
+
+func (w *walker) enterPlaybookDir(state *playState) {
+	if w.hosts.inventory != nil {
+		return
+	}
+	dirs := append([]string{state.dir, w.topDir}, w.options.GroupVarsDirs...)
+	for _, dir := range dirs {
+		if vars := inventory.LooseVars(w.loader.Files, dir); len(vars) > 0 {
+			state.groupVars = append(state.groupVars, vars)
+		}
+	}
+}
+
+func (w *walker) runPlay(play *playbook.Play, dir string, above imported) {
+	s := w.playScope(play, dir, above)
+	w.play = s.play
+	w.readVarsFiles(play, s, false)
+	w.describePlay(play, s)
+	w.Plays = append(w.Plays, w.play.Play)
+	if w.refreshActive(); w.play.active == logic.False {
+		return
+	}
+	w.readVarsFiles(play, s, true)
+
+	roles := w.loadRoles(play.Roles, s)
+	for _, role := range roles {
+		w.publish(role)
+		w.addRoleHandlers(role)
+	}
+	w.addHandlers(play.Handlers, s)
+	for _, tasks := range [][]*playbook.Task{play.PreTasks, play.PostTasks, play.Tasks} {
+		w.announceImports(tasks, s)
+	}
+
+	w.tasks(play.PreTasks, s)
+	w.flush(logic.True)
+	for _, role := range roles {
+		w.runRole(role)
+	}
+	w.tasks(play.Tasks, s)
+	w.flush(logic.True)
+	w.tasks(play.PostTasks, s)
+	w.flush(logic.True)
+	for _, left := range w.play.pending {
+		left.Lost = true
+	}
+	w.endIfBatchFailed(s)
+}
+
+func (w *walker) describePlay(play *playbook.Play, s *scope) {
+	e, state := w.newEnv(s, nil), s.play
+	state.Name = e.title(play.Name)
+	if strategy := e.text(play.Strategy); strategy != "" {
+		state.Strategy = strategy[strings.LastIndexByte(strategy, '.')+1:]
+	}
+	state.MaxFailPercentage = e.text(play.MaxFailPercentage)
+	state.Serial = e.serial(play.Serial)
+	if play.Hosts != nil {
+		state.PatternPos = play.Hosts.Pos
+	}
+	pattern := jinja.Eval(play.Hosts, e)
+	target := w.playHosts(pattern, e)
+	state.Pattern, state.Hosts = target.label, target.cond
+	s.assumed = !jinja.Known(pattern) || state.Serial.Variable && w.hosts.inventory != nil && len(state.Serial.Sizes) == 0
+	if w.hosts.inventory != nil {
+		state.Batches = batches(inOrder(target.order, e.text(play.Order)), state.Serial.Sizes)
+	}
+}
+
+func (w *walker) refreshActive() {
+	w.play.active = logic.And(w.play.Hosts, logic.Not(w.failed), logic.Not(w.play.ended))
+}
+
+// readVarsFiles reads the files with a fixed name first, since `hosts` may
+// need them, and the others once the play's hosts are known.
+func (w *walker) readVarsFiles(play *playbook.Play, s *scope, hostsKnown bool) {
+	state := s.play
+	if len(play.VarsFiles) == 0 {
+		return
+	}
+	own := state.vars[:1+len(state.Imports)]
+	state.vars = own[:len(own):len(own)]
+	for _, entry := range play.VarsFiles {
+		e := w.newEnv(s, nil)
+		var names []jinja.Value
+		for _, name := range entry.AsList() {
+			names = append(names, jinja.Eval(name, e))
+		}
+		found := w.firstFound("vars", names, e, entry.Pos)
+		if len(found) == 0 && hostsKnown {
+			name := jinja.Show(jinja.Assume(jinja.Eval(entry, e)))
+			w.facts.opaque = true
+			w.cannotResolve(entry.Pos, "variables file "+filepath.Base(name), whyMissing(name))
+		}
+		for _, file := range found {
+			switch {
+			case file.when == logic.True:
+				state.vars = append(state.vars, w.varsFile(file.path))
+			case hostsKnown:
+				state.addConditionalVars(file.when, w.varsFile(file.path))
+			}
+		}
+	}
+}
+
+func (p *playState) addConditionalVars(when *logic.Cond, vars source.Vars) {
+	if p.varsFiles == nil {
+		p.varsFiles = map[string][]assignment{}
+	}
+	for name, node := range vars {
+		p.varsFiles[name] = append(p.varsFiles[name], assignment{when: when, node: node, after: len(p.vars)})
+	}
+}
+
+func (w *walker) varsFile(path string) source.Vars {
+	w.reached(path)
+	node, err := w.loader.Files.YAML(path)
+	if err != nil || node != nil && node.Kind == source.Vault {
+		w.facts.opaque = true
+	}
+	return node.AsVars()
+}

@@ -1,0 +1,283 @@
+package simulate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/playbook"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// loadedRole is a use of a role with its dependencies, ready to run.
+type loadedRole struct {
+	*RoleUse
+	scope        *scope
+	dependencies []*loadedRole
+	identity     string
+	// tasks and handlers are files, or "" for none.
+	tasks, handlers string
+	// missing is the name of a role that could not be found; RoleUse is then nil.
+	missing string
+	pos     source.Pos
+}
+
+// roleRun is the steps of one finished run of a role.
+type roleRun []*Step
+
+type endedRole struct {
+	role   *RoleUse
+	before *logic.Cond
+}
+
+func (w *walker) loadRoles(calls []*playbook.RoleCall, outer *scope) []*loadedRole {
+	var roles []*loadedRole
+	for _, call := range calls {
+		if !w.spend(call.Pos) {
+			break
+		}
+		s := outer.inherit(&call.Keywords)
+		s.vars = outer.vars
+		named := s.clone()
+		named.params = named.params.with(call.Params)
+		e := w.newEnv(named, nil)
+		name := e.text(call.Name)
+		found := w.loader.FindRole(name, s.search)
+		switch {
+		case found == nil:
+			w.cannotResolve(call.Pos, "role "+name, whyMissing(name))
+			w.play.Incomplete, w.facts.opaque = true, true
+			roles = append(roles, &loadedRole{missing: name, pos: call.Pos, scope: s})
+		case outer.dependsOn(found):
+			w.loader.Files.Report(&source.Problem{Pos: call.Pos, Message: "role " + name + " depends on itself, so Ansible cannot load it"})
+		case outer.depth() >= MaxIncludeDepth:
+			w.refuseDepth(call.Pos)
+		default:
+			s.assumed = s.assumed || !jinja.Known(jinja.Eval(call.Name, e))
+			tasks := w.loader.RoleFile(found, "tasks", "main")
+			role := w.loadRole(found, call.Pos, s.including(call.Pos, tasks), roleFiles{tasks: tasks}, call.Vars, call.Params)
+			role.identity, role.scope.via.static = found.Dir+"\x00"+call.Identity, true
+			roles = append(roles, role)
+		}
+	}
+	return roles
+}
+
+// dependsOn reports whether only dependencies lead from a role to here.
+func (s *scope) dependsOn(role *playbook.Role) bool {
+	for user := s.role; user != nil; user = user.Parent {
+		if user.Role == role {
+			return true
+		}
+		if user.included {
+			break
+		}
+	}
+	return false
+}
+
+// roleFiles are the files that stand in for a role's main ones; "" means main.
+type roleFiles struct {
+	tasks                    string // a path
+	handlers, defaults, vars string // names
+	included                 bool
+}
+
+func (w *walker) loadRole(found *playbook.Role, pos source.Pos, s *scope, files roleFiles, vars, params source.Vars) *loadedRole {
+	w.reached(found.Dir)
+	orMain := func(name string) string {
+		if name == "" {
+			return "main"
+		}
+		return name
+	}
+	role := &RoleUse{Role: found, Pos: pos, Parent: s.role, params: params, included: files.included}
+	s.role, s.search.Role = role, found
+	s.search.Collections = extend(found.Collections, s.search.Collections)
+	s.search.FileDirs = s.search.FileDirs[:min(1, len(s.search.FileDirs))]
+	loaded := &loadedRole{RoleUse: role, scope: s, pos: pos, tasks: files.tasks}
+	loaded.handlers = w.loader.RoleFile(found, "handlers", orMain(files.handlers))
+
+	defaults := w.loader.RoleVars(found, "defaults", orMain(files.defaults))
+	own := w.loader.RoleVars(found, "vars", orMain(files.vars))
+	role.defaults, role.vars = []source.Vars{defaults}, []source.Vars{own, vars}
+	loaded.dependencies = w.loadRoles(found.Dependencies, s)
+	var exportedDefaults, exportedVars []source.Vars
+	for _, dependency := range loaded.dependencies {
+		if dependency.RoleUse != nil {
+			exportedDefaults = append(exportedDefaults, dependency.defaults...)
+			exportedVars = append(exportedVars, dependency.exported()...)
+		}
+	}
+	role.defaults = nonEmpty(append(exportedDefaults, defaults))
+	role.vars = append(nonEmpty(append(exportedVars, own)), vars)
+	return loaded
+}
+
+// exported leaves out the `vars` keyword of the role's call, which comes last.
+func (r *RoleUse) exported() []source.Vars { return r.vars[:len(r.vars)-1] }
+
+func nonEmpty(layers []source.Vars) []source.Vars {
+	return slices.DeleteFunc(layers, func(vars source.Vars) bool { return len(vars) == 0 })
+}
+
+// publish lets every task of the play see a role's variables.
+func (w *walker) publish(role *loadedRole) {
+	if role.RoleUse == nil {
+		return
+	}
+	public := w.play.public
+	if i := slices.IndexFunc(public, func(other *RoleUse) bool { return other.Role == role.Role && other.Pos == role.Pos }); i < 0 {
+		w.play.public = append(public, role.RoleUse)
+	}
+}
+
+func (w *walker) runRole(role *loadedRole) {
+	if role.RoleUse == nil {
+		w.addUnresolvedStep(role.pos, "role "+role.missing, role.scope)
+		return
+	}
+	for _, dependency := range role.dependencies {
+		w.runRole(dependency)
+	}
+	s := role.scope.clone()
+	if role.identity != "" && !role.AllowDuplicates {
+		s.guard = logic.And(s.guard, logic.Given(logic.Not(w.hasRun(role.identity)), w.play.active))
+	}
+	if role.tasks == "" || s.reached() == logic.False {
+		return
+	}
+	first := len(w.Steps)
+	w.taskFile(role.tasks, s)
+	if role.identity != "" {
+		w.play.roleRuns[role.identity] = append(w.play.roleRuns[role.identity], w.Steps[first:])
+	}
+	w.leaveRole(role.RoleUse)
+}
+
+// leaveRole brings back the hosts that end_role took out.
+func (w *walker) leaveRole(role *RoleUse) {
+	if i := slices.IndexFunc(w.play.endedRoles, func(ended endedRole) bool { return ended.role == role }); i >= 0 {
+		w.play.ended, w.play.endedRoles = w.play.endedRoles[i].before, w.play.endedRoles[:i]
+		w.refreshActive()
+	}
+}
+
+// hasRun holds for the hosts on which a role has run at least one task.
+func (w *walker) hasRun(identity string) *logic.Cond {
+	ran := logic.False
+	for _, run := range w.play.roleRuns[identity] {
+		for _, step := range run {
+			if step.Handler != nil || step.Flushes {
+				continue
+			}
+			if ran = logic.Or(ran, step.When); ran.Size() > maxConditionSize {
+				return HostsOf(ran)
+			}
+			if logic.Given(ran, w.play.active) == logic.True {
+				return logic.True
+			}
+		}
+	}
+	return ran
+}
+
+func (w *walker) addRoleHandlers(role *loadedRole) {
+	if role.RoleUse == nil {
+		return
+	}
+	for _, dependency := range role.dependencies {
+		w.addRoleHandlers(dependency)
+	}
+	if role.handlers != "" {
+		s := role.scope.including(role.pos, role.handlers)
+		// A handler runs at the flush, whichever way led to its role.
+		s.guard, s.trigger, s.block, s.section, s.rescued = logic.True, logic.True, nil, Body, nil
+		w.addHandlerFile(role.handlers, s)
+	}
+	if role.tasks != "" && !role.included {
+		tasks, _ := w.loader.Tasks(role.tasks)
+		w.announceImports(tasks, role.scope)
+	}
+}
+
+func (w *walker) roleTargets(task *playbook.Task, e *env) (targets []includeTarget) {
+	name := e.arg(task, "name")
+	if name == nil {
+		name = e.arg(task, "role")
+	}
+	for _, c := range possibleCases(e.byHost(name), e.context) {
+		for _, assumed := range jinja.Cases(jinja.Assume(c.Value)) {
+			shown, when := jinja.Show(assumed.Value), logic.And(c.When, assumed.When)
+			if !jinja.Known(c.Value) {
+				when = logic.And(when, e.equals(c.Value, shown))
+			}
+			if role := w.loader.FindRole(shown, e.scope.search); role != nil {
+				targets = append(targets, w.roleEntries(task, role, when, e)...)
+			} else {
+				targets = append(targets, includeTarget{when: c.When, missing: "role " + shown, reason: whyMissing(shown)})
+			}
+		}
+	}
+	return targets
+}
+
+func (w *walker) roleEntries(task *playbook.Task, role *playbook.Role, when *logic.Cond, e *env) (targets []includeTarget) {
+	from := e.arg(task, "tasks_from")
+	if from == nil {
+		return []includeTarget{{when: when, role: role, path: w.loader.RoleFile(role, "tasks", "main")}}
+	}
+	inside := e.scope.clone()
+	inside.search = playbook.Search{Role: role, PlaybookDir: role.Dir, TopDir: role.Dir}
+	found := w.findFiles(from, e, func(name string) []string {
+		if strings.Contains(name, "*") {
+			if !strings.Contains(name, ".y") {
+				name += ".y*ml"
+			}
+			return w.filesNamed(name, inside, "tasks")
+		}
+		if path := w.loader.RoleFile(role, "tasks", name); path != "" {
+			return []string{path}
+		}
+		return nil
+	})
+	for _, file := range found {
+		targets = append(targets, includeTarget{when: logic.And(when, file.when), role: role, path: file.path})
+	}
+	if targets == nil {
+		shown := jinja.Show(jinja.Assume(from))
+		return []includeTarget{{when: when, missing: "tasks " + shown + " of role " + role.Name, reason: whyMissing(shown)}}
+	}
+	return targets
+}
+
+func (w *walker) loadIncludedRole(task *playbook.Task, target includeTarget, s *scope, e *env) *loadedRole {
+	files := roleFiles{tasks: target.path, included: true}
+	files.handlers = e.text(task.Args["handlers_from"])
+	files.defaults = e.text(task.Args["defaults_from"])
+	files.vars = e.text(task.Args["vars_from"])
+	role := w.loadRole(target.role, task.Pos, s, files, nil, nil)
+	if isLiteralFalse(task.Args["allow_duplicates"]) {
+		role.identity = target.role.Dir + "\x00" + target.path
+	}
+	return role
+}
+
+// announceRole makes the handlers and variables of an included role known to the play.
+func (w *walker) announceRole(task *playbook.Task, target includeTarget, s *scope, e *env) *loadedRole {
+	role := w.loadIncludedRole(task, target, s, e)
+	if public := task.Args["public"]; e.flag(public) || public == nil && task.Module == "import_role" {
+		w.publish(role)
+	}
+	w.addRoleHandlers(role)
+	return role
+}
+
+func (w *walker) includeRole(task *playbook.Task, target includeTarget, s *scope, e *env) {
+	if isStatic(task) {
+		w.runRole(w.loadIncludedRole(task, target, s, e)) // announced when its file was loaded
+	} else {
+		w.runRole(w.announceRole(task, target, s, e))
+	}
+}

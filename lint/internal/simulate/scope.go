@@ -1,0 +1,167 @@
+package simulate
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/playbook"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// scope is what a task inherits from the play, roles, includes and blocks
+// around it. Each of those makes a changed copy.
+type scope struct {
+	play    *playState
+	role    *RoleUse
+	via     *Inclusion
+	block   *Block
+	section Section
+	search  playbook.Search
+	// wants is the kind of file that lookups search for first.
+	wants string
+
+	// keywords are the inherited ones, merged. Their When is evaluated anew for each task.
+	keywords playbook.Keywords
+	// guard holds the conditions that were evaluated once, on the way here.
+	guard *logic.Cond
+	// vars are block and task variables; params are those of includes, which beat facts.
+	vars, params *layer
+	// moduleDefaults are the inherited module_defaults, outermost first.
+	moduleDefaults []*source.Node
+
+	// trigger limits the hosts that get here: to the notified ones, in a handler.
+	trigger  *logic.Cond
+	handler  *Handler
+	triggers []*Notification
+
+	// assumed says that an assumed value led here, so nothing inside is certain.
+	assumed bool
+	// rescued is the innermost block whose rescue would catch a failure here.
+	rescued *blockRun
+
+	// inherited caches the truth of keywords.When, until a fact changes.
+	inherited     *logic.Cond
+	inheritedAsOf int
+}
+
+// layer is one set of variables above others.
+type layer struct {
+	nodes  source.Vars
+	values map[string]jinja.Value
+	below  *layer
+}
+
+func (l *layer) with(nodes source.Vars) *layer {
+	if len(nodes) == 0 {
+		return l
+	}
+	return &layer{nodes: nodes, below: l}
+}
+
+func (s *scope) clone() *scope {
+	inner := *s
+	inner.inherited = nil
+	return &inner
+}
+
+// inherit returns the scope inside something with the given keywords.
+func (s *scope) inherit(own *playbook.Keywords) *scope {
+	inner := s.clone()
+	k := &inner.keywords
+	k.When = extend(k.When, own.When)
+	k.Tags = extend(k.Tags, own.Tags)
+	if own.Notify != nil {
+		k.Notify = own.Notify
+	}
+	override(&k.DelegateTo, own.DelegateTo)
+	override(&k.DelegateFacts, own.DelegateFacts)
+	override(&k.RunOnce, own.RunOnce)
+	override(&k.Throttle, own.Throttle)
+	override(&k.IgnoreErrors, own.IgnoreErrors)
+	override(&k.AnyErrorsFatal, own.AnyErrorsFatal)
+	override(&k.NoLog, own.NoLog)
+	override(&k.CheckMode, own.CheckMode)
+	override(&k.Connection, own.Connection)
+	inner.search.Collections = extend(own.Collections, inner.search.Collections)
+	if own.ModuleDefaults != nil {
+		inner.moduleDefaults = extend(inner.moduleDefaults, own.ModuleDefaults.AsList())
+	}
+	inner.vars = inner.vars.with(own.Vars)
+	return inner
+}
+
+func override(inherited **source.Node, own *source.Node) {
+	if own != nil {
+		*inherited = own
+	}
+}
+
+func extend[T any](outer, inner []T) []T {
+	switch {
+	case len(inner) == 0:
+		return outer
+	case len(outer) == 0:
+		return inner
+	}
+	return slices.Concat(outer, inner)
+}
+
+// including returns the scope inside the file that a task includes or imports.
+func (s *scope) including(pos source.Pos, path string) *scope {
+	inner := s.clone()
+	inner.via = &Inclusion{Pos: pos, Parent: s.via, target: path, depth: s.depth() + 1}
+	if dir := filepath.Dir(path); len(s.search.FileDirs) == 0 || s.search.FileDirs[0] != dir {
+		inner.search.FileDirs = append([]string{dir}, s.search.FileDirs...)
+	}
+	return inner
+}
+
+func (s *scope) depth() int {
+	if s.via == nil {
+		return 0
+	}
+	return s.via.depth
+}
+
+// timesInside counts how often a file is among those that lead here.
+func (s *scope) timesInside(path string) (times int) {
+	for via := s.via; via != nil; via = via.Parent {
+		if via.target == path {
+			times++
+		}
+	}
+	return times
+}
+
+// reached is the condition under which a host gets to a task in this scope.
+func (s *scope) reached() *logic.Cond { return logic.And(s.play.active, s.trigger, s.guard) }
+
+// selected applies --tags and --skip-tags.
+func (w *walker) selected(e *env) bool {
+	nodes := e.scope.keywords.Tags
+	only, skip := w.options.Tags, w.options.SkipTags
+	if len(only) == 0 && len(skip) == 0 && !slices.ContainsFunc(nodes, func(tag *source.Node) bool { return tag.Value == "never" }) {
+		return true
+	}
+	var tags []string
+	for _, node := range nodes {
+		for _, tag := range e.texts(node) {
+			tags = append(tags, strings.TrimSpace(tag))
+		}
+	}
+	if len(tags) == 0 {
+		tags = []string{"untagged"}
+	}
+	has := slices.Contains[[]string]
+	named := func(list []string) bool {
+		return slices.ContainsFunc(tags, func(tag string) bool { return has(list, tag) })
+	}
+	tagged := !slices.Equal(tags, []string{"untagged"})
+	all := len(only) == 0 || has(only, "all")
+	wanted := has(tags, "always") || named(only) || !has(tags, "never") && (all || tagged && has(only, "tagged"))
+	skipped := has(skip, "all") && (!has(tags, "always") || has(skip, "always")) || named(skip) || tagged && has(skip, "tagged")
+	return wanted && !skipped
+}

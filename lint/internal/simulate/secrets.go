@@ -1,0 +1,95 @@
+package simulate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/inventory"
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// hideIfSecret makes a literal password a value that is never known.
+func hideIfSecret(name string, node *source.Node) *source.Node {
+	if node == nil {
+		return nil
+	}
+	if text, ok := node.Value.(string); ok && text != "" && !jinja.IsTemplate(text) && inventory.IsSecret(name) {
+		return &source.Node{Kind: source.Vault, Pos: node.Pos}
+	}
+	return node
+}
+
+// withoutSecrets does the same at every depth of a value that a user supplied.
+func (w *walker) withoutSecrets(name string, node *source.Node) *source.Node {
+	if node == nil || node.Kind != source.List && node.Kind != source.Map {
+		return hideIfSecret(name, node)
+	}
+	masked := w.masked[node]
+	if masked == nil {
+		masked = &source.Node{Kind: node.Kind, Pos: node.Pos, Items: slices.Clone(node.Items), Fields: slices.Clone(node.Fields)}
+		for i, item := range masked.Items {
+			masked.Items[i] = w.withoutSecrets(name, item)
+		}
+		for i, field := range masked.Fields {
+			masked.Fields[i].Value = w.withoutSecrets(field.Name, field.Value)
+		}
+		w.masked[node] = masked
+	}
+	return masked
+}
+
+// findHidden lists the names and paths that only no_log tasks give away.
+func (t *Timeline) findHidden() {
+	private := map[string]bool{}
+	for _, event := range t.Events {
+		if event.Step.NoLog {
+			for _, subject := range append(event.Subjects(), event.Delegate) {
+				private[subject] = true
+			}
+		}
+	}
+	if len(private) == 0 {
+		return
+	}
+	for _, event := range t.Events {
+		if !event.Step.NoLog {
+			for _, subject := range append(event.Subjects(), event.Delegate) {
+				delete(private, subject)
+			}
+		}
+	}
+	for subject := range private {
+		if len(subject) > 2 {
+			t.hidden = append(t.hidden, subject)
+		}
+	}
+	// The longest first, so that no part of one is left over.
+	slices.SortFunc(t.hidden, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+}
+
+// Redact hides in a text what came from tasks under no_log.
+func (t *Timeline) Redact(text string) string {
+	for _, subject := range t.hidden {
+		text = replaceWord(text, subject, "(no_log)")
+	}
+	return text
+}
+
+// replaceWord replaces a text only where it is not part of a longer word.
+func replaceWord(text, word, replacement string) string {
+	isLetter := func(at int) bool {
+		return at >= 0 && at < len(text) && (text[at]|0x20 >= 'a' && text[at]|0x20 <= 'z' || text[at] >= '0' && text[at] <= '9')
+	}
+	for from := 0; ; {
+		at := strings.Index(text[from:], word)
+		if at < 0 {
+			return text
+		}
+		at += from
+		if from = at + len(word); !isLetter(at-1) && !isLetter(from) {
+			text, from = text[:at]+replacement+text[from:], at+len(replacement)
+		}
+	}
+}

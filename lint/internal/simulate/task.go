@@ -1,0 +1,182 @@
+package simulate
+
+import (
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/inventory"
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/playbook"
+)
+
+// taskRun is a task while it is walked.
+type taskRun struct {
+	*playbook.Task
+	// outer is the scope around the task, and scope has its own keywords too.
+	outer, scope *scope
+	// reached holds for the hosts that get to the task, whether or not they skip it.
+	reached *logic.Cond
+	// leaders narrows a run_once task to the hosts that run it; else it is True.
+	leaders *logic.Cond
+	step    *Step
+	// resultKey names the registered result in conditions.
+	resultKey string
+	// additions and memberships are what add_host and group_by have gathered so far.
+	additions   []inventory.Addition
+	memberships []membership
+}
+
+// iteration is a task for one item of its loop, or a whole task without one.
+type iteration struct {
+	*env
+	index       int
+	guard, when *logic.Cond
+	changed     *logic.Cond
+}
+
+func (w *walker) tasks(tasks []*playbook.Task, s *scope) {
+	for _, task := range tasks {
+		switch {
+		case !w.spend(task.Pos):
+			return
+		case task.IsBlock:
+			w.block(task, s)
+		case isStatic(task):
+			w.importTasks(task, s)
+		default:
+			w.task(task, s)
+		}
+	}
+}
+
+func (w *walker) task(task *playbook.Task, outer *scope) {
+	t := &taskRun{Task: task, outer: outer, scope: outer.inherit(&task.Keywords), reached: outer.reached(), leaders: logic.True}
+	t.scope.wants = searchKind(task.Module)
+	e := w.newEnv(t.scope, t.reached)
+	if t.reached == logic.False || outer.handler == nil && !w.selected(e) {
+		return
+	}
+	t.step, t.resultKey = w.newStep(t, e), w.resultKey(task.Register)
+	if (t.step.RunOnce || runsOncePerBatch(task)) && w.play.Lockstep() {
+		t.leaders = w.play.leaders(t.reached)
+	}
+
+	loop := w.loop(t, e)
+	iterations := make([]iteration, 0, len(loop.envs))
+	for index, item := range loop.envs {
+		if !w.spend(task.Pos) {
+			return
+		}
+		item.asOf = w.facts.version // an item sees the facts that those before it set
+		it := w.decide(t, item)
+		it.index = index
+		if it.when != logic.False {
+			w.act(t, &it)
+		}
+		iterations = append(iterations, it)
+	}
+	w.applyAdditions(t)
+	w.register(t, iterations, loop.exact)
+	if !w.record(t, iterations) {
+		return
+	}
+	if isInclude(task) {
+		w.include(t, iterations)
+	}
+}
+
+func (w *walker) newStep(t *taskRun, e *env) *Step {
+	s, k := t.scope, &t.scope.keywords
+	step := &Step{
+		Index: len(w.Steps), Pos: t.Pos, Play: w.play.Play, Role: s.role, Via: s.via, Block: s.block, Section: s.section,
+		Aborts: logic.False, Handler: s.handler, Triggers: s.triggers,
+		Register: t.Register, Looped: t.Loop != nil, Retries: len(t.Until) > 0 || t.Retries != nil,
+		RunOnce:        e.flag(k.RunOnce),
+		Throttle:       e.text(k.Throttle),
+		IgnoresErrors:  e.mayBeTrue(k.IgnoreErrors),
+		NeverFails:     len(t.FailedWhen) == 1 && isLiteralFalse(t.FailedWhen[0]),
+		AnyErrorsFatal: e.flag(k.AnyErrorsFatal),
+		DryRun:         e.flag(k.CheckMode),
+		NoLog:          e.mayBeTrue(k.NoLog),
+		doubt:          w.doubt,
+	}
+	if s.assumed {
+		step.doubt = logic.AllHosts()
+	}
+	return step
+}
+
+// decide evaluates the task's conditions for one item.
+func (w *walker) decide(t *taskRun, e *env) iteration {
+	// The inherited conditions give the same answer for most tasks of a file.
+	outer := t.outer
+	var inherited *logic.Cond
+	if len(t.Vars) > 0 || t.Loop != nil && namesLoopVariable(outer.keywords.When, t.Loop) {
+		inherited = e.all(outer.keywords.When)
+	} else {
+		if outer.inherited == nil || outer.inheritedAsOf != w.facts.version {
+			outer.inherited, outer.inheritedAsOf = e.all(outer.keywords.When), w.facts.version
+		}
+		inherited = outer.inherited
+	}
+	own := logic.And(inherited, e.present)
+	if own != logic.False {
+		own = logic.And(own, e.all(t.When))
+	}
+	return iteration{env: e, guard: logic.And(outer.guard, own), when: logic.And(t.reached, t.leaders, own), changed: logic.False}
+}
+
+// act does what the task does for one item.
+func (w *walker) act(t *taskRun, it *iteration) {
+	if !isInclude(t.Task) {
+		w.control(t, it)
+		reporting := w.addEvents(t, it)
+		it.changed = w.changed(t, it, reporting)
+	}
+	w.notify(t, it)
+}
+
+func (w *walker) changed(t *taskRun, it *iteration, reporting effect.Reporting) *logic.Cond {
+	changed := logic.Bool(reporting == effect.AlwaysChanged)
+	if reporting == effect.MayChange {
+		changed = didChange(t.step)
+	}
+	if len(t.ChangedWhen) == 0 {
+		return changed
+	}
+	return it.withOwnResult(t, changed).all(t.ChangedWhen)
+}
+
+// record adds the task to the timeline, unless no host can run it.
+func (w *walker) record(t *taskRun, iterations []iteration) bool {
+	step := t.step
+	step.When, step.Guard, step.Changed = logic.False, logic.False, logic.False
+	for _, it := range iterations {
+		if it.when == logic.False {
+			continue
+		}
+		step.When = w.bounded(logic.Or(step.When, it.when))
+		step.Guard = w.bounded(logic.Or(step.Guard, it.guard))
+		step.Changed = w.bounded(logic.Or(step.Changed, it.changed))
+	}
+	if step.When == logic.False {
+		return false
+	}
+	step.Name = w.stepName(t, iterations[0].env)
+	w.Steps = append(w.Steps, step)
+	w.play.Steps = append(w.play.Steps, step)
+	for _, trigger := range step.Triggers {
+		trigger.Runs = append(trigger.Runs, step)
+	}
+	w.afterStep(t, iterations)
+	return true
+}
+
+func (w *walker) stepName(t *taskRun, e *env) string {
+	switch {
+	case t.Name.IsNull():
+		return t.Module
+	case t.step.NoLog || t.Loop != nil && jinja.IsTemplate(t.Name.Text()) && namesLoopVariable(t.Name.AsList(), t.Loop):
+		return t.Name.Text()
+	}
+	return e.title(t.Name)
+}

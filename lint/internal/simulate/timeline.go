@@ -1,0 +1,241 @@
+// Package simulate walks a playbook as ansible-playbook would, and records a
+// [Timeline] of what would happen.
+//
+// Each play is walked once, whatever its hosts and batches. A step's condition
+// says both when and where it runs: with an inventory it holds sets of hosts,
+// and without one it holds atoms such as [InGroup]. Nothing is executed, and
+// what cannot be known stays a symbol.
+package simulate
+
+import (
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/inventory"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/playbook"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// Timeline is one run of a playbook, in order. A play with batches is in it
+// once; [Timeline.Runs] repeats its steps batch by batch.
+type Timeline struct {
+	// Path is the playbook, role or task file that was walked.
+	Path string
+	// Standalone marks a role or task file walked in a play made up for it:
+	// its hosts, batches and neighbours are not known.
+	Standalone bool
+	// Inventory is the given one, plus what the run adds to it; nil without one.
+	Inventory *inventory.Inventory
+	Plays     []*Play
+	Steps     []*Step
+	Events    []*Event
+	// Files are the files and role folders that the walk reached.
+	Files      map[string]bool
+	Unresolved []Unresolved
+	// Created holds the groups that add_host or group_by fill, and their members.
+	// An unknown part of a name is written as *.
+	Created map[string]*logic.Cond
+
+	controller *logic.Cond
+	hidden     []string
+}
+
+// Unresolved is something that the walk could not follow.
+type Unresolved struct {
+	Pos          source.Pos
+	What, Reason string
+}
+
+// Play is one play of the run.
+type Play struct {
+	Index int
+	Name  string
+	Pos   source.Pos
+	// Imports are the import_playbook entries that lead here, outermost first.
+	Imports []source.Pos
+	// Pattern is the play's `hosts`, rendered with assumed values.
+	Pattern    string
+	PatternPos source.Pos
+	Hosts      *logic.Cond
+	Serial     Serial
+	// Batches are the hosts in run order; nil without an inventory.
+	Batches [][]*inventory.Host
+	// Strategy is "linear" unless the play names another.
+	Strategy string
+	// MaxFailPercentage is as rendered, and "" when absent.
+	MaxFailPercentage string
+	Steps             []*Step
+	// Handlers are in the order in which they run.
+	Handlers []*Handler
+	// Incomplete says that a role or an include could not be loaded, and may
+	// hold more tasks and handlers.
+	Incomplete bool
+}
+
+// Lockstep reports whether all hosts of a batch finish a task before any
+// starts the next.
+func (p *Play) Lockstep() bool { return p.Strategy != "free" && p.Strategy != "host_pinned" }
+
+// Serial is a play's batch size.
+type Serial struct {
+	// Sizes are counts or percentages, of which the last repeats. It is empty
+	// when all hosts go at once, or when the size is unknown.
+	Sizes []string
+	// Variable says that the size comes from a variable that users can set.
+	Variable bool
+}
+
+// RoleUse is one use of a role.
+type RoleUse struct {
+	*playbook.Role
+	// Pos is where it is listed, depended on or included.
+	Pos source.Pos
+	// Parent is the role that depends on it or includes it, or nil.
+	Parent *RoleUse
+
+	defaults, vars []source.Vars // lowest precedence first, its dependencies' included
+	params         source.Vars
+	included       bool // by a task, not by a list of roles
+}
+
+// Block is one run of a block.
+type Block struct {
+	Pos                  source.Pos
+	Parent               *Block
+	HasRescue, HasAlways bool
+	// Section is the part of Parent that this block is in.
+	Section Section
+}
+
+// Section is a part of a block.
+type Section uint8
+
+// The parts of a block.
+const (
+	Body Section = iota
+	Rescue
+	Always
+)
+
+// Step is a task or handler that may run. A loop is one step.
+type Step struct {
+	Index int
+	Name  string
+	Pos   source.Pos
+	Play  *Play
+	// Role is nil for the play's own tasks.
+	Role *RoleUse
+	// Via is the innermost include or import that leads here, or nil.
+	Via *Inclusion
+	// Block is the innermost block around the step, or nil.
+	Block   *Block
+	Section Section
+
+	// When is the condition under which a host runs the step.
+	When *logic.Cond
+	// Guard is the part of When that `when` keywords and includes give: it
+	// leaves out the play's hosts, run_once and a handler's notifications.
+	Guard *logic.Cond
+	// Changed says whether the step reports a change, given that it runs.
+	Changed *logic.Cond
+	// Aborts is when a fail or assert stops the host here; logic.False otherwise.
+	Aborts *logic.Cond
+	Events []*Event
+
+	// Handler is set for a handler and for the tasks that it includes.
+	Handler *Handler
+	// Triggers are the notifications that a handler's step answers.
+	Triggers []*Notification
+	Notifies []*Notification
+	// Flushes marks an explicit flush_handlers.
+	Flushes bool
+
+	Register string
+	Looped   bool
+	// Retries says that the task repeats until a condition holds.
+	Retries bool
+	// RunOnce is set where the keyword is. With an inventory When is already
+	// narrowed to the first host of each batch.
+	RunOnce bool
+	// Throttle is as rendered, and "" when absent.
+	Throttle string
+	// IgnoresErrors says that ignore_errors may be true, and NeverFails that
+	// failed_when is false.
+	IgnoresErrors, NeverFails bool
+	AnyErrorsFatal            bool
+	// DryRun marks `check_mode: true`, which changes nothing.
+	DryRun bool
+	NoLog  bool
+	// Unresolved marks an include whose tasks could not be loaded.
+	Unresolved bool
+
+	// doubt holds the hosts that may not get here although When holds.
+	doubt logic.HostSet
+}
+
+// OnFailure reports whether the step runs only after a failure, in a rescue.
+func (s *Step) OnFailure() bool {
+	section := s.Section
+	for block := s.Block; block != nil; block = block.Parent {
+		if section == Rescue {
+			return true
+		}
+		section = block.Section
+	}
+	return false
+}
+
+// Inclusion is an include or import of tasks or of a role.
+type Inclusion struct {
+	Pos    source.Pos
+	Parent *Inclusion
+
+	target string
+	depth  int
+	static bool
+}
+
+// Event is one effect of a step, for one item of its loop.
+type Event struct {
+	effect.Effect
+	Index int
+	Step  *Step
+	// When is the condition under which a host causes the effect.
+	When *logic.Cond
+	// On is the condition under which the effect lands on a host. It differs
+	// from When only for a delegated step; compare events by On.
+	On *logic.Cond
+	// Delegate is the rendered delegate_to, and "" for none.
+	Delegate string
+	// Local says that the effect lands on the machine that runs Ansible.
+	Local bool
+}
+
+// Handler is a handler's definition in one play.
+type Handler struct {
+	// Index is its place in [Play.Handlers].
+	Index int
+	// Name and Listen are rendered with assumed values.
+	Name   string
+	Listen []string
+	Pos    source.Pos
+	Role   *RoleUse
+
+	task  *playbook.Task
+	scope *scope
+	list  int // handlers that were written side by side share a number
+}
+
+// Notification is one name in a step's notify.
+type Notification struct {
+	Name string
+	Pos  source.Pos
+	Step *Step
+	// When is the condition under which it is sent: the step ran and changed.
+	When *logic.Cond
+	// Handlers answer to the name when it is sent; none is an error in Ansible.
+	Handlers []*Handler
+	// Runs are the steps that it causes.
+	Runs []*Step
+	// Lost says that the play ends with the notification still pending.
+	Lost bool
+}

@@ -1,0 +1,278 @@
+package simulate
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// candidates gathers a variable's values from the highest precedence down,
+// until every host and branch has one.
+type candidates struct {
+	context   *logic.Cond
+	remaining *logic.Cond
+	cases     []jinja.Case
+}
+
+func (c *candidates) settled() bool { return c.remaining == logic.False }
+
+// offer adds a value for the hosts and branches where when holds and nothing
+// of higher precedence did.
+func (c *candidates) offer(when *logic.Cond, value func() jinja.Value) {
+	if c.settled() {
+		return
+	}
+	when = logic.Given(when, c.context)
+	if applies := logic.And(c.remaining, when); applies != logic.False {
+		c.cases = append(c.cases, jinja.Case{When: applies, Value: value()})
+		c.remaining = logic.Given(logic.And(c.remaining, logic.Not(when)), c.context)
+	}
+}
+
+func (c *candidates) tooMany() bool {
+	return len(c.cases) >= 2*maxAlternatives || c.remaining.Size() > maxConditionSize
+}
+
+// resolve finds a variable in Ansible's order of precedence, highest first.
+func (e *env) resolve(name string) jinja.Value {
+	if value, ok := e.values[name]; ok {
+		return value
+	}
+	if value, ok := e.builtin(name); ok {
+		return value
+	}
+	if node, ok := e.w.options.Extra[name]; ok {
+		return jinja.Eval(e.w.withoutSecrets(name, node), e)
+	}
+	if value, ok := e.parameter(name); ok {
+		return value
+	}
+	found := candidates{context: e.context, remaining: logic.True}
+	e.offerAssigned(&found, name, e.w.facts.set[name])
+	e.offerAssigned(&found, name, e.w.facts.included[name])
+	if !e.ofOtherHost {
+		e.offerDeclared(&found, name)
+	}
+	e.offerInventory(&found, name)
+	found.offer(logic.True, func() jinja.Value { return e.fallback(name, found.cases != nil) })
+	if len(found.cases) == 1 {
+		return found.cases[0].Value
+	}
+	return jinja.Choose(found.cases...)
+}
+
+// parameter looks in the parameters of includes, then of roles.
+func (e *env) parameter(name string) (jinja.Value, bool) {
+	if e.ofOtherHost {
+		return nil, false
+	}
+	for l := e.scope.params; l != nil; l = l.below {
+		if value, ok := l.values[name]; ok {
+			return value, true
+		}
+		if node, ok := l.nodes[name]; ok {
+			return e.render(name, node), true
+		}
+	}
+	for role := e.scope.role; role != nil; role = role.Parent {
+		if node, ok := role.params[name]; ok {
+			return e.render(name, node), true
+		}
+	}
+	return nil, false
+}
+
+func (e *env) render(name string, node *source.Node) jinja.Value {
+	return jinja.Eval(hideIfSecret(name, node), e)
+}
+
+func (e *env) offerAssigned(found *candidates, name string, assignments []assignment) {
+	for _, a := range slices.Backward(assignments) {
+		switch {
+		case found.settled():
+			return
+		case a.version > e.asOf:
+		case found.tooMany():
+			found.offer(logic.True, func() jinja.Value { return e.w.runtimeValue(versioned(name, a.version)) })
+		case a.node != nil:
+			found.offer(a.when, func() jinja.Value { return e.render(name, a.node) })
+		default:
+			found.offer(a.when, a.value)
+		}
+	}
+}
+
+// offerDeclared looks in task and block variables, role variables, and those of the play.
+func (e *env) offerDeclared(found *candidates, name string) {
+	if found.settled() {
+		return
+	}
+	offer := func(when *logic.Cond, node *source.Node) {
+		found.offer(when, func() jinja.Value { return e.render(name, node) })
+	}
+	for l := e.scope.vars; l != nil; l = l.below {
+		if node, ok := l.nodes[name]; ok {
+			offer(logic.True, node)
+			return
+		}
+	}
+	if node := e.inRoles(name, false); node != nil {
+		offer(logic.True, node)
+		return
+	}
+	play := e.scope.play
+	conditional := play.varsFiles[name]
+	for i := len(play.vars); i > 0; i-- {
+		for last := len(conditional) - 1; last >= 0 && conditional[last].after >= i; last-- {
+			offer(conditional[last].when, conditional[last].node)
+			conditional = conditional[:last]
+		}
+		if node, ok := play.prompts[name]; ok && i == 1 {
+			found.offer(logic.True, func() jinja.Value { return e.assumed(name, node, true) })
+		} else if node, ok := play.vars[i-1][name]; ok {
+			offer(logic.True, node)
+		}
+	}
+}
+
+// inRoles looks in the variables or the defaults of the task's role, of those
+// that lead to it, and of the play's.
+func (e *env) inRoles(name string, defaults bool) *source.Node {
+	for role := e.scope.role; role != nil; role = role.Parent {
+		layers := role.vars
+		if defaults {
+			layers = role.defaults
+		}
+		if node := highest(layers, name); node != nil {
+			return node
+		}
+	}
+	for _, role := range slices.Backward(e.public) {
+		layers := role.exported()
+		if defaults {
+			layers = role.defaults
+		}
+		if node := highest(layers, name); node != nil {
+			return node
+		}
+	}
+	return nil
+}
+
+func highest(layers []source.Vars, name string) *source.Node {
+	for _, vars := range slices.Backward(layers) {
+		if node, ok := vars[name]; ok {
+			return node
+		}
+	}
+	return nil
+}
+
+func (e *env) offerInventory(found *candidates, name string) {
+	inv := e.hosts.inventory
+	if inv == nil || found.settled() {
+		return
+	}
+	if inv.Spread(name) > 2*maxAlternatives {
+		found.offer(logic.True, func() jinja.Value { return e.hosts.perHost(name) })
+		return
+	}
+	for _, a := range inv.Variable(name) {
+		found.offer(logic.In(a.Hosts), func() jinja.Value { return jinja.Eval(e.w.withoutSecrets(name, a.Value), e) })
+	}
+}
+
+// fallback is the value of a variable that nothing fixed sets for this host:
+// an assumed one, a fact, or none.
+func (e *env) fallback(name string, setElsewhere bool) jinja.Value {
+	var roleDefault *source.Node
+	if !e.ofOtherHost {
+		roleDefault = e.inRoles(name, true)
+	}
+	if node := e.groupVariable(name); node != nil {
+		return e.assumed(name, e.w.withoutSecrets(name, node), roleDefault != nil)
+	}
+	switch facts := &e.w.facts; {
+	case roleDefault != nil:
+		return e.assumed(name, roleDefault, true)
+	case strings.HasPrefix(name, "ansible_"):
+		return e.w.runtimeValue(name)
+	case facts.registered[name] && !facts.tested[name]:
+		return jinja.Undefined{Name: name}
+	case e.hosts.inventory != nil && !e.hosts.inventory.Opaque() && !facts.opaque && !facts.tested[name] &&
+		(setElsewhere || e.hosts.inventory.Spread(name) > 0 || facts.set[name] != nil):
+		// The run sets it for other hosts, so it is not one that users pass in.
+		return jinja.Undefined{Name: name}
+	default:
+		facts.tested[name] = facts.tested[name] || facts.set[name] == nil
+		return e.w.unsetValue(name)
+	}
+}
+
+// assumed is a variable that users can override: a symbol, with the project's value as its guess.
+func (e *env) assumed(name string, node *source.Node, defined bool) jinja.Value {
+	variable := jinja.Variable{Name: name, Defined: defined}
+	if node != nil {
+		variable.Guess = func() jinja.Value { return e.render(name, node) }
+	}
+	return jinja.NewVariable(variable)
+}
+
+// groupVariable finds a value in group_vars, for a run with no inventory:
+// that of a group of the play, else that of all, else of any group.
+func (e *env) groupVariable(name string) *source.Node {
+	play := e.scope.play
+	if len(play.groupVars) == 0 {
+		return nil
+	}
+	if play.likelyGroups == nil || play.likelyFor != play.Hosts {
+		play.likelyFor, play.likelyGroups = play.Hosts, nil
+		order := append(Groups(play.Hosts), "all")
+		for _, group := range order {
+			for _, byGroup := range play.groupVars {
+				play.likelyGroups = append(play.likelyGroups, byGroup[group])
+			}
+		}
+		for _, byGroup := range play.groupVars {
+			for _, group := range slices.Sorted(maps.Keys(byGroup)) {
+				if !slices.Contains(order, group) {
+					play.likelyGroups = append(play.likelyGroups, byGroup[group])
+				}
+			}
+		}
+		play.likelyGroups = nonEmpty(play.likelyGroups)
+	}
+	for _, vars := range play.likelyGroups {
+		if node, ok := vars[name]; ok {
+			return node
+		}
+	}
+	return nil
+}
+
+// unsetValue stands for a variable that only the user could set.
+func (w *walker) unsetValue(name string) *jinja.Symbol {
+	return w.symbol(jinja.Variable{Name: name, Unset: true})
+}
+
+// runtimeValue stands for something that only a run finds out.
+func (w *walker) runtimeValue(name string) *jinja.Symbol { return w.symbol(jinja.Variable{Name: name}) }
+
+type symbolKey struct {
+	name           string
+	defined, unset bool
+}
+
+func (w *walker) symbol(v jinja.Variable) *jinja.Symbol {
+	key := symbolKey{v.Name, v.Defined, v.Unset}
+	symbol := w.symbols[key]
+	if symbol == nil {
+		symbol = jinja.NewVariable(v)
+		w.symbols[key] = symbol
+	}
+	return symbol
+}
