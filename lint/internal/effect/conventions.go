@@ -1,0 +1,68 @@
+package effect
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// Folders under /etc that hold one program's files under other programs' names.
+var foreignFolders = strings.Fields(`logrotate.d cron.d cron.daily cron.hourly cron.weekly cron.monthly profile.d rsyslog.d
+	bash_completion.d yum.repos.d apt yum dnf sudoers.d tmpfiles.d sysctl.d modprobe.d modules-load.d security pam.d ansible
+	firewalld ufw udev selinux apparmor.d ld.so.conf.d init.d init rc.d systemd pki ssl alternatives`)
+
+var configExtensions = strings.Fields(".conf .cfg .cnf .ini .yml .yaml .toml .json .properties .env .xml .hcl .options .config .local .rules")
+
+// Conventional says what a file is to a service by the usual places alone: its
+// configuration in /etc/NAME/, /etc/default/NAME or /opt/NAME/conf/, or its
+// program in a bin folder.
+func Conventional(file, service string) (config, program bool) {
+	name := fold(Family(service))
+	dir, base := path.Split(fold(file))
+	folders := strings.Split(strings.Trim(dir, "/"), "/")
+	parent := folders[len(folders)-1]
+	if parent == "bin" || parent == "sbin" {
+		return false, base == name
+	}
+	if IsScratch(file) || slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool {
+		return slices.Contains(foreignFolders, folder) && folder != Family(service)
+	}) {
+		return false, false
+	}
+	if parent == "default" || parent == "sysconfig" {
+		return base == name, false
+	}
+	if !IsConfigName(file) {
+		return false, false
+	}
+	isNamed := func(folder string) bool { return folder == name || folder == name+".d" || folder == name+".conf.d" }
+	stem := strings.TrimSuffix(base, path.Ext(base))
+	if etc := slices.Index(folders, "etc"); etc >= 0 && etc <= 2 {
+		return slices.ContainsFunc(folders[etc+1:], isNamed) || etc == len(folders)-1 && stem == name, false
+	}
+	inConfigFolder := parent == "conf" || parent == "config" || parent == "conf.d"
+	return slices.ContainsFunc(folders, isNamed) && (inConfigFolder || stem == name || stem == "config"), false
+}
+
+// IsConfigName reports whether a file is named like a configuration file.
+func IsConfigName(file string) bool {
+	return slices.Contains(configExtensions, path.Ext(file)) || path.Base(file) == "config"
+}
+
+// IsScratch reports whether a file is in a temporary folder, or is a backup.
+func IsScratch(file string) bool {
+	return Under(file, "/tmp") || Under(file, "/var/tmp") || hasAnyWord(fold(file), "tmp temp tempdir tmpdir mktemp backup backups bak orig old")
+}
+
+// SameFile reports whether two paths can be taken for one file: they are
+// equal, or one starts with an unknown folder and they end in the same two elements.
+func SameFile(a, b string) bool {
+	if a == b {
+		return a != ""
+	}
+	if !strings.HasPrefix(a, "{{") {
+		a, b = b, a
+	}
+	_, known, ok := strings.Cut(a, "}}")
+	return ok && a[0] == '{' && strings.Count(known, "/") >= 2 && known[0] == '/' && strings.HasSuffix(b, known)
+}

@@ -1,0 +1,202 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+// owner is a service that a written file belongs to.
+type owner struct {
+	service string
+	// reloadable says that a reload takes the file up; a unit or a program needs a restart.
+	reloadable bool
+	// firm is false where only the company that the file keeps suggests the service.
+	firm bool
+	why  string
+	// hasHandler marks a service that the timeline knows only by a handler that never runs.
+	hasHandler bool
+}
+
+// ownership works out whose files a timeline writes.
+type ownership struct {
+	p *Pass
+	// managed are the services that the timeline starts, restarts or reloads.
+	managed []string
+	units   []*Event
+	// notifying are the writes that notify a restart or reload, by the base name and by the folder of their file.
+	byName, byFolder map[string][]*Event
+	known            map[*Event][]owner
+}
+
+func ownersOf(p *Pass, write *Event) []owner {
+	o := shared(p, "ownership", newOwnership)
+	owners, ok := o.known[write]
+	if !ok {
+		owners = o.find(write)
+		o.known[write] = owners
+	}
+	return owners
+}
+
+func newOwnership(p *Pass) *ownership {
+	o := &ownership{p: p, byName: map[string][]*Event{}, byFolder: map[string][]*Event{}, known: map[*Event][]owner{}}
+	for _, e := range p.Of(effect.Start, effect.Restart, effect.Reload) {
+		if e.Service != "" && e.Runtime != effect.StaticPod && !e.Local && !slices.Contains(o.managed, e.Service) {
+			o.managed = append(o.managed, e.Service)
+		}
+	}
+	for _, write := range p.Of(effect.Write) {
+		if write.Unit != nil {
+			o.units = append(o.units, write)
+		}
+		if len(refreshedBy(write.Step)) > 0 {
+			o.byName[path.Base(write.Path)] = append(o.byName[path.Base(write.Path)], write)
+			o.byFolder[path.Dir(write.Path)] = append(o.byFolder[path.Dir(write.Path)], write)
+		}
+	}
+	return o
+}
+
+// find tries the kinds of evidence from the strongest down, and stops at the first that names a service.
+func (o *ownership) find(write *Event) []owner {
+	if write.Local || write.Path == "" || write.Runtime == effect.StaticPod {
+		return nil
+	}
+	if owners := o.declared(write); owners != nil {
+		return owners
+	}
+	if write.Service != "" {
+		if path.Ext(write.Service) == ".timer" || path.Ext(write.Service) == ".target" || write.Unit != nil && write.Unit.Type == "oneshot" {
+			return nil
+		}
+		return []owner{{service: write.Service, firm: write.Unit != nil, why: "it defines the service"}}
+	}
+	if _, role := product.OfPath(write.Path); role == product.Watched || role == product.Data || effect.IsScratch(write.Path) {
+		return nil
+	}
+	for _, evidence := range []func(*Event) []owner{o.namedByUnit, o.sameFileNotifies, o.ofProduct, o.byConvention, o.neighboursNotify} {
+		if owners := evidence(write); owners != nil {
+			return owners
+		}
+	}
+	return nil
+}
+
+func (o *ownership) declared(write *Event) (owners []owner) {
+	for service, globs := range o.p.Project.Declared.Services {
+		if slices.ContainsFunc(globs, func(glob string) bool { return effect.Under(write.Path, strings.TrimSuffix(glob, "/**")) }) {
+			owners = append(owners, owner{service: effect.ServiceName(service), reloadable: true, firm: true, why: "the project's configuration says so"})
+		}
+	}
+	slices.SortFunc(owners, func(a, b owner) int { return strings.Compare(a.service, b.service) })
+	return owners
+}
+
+func (o *ownership) namedByUnit(write *Event) (owners []owner) {
+	for _, unit := range o.units {
+		runs := slices.Contains(unit.Unit.Programs, write.Path) || slices.Contains(unit.Unit.EnvironmentFiles, write.Path)
+		if (runs || slices.Contains(unit.Unit.Files, write.Path)) && unit.Unit.Type != "oneshot" && together(unit, write) {
+			owners = addOwner(owners, owner{service: unit.Service, reloadable: !runs, firm: true, why: "its unit names the file"})
+		}
+	}
+	return owners
+}
+
+func (o *ownership) sameFileNotifies(write *Event) (owners []owner) {
+	for _, other := range o.byName[path.Base(write.Path)] {
+		if other.Step.Pos != write.Step.Pos && effect.SameFile(other.Path, write.Path) && (other.Path == write.Path || !other.Step.Looped) {
+			for _, service := range refreshedBy(other.Step) {
+				owners = addOwner(owners, owner{service: service, reloadable: true, firm: !other.Step.Looped, why: "another task that changes the file notifies it"})
+			}
+		}
+	}
+	return owners
+}
+
+func (o *ownership) ofProduct(write *Event) (owners []owner) {
+	owning, role := product.OfPath(write.Path)
+	if owning == nil {
+		return nil
+	}
+	for _, service := range o.managed {
+		if product.OfService(service) == owning {
+			owners = append(owners, owner{service: service, reloadable: role == product.Config, firm: true, why: "the file is " + owning.Name + "'s"})
+		}
+	}
+	// Of several services of one product, the file's name often tells which.
+	if named := slices.DeleteFunc(slices.Clone(owners), func(candidate owner) bool {
+		return !strings.Contains(write.Path, effect.Family(candidate.service))
+	}); len(named) > 0 {
+		return named
+	}
+	if owners == nil && slices.ContainsFunc(write.Step.Play.Handlers, func(h *simulate.Handler) bool {
+		return h.Role == write.Step.Role && slices.ContainsFunc(strings.Fields(h.Name), func(word string) bool { return product.OfService(word) == owning })
+	}) {
+		return []owner{{service: owning.Name, reloadable: role == product.Config, firm: role == product.Config, why: "the file is " + owning.Name + "'s", hasHandler: true}}
+	}
+	return owners
+}
+
+func (o *ownership) byConvention(write *Event) (owners []owner) {
+	for _, service := range o.managed {
+		if config, program := effect.Conventional(write.Path, service); config || program {
+			owners = append(owners, owner{service: service, reloadable: config, firm: true, why: "the file is named after it"})
+		}
+	}
+	return owners
+}
+
+func (o *ownership) neighboursNotify(write *Event) (owners []owner) {
+	folder := path.Dir(write.Path)
+	if strings.Count(folder, "/") < 2 && !effect.Unknown(folder) {
+		return nil
+	}
+	for _, other := range o.byFolder[folder] {
+		if other.Step.Pos.Path == write.Step.Pos.Path && other.Service == "" {
+			alike := path.Ext(other.Path) == path.Ext(write.Path) && effect.IsConfigName(write.Path)
+			for _, service := range refreshedBy(other.Step) {
+				owners = addOwner(owners, owner{service: service, reloadable: true, firm: alike, why: "the tasks that write beside it notify it"})
+			}
+		}
+	}
+	return owners
+}
+
+func addOwner(owners []owner, o owner) []owner {
+	if i := slices.IndexFunc(owners, func(other owner) bool { return other.service == o.service }); i >= 0 {
+		owners[i].firm = owners[i].firm || o.firm
+		return owners
+	}
+	return append(owners, o)
+}
+
+// caused returns the handler steps that a step leads to, also through other handlers.
+func caused(step *Step) (steps []*Step) {
+	for queue := []*Step{step}; len(queue) > 0; queue = queue[1:] {
+		for _, notification := range queue[0].Notifies {
+			for _, run := range notification.Runs {
+				if !slices.Contains(steps, run) {
+					steps, queue = append(steps, run), append(queue, run)
+				}
+			}
+		}
+	}
+	return steps
+}
+
+// refreshedBy returns the services that a step's handlers restart or reload.
+func refreshedBy(step *Step) (services []string) {
+	for _, handler := range caused(step) {
+		for _, e := range handler.Events {
+			if (e.Kind == effect.Restart || e.Kind == effect.Reload || e.Kind == effect.Stop) && !slices.Contains(services, e.Service) {
+				services = append(services, e.Service)
+			}
+		}
+	}
+	return services
+}

@@ -1,0 +1,96 @@
+// Package rules finds hazards in timelines and inventories.
+//
+// A rule is one file that registers a [Rule], a page in pages/ whose examples
+// the tests run, and cases in testdata/. It reads effects and conditions, never
+// YAML, and knows no module by name.
+package rules
+
+import (
+	"embed"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// Severity says how bad a hazard is, not how sure the rule is of it.
+type Severity uint8
+
+const (
+	// Warning is a hazard that needs a failure or bad timing.
+	Warning Severity = iota + 1
+	// Error is a run that will fail or do harm.
+	Error
+)
+
+func (s Severity) String() string {
+	if s == Error {
+		return "error"
+	}
+	return "warning"
+}
+
+// Rule is one kind of hazard. It has at least one of the Check functions.
+type Rule struct {
+	Name, Summary string
+	// Severity is that of its findings, unless they have their own.
+	Severity Severity
+	// Check looks at one playbook's timeline.
+	Check func(*Pass)
+	// CheckInventory looks at one inventory; the pass has no timeline.
+	CheckInventory func(*Pass)
+	// CheckProject runs last, for hazards that span playbooks; the pass has
+	// only the project.
+	CheckProject func(*Pass)
+}
+
+// Finding is one hazard.
+type Finding struct {
+	Rule     string
+	Severity Severity
+	// Weak marks a finding that is shown only with --strict.
+	Weak bool
+	Pos  source.Pos
+	// Hosts names where it happens, and may be "".
+	Hosts         string
+	Message, Help string
+	// Trace tells the story in run order.
+	Trace []Note
+	// Cause tells apart findings of one rule at one place. Those that share
+	// all three are one finding. It holds no line number.
+	Cause string
+}
+
+// Note is one place in a finding's story.
+type Note struct {
+	Pos  source.Pos
+	Text string
+}
+
+var registry []*Rule
+
+func register(rule *Rule) *Rule {
+	at, _ := slices.BinarySearchFunc(registry, rule.Name, func(r *Rule, name string) int { return strings.Compare(r.Name, name) })
+	registry = slices.Insert(registry, at, rule)
+	return rule
+}
+
+// All returns the rules, by name.
+func All() []*Rule { return registry }
+
+// Named returns a rule, or nil.
+func Named(name string) *Rule {
+	if i := slices.IndexFunc(registry, func(r *Rule) bool { return r.Name == name }); i >= 0 {
+		return registry[i]
+	}
+	return nil
+}
+
+//go:embed pages/*.md
+var pages embed.FS
+
+// Page returns the rule's documentation, in Markdown.
+func (r *Rule) Page() string {
+	page, _ := pages.ReadFile("pages/" + r.Name + ".md") // a test sees to it that each rule has one
+	return string(page)
+}

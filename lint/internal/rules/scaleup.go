@@ -1,0 +1,125 @@
+package rules
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/intent"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// scaleUp is what the scale-up rules know about a playbook that adds hosts.
+type scaleUp struct {
+	// symbolic is the playbook walked with no inventory, where groups keep their names.
+	symbolic *simulate.Timeline
+	// groups are those of new hosts that it is for; one with hosts is enough.
+	groups []ScaleUpGroup
+	// play is the first that works on them.
+	play *simulate.Play
+}
+
+// scaleUpOf returns nil for any other playbook.
+func scaleUpOf(p *Pass) *scaleUp {
+	return shared(p, "scale-up", func(p *Pass) *scaleUp {
+		if p.Standalone || len(p.Plays) == 0 || !p.Intent.Has(intent.ScaleUp) {
+			return nil
+		}
+		s := &scaleUp{symbolic: p.Timeline}
+		if p.Inventory != nil {
+			s.symbolic = p.Project.Walk(p.Path)
+		}
+		for _, play := range s.symbolic.Plays {
+			for _, name := range simulate.Groups(play.Hosts) {
+				if group := p.Project.scaleUpGroup(name); group.New != "" && !slices.Contains(s.groups, group) {
+					s.groups = append(s.groups, group)
+				}
+			}
+		}
+		// Shared plays mention every kind of new host; the path tells which this is for.
+		name := filepath.Base(filepath.Dir(p.Path)) + "/" + filepath.Base(p.Path)
+		if named := slices.DeleteFunc(slices.Clone(s.groups), func(g ScaleUpGroup) bool {
+			return !strings.Contains(name, strings.TrimSuffix(g.Existing, "s"))
+		}); len(named) > 0 {
+			s.groups = named
+		}
+		s.play = s.symbolic.Plays[0]
+		for _, play := range s.symbolic.Plays {
+			if slices.ContainsFunc(simulate.Groups(play.Hosts), s.isFor) {
+				s.play = play
+				break
+			}
+		}
+		return s
+	})
+}
+
+func (s *scaleUp) isFor(group string) bool {
+	return slices.ContainsFunc(s.groups, func(g ScaleUpGroup) bool { return g.New == group })
+}
+
+func (s *scaleUp) names() string {
+	var names []string
+	for _, group := range s.groups {
+		names = append(names, group.New)
+	}
+	return strings.Join(names, " or ")
+}
+
+// entry is the line of the playbook itself that leads to a play.
+func entry(play *simulate.Play) source.Pos {
+	if len(play.Imports) > 0 {
+		return play.Imports[0]
+	}
+	return play.Pos
+}
+
+// onHosts is a condition for the new hosts, or for those already in the
+// cluster, in a run in which there are new ones.
+func (s *scaleUp) onHosts(p *Pass, c *logic.Cond, isNew bool) *logic.Cond {
+	if p.Inventory != nil {
+		var joining logic.HostSet
+		for _, group := range p.Inventory.GroupNames() {
+			if p.Project.isNewGroup(group) {
+				joining = joining.Union(p.Inventory.MemberSet(group))
+			}
+		}
+		if isNew {
+			return logic.And(c, logic.In(joining))
+		}
+		return logic.And(c, logic.In(joining.Complement()))
+	}
+	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
+		switch about := atom.Origin.(type) {
+		case simulate.HasHosts:
+			if p.Project.isNewGroup(about.Group) {
+				return logic.Bool(s.isFor(about.Group))
+			}
+		case simulate.InGroup:
+			if p.Project.isNewGroup(about.Group) && !isNew {
+				return logic.False
+			}
+			if isNew && slices.ContainsFunc(s.groups, func(g ScaleUpGroup) bool { return g.Existing == about.Group }) {
+				return logic.False
+			}
+		}
+		return nil
+	})
+}
+
+// altersHost reports whether an event is known to change the host that runs it.
+func altersHost(e *Event) bool {
+	if e.Local || e.Delegate != "" || e.IfAbsent || e.Step.DryRun || e.Step.Changed == logic.False {
+		return false
+	}
+	switch e.Kind {
+	case effect.Write, effect.Remove:
+		return !effect.IsScratch(e.Path)
+	case effect.Stop, effect.Restart, effect.Reboot, effect.Install, effect.Uninstall, effect.Drain:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,99 @@
+package rules
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/intent"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+var _ = register(&Rule{
+	Name:     "scaleup-touches-existing",
+	Summary:  "A scale-up changes hosts that are already in the cluster.",
+	Severity: Warning,
+	Check:    checkScaleUpReach,
+})
+
+func checkScaleUpReach(p *Pass) {
+	s := scaleUpOf(p)
+	if s == nil {
+		return
+	}
+	if len(s.groups) == 0 {
+		checkQuorumDuringScaleUp(p)
+		return
+	}
+	meantForNew := map[source.Pos]bool{}
+	for _, e := range p.Events {
+		if altersHost(e) && s.reachesNew(p, e) {
+			meantForNew[e.Step.Pos] = true
+		}
+	}
+	for _, e := range p.Events {
+		if !altersHost(e) || e.Step.OnFailure() || e.Step.RunOnce {
+			continue
+		}
+		existing := s.onHosts(p, e.On, false)
+		if !logic.Possible(existing) || p.Inventory == nil && p.OneHost(existing) {
+			continue
+		}
+		play := e.Step.Play
+		p.Report(Finding{
+			Pos: play.Pos, Hosts: play.Pattern,
+			// Telling a load balancer or the other members about new hosts is part of a scale-up.
+			Weak:    !meantForNew[e.Step.Pos] && !s.joins(p, existing) || simulate.ByDefault(existing) == logic.False,
+			Message: "the scale-up changes hosts that are already in the cluster",
+			Trace:   []Note{{play.Pos, "the play is not limited to " + s.names()}, at(e.Step, "%s, on existing hosts too", e.Effect)},
+			Help:    "run this play on " + s.names() + " only",
+		})
+	}
+}
+
+// reachesNew reports whether an event is on the new hosts by name, or on all.
+func (s *scaleUp) reachesNew(p *Pass, e *Event) bool {
+	onNew := s.onHosts(p, e.On, true)
+	groups := simulate.Groups(onNew)
+	return logic.Possible(onNew) && (len(groups) == 0 || slices.ContainsFunc(groups, s.isFor))
+}
+
+// joins reports whether a condition is about the very group that the new hosts join.
+func (s *scaleUp) joins(p *Pass, c *logic.Cond) bool {
+	return slices.ContainsFunc(s.groups, func(g ScaleUpGroup) bool {
+		if p.Inventory != nil {
+			members := p.Inventory.MemberSet(g.Existing).Without(p.Inventory.MemberSet(g.New))
+			return !members.Empty() && c.PossibleHosts().Covers(members)
+		}
+		return slices.Contains(simulate.Groups(c), g.Existing)
+	})
+}
+
+// checkQuorumDuringScaleUp is for a scale-up whose new hosts are picked with
+// --limit: a play on the members of a quorum is then about existing hosts.
+func checkQuorumDuringScaleUp(p *Pass) {
+	for _, e := range p.Of(effect.Write) {
+		owning, role := product.OfPath(e.Path)
+		if !altersHost(e) || role != product.Binary || !owning.Quorum || simulate.HostsOf(e.Step.Guard) != logic.True && e.Step.Via == nil ||
+			intent.OfPath(p.Path).Has(intent.ScaleUp) && strings.Contains(filepath.Base(p.Path), owning.Name) || !strings.Contains(e.Step.Play.Pattern, owning.Name) {
+			continue
+		}
+		finding := Finding{
+			Pos: e.Step.Pos, Hosts: p.Describe(e), Weak: true,
+			Message: "the scale-up replaces the program of " + owning.Name + " on its existing members",
+			Help:    "keep this task out of the scale-up",
+		}
+		for via := e.Step.Via; via != nil; via = via.Parent {
+			finding.Trace = slices.Insert(finding.Trace, 0, Note{via.Pos, "reached through here"})
+		}
+		if e.Step.Via != nil {
+			finding.Cause = filepath.Base(e.Step.Via.Pos.Path)
+		}
+		finding.Trace = append(finding.Trace, at(e.Step, "%s", e.Effect))
+		p.Report(finding)
+	}
+}
