@@ -123,7 +123,9 @@ func (b *builder) addHosts(g *Group, entry string, vars source.Vars, pos source.
 	b.Template = b.Template || HasPlaceholder(entry)
 	for _, name := range names {
 		h := b.host(name, port, pos)
-		h.Many = h.Many || many
+		entry := &b.entries[h.Index]
+		entry.single = entry.single || !many && len(vars) > 0
+		h.Many = (h.Many || many) && !entry.single
 		b.join(h, g)
 		// Ansible gives a host's variables to a group of the same name, if any.
 		if namesake := b.groups[name]; namesake != nil {
@@ -244,7 +246,7 @@ func (inv *Inventory) clone() *Inventory {
 		localhost: inv.localhost,
 	}
 	for i, entry := range inv.entries {
-		copied.entries[i] = hostEntry{slices.Clip(entry.groups), slices.Clip(entry.vars)}
+		copied.entries[i] = hostEntry{slices.Clip(entry.groups), slices.Clip(entry.vars), entry.single}
 	}
 	for _, g := range inv.groupList {
 		twin := &Group{Name: g.Name, Pos: g.Pos, Hosts: slices.Clip(g.Hosts), vars: g.vars, priority: g.priority}

@@ -89,6 +89,8 @@ type hostEntry struct {
 	groups []string
 	// vars come from each mention of the host; later ones win.
 	vars []source.Vars
+	// single says that some mention shows a placeholder to be exactly one host.
+	single bool
 }
 
 // Host returns the host of that name, or nil.

@@ -216,6 +216,7 @@ func TestTemplates(t *testing.T) {
 	for text, want := range map[string]string{
 		"[g]\n${a} x=${b}\n${ c[0] } x=1":                                                 "${a} ${ c[0] }",
 		"[g]\n{{ a | default('x y') }} x={{ b }}":                                         "{{ a | default('x y') }}",
+		"[f]\n${a}\n[g]\n${a} x=1\n[h]\n${a}":                                             "${a}",
 		"[g]\nh x={{ b }} {{ more }}":                                                     "h",
 		"[g]\n${join(\"\\n\",\n  list)}\nh":                                               "${join(\"\\n\",   list)}... h",
 		"[g]\n{% for h in hs %}\n{{ h.name }} x=1\n{% endfor %}\nh":                       "{{ h.name }}... h",

@@ -215,6 +215,24 @@ func (inv *Inventory) HostVariable(h *Host, name string) *source.Node {
 	return nil
 }
 
+// Definitions returns every value that a variable is given for one host, also
+// those that lose, weakest first.
+func (inv *Inventory) Definitions(h *Host, name string) []*source.Node {
+	v := inv.variables()
+	var values []*source.Node
+	for _, layer := range v.groups {
+		if layer.hosts.Has(h.Index) && layer.vars[name] != nil {
+			values = append(values, layer.vars[name])
+		}
+	}
+	for _, vars := range v.hosts[h.Index] {
+		if vars[name] != nil {
+			values = append(values, vars[name])
+		}
+	}
+	return values
+}
+
 // HostVariables returns all variables of one host, in a map of the caller's own.
 func (inv *Inventory) HostVariables(h *Host) source.Vars {
 	v, merged := inv.variables(), source.Vars{}
