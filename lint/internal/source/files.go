@@ -197,8 +197,7 @@ func (f *Files) Problems() []*Problem {
 		problems = append(problems, p)
 	}
 	slices.SortFunc(problems, func(a, b *Problem) int {
-		return cmp.Or(strings.Compare(a.Pos.Path, b.Pos.Path), a.Pos.Line-b.Pos.Line,
-			a.Pos.Column-b.Pos.Column, strings.Compare(a.Message, b.Message))
+		return cmp.Or(a.Pos.Compare(b.Pos), strings.Compare(a.Message, b.Message))
 	})
 	return problems
 }

@@ -3,6 +3,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 )
@@ -15,6 +16,11 @@ type Pos struct {
 }
 
 func (p Pos) String() string { return fmt.Sprintf("%s:%d:%d", p.Path, p.Line, p.Column) }
+
+// Compare orders positions by path, line and column.
+func (p Pos) Compare(other Pos) int {
+	return cmp.Or(cmp.Compare(p.Path, other.Path), p.Line-other.Line, p.Column-other.Column)
+}
 
 // Problem says why a file, or a part of it, could not be read.
 type Problem struct {
