@@ -1,0 +1,57 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/interlock/interlock/lint/internal/inventory"
+	"github.com/interlock/interlock/lint/internal/openshift"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// maxInventoryNames is how many hosts or places one finding about an inventory names.
+const maxInventoryNames = 5
+
+// openshiftOf returns the OpenShift cluster that the inventory describes, or nil.
+func openshiftOf(p *Pass) *openshift.Cluster {
+	return shared(p, "openshift", func(p *Pass) *openshift.Cluster { return openshift.Of(p.Inventory) })
+}
+
+// groupDeclaration returns where a group is declared, or else the start of the inventory.
+func groupDeclaration(inv *inventory.Inventory, group string) source.Pos {
+	if g := inv.Group(group); g != nil && g.Pos.Path != "" {
+		return g.Pos
+	}
+	if len(inv.Paths) > 0 {
+		return source.Start(inv.Paths[0])
+	}
+	return source.Pos{}
+}
+
+// inventoryHostNames names the first few hosts and counts the rest.
+func inventoryHostNames(hosts []*inventory.Host) string {
+	var names []string
+	for _, h := range hosts[:min(len(hosts), maxInventoryNames)] {
+		names = append(names, h.Name)
+	}
+	if len(hosts) > maxInventoryNames {
+		names = append(names, fmt.Sprint(len(hosts)-maxInventoryNames, " more"))
+	}
+	return listed(names)
+}
+
+// countedHosts words a number of hosts.
+func countedHosts(count int) string {
+	switch count {
+	case 0:
+		return "no host"
+	case 1:
+		return "1 host"
+	}
+	return fmt.Sprint(count, " hosts")
+}
+
+// standsForMany reports whether a host is a placeholder for any number of them.
+func standsForMany(h *inventory.Host) bool { return h.Many }
+
+// mayBeFilledIn reports whether a template's placeholders may add variables.
+func mayBeFilledIn(inv *inventory.Inventory) bool { return inv.Template && inv.Opaque() }
