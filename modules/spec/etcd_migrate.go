@@ -15,7 +15,7 @@ type EtcdMigrateOptions struct {
 	EtcdOptions
 	V2User     string         `option:"v2_user" doc:"The user for the v2 API, when it is not the one for v3."`
 	V2Password string         `option:"v2_password,secret" doc:"The password of \"v2_user\"."`
-	Timeout    *time.Duration `option:"timeout" doc:"Seconds to wait for anything that makes no progress: an answer, a leader, a member or another run. It does not limit the whole run. The default is ETCDCTL_COMMAND_TIMEOUT, or else 30."`
+	Timeout    *time.Duration `option:"timeout" doc:"Seconds to wait for an answer, a leader or a member. Another run is waited for until it has shown no progress for ten times as long. It does not limit the whole run. The default is ETCDCTL_COMMAND_TIMEOUT, or else 30."`
 
 	Prefixes   []string `option:"prefixes" default:"/" doc:"The folders or keys to work on. They match whole path elements: \"/app\" does not select \"/apple\"."`
 	Exclude    []string `option:"exclude" doc:"Folders or keys to leave alone, such as those of a tenant that stays on v2."`
@@ -81,7 +81,7 @@ func (o EtcdMigrateOptions) Validate() error {
 type EtcdMigrateResult struct {
 	Msg      string   `json:"msg" doc:"What was found or done."`
 	Needed   bool     `json:"needed" doc:"Whether there was work to do when the task began. For \"surveyed\", whether \"migrated\" has."`
-	Blockers []string `json:"blockers" doc:"Each check that fails, as \"name: cause and cure\". They fail the task, except with \"surveyed\" and in check mode."`
+	Blockers []string `json:"blockers" doc:"Each check that fails, as \"name: cause and cure\". While v2 clients run, expect the one named \"v2_written\". They fail the task, except with \"surveyed\" and in check mode."`
 	Blocks36 []string `json:"blocks_3_6" doc:"What is left in the whole v2 store, selected or not, that stops etcd 3.6 from starting, as \"kind: details\". The kinds are keys, empty_folders, users and roles, and unknown when v2 cannot be read."`
 	Finished bool     `json:"finished" doc:"Whether finished migrations cover the selected keys when the task ends."`
 

@@ -86,6 +86,8 @@ func (e *Endpoint) Connect(ctx context.Context) error {
 	if err != nil {
 		return Explain(err)
 	}
+	// The stock client dials anew for each Status and HashKV, and waits for a dead endpoint.
+	client.Maintenance = clientv3.NewMaintenanceFromMaintenanceClient(clientv3.RetryMaintenanceClient(client, client.ActiveConnection()), client)
 	e.Client = client
 	return nil
 }

@@ -113,7 +113,7 @@ func (c *Cluster) Do(ctx context.Context, what string, request Request) error {
 		err := request(ctx, endpoint)
 		if ctx.Err() != nil {
 			// The cluster may be slow, not gone.
-			limit += limit / 2
+			limit = min(limit+limit/2, c.Timeout)
 		}
 		return err
 	})
@@ -126,7 +126,7 @@ func (c *Cluster) Stream(ctx context.Context, what string, request Request) erro
 }
 
 func (c *Cluster) retry(ctx context.Context, what string, request Request) error {
-	deadline := time.Now().Add(c.Timeout)
+	var deadline time.Time
 	failures := make([]error, len(c.endpoints))
 	dialLimit := firstAttempt
 	for attempt, turn := 1, c.current.Load(); ; attempt, turn = attempt+1, turn+1 {
@@ -150,6 +150,9 @@ func (c *Cluster) retry(ctx context.Context, what string, request Request) error
 		if !Transient(err) && !refused(err) {
 			return fmt.Errorf("could not %s: %w", what, err)
 		}
+		if attempt == 1 {
+			deadline = time.Now().Add(c.Timeout)
+		}
 		failures[i] = fmt.Errorf("%s: %w", endpoint.URL, err)
 		if attempt%len(c.endpoints) != 0 {
 			continue
@@ -160,8 +163,7 @@ func (c *Cluster) retry(ctx context.Context, what string, request Request) error
 		if time.Now().After(deadline) {
 			return fmt.Errorf("could not %s within %s: %w", what, c.Timeout, joined(failures))
 		}
-		dialLimit += dialLimit / 2
-		dialLimit = min(dialLimit, c.Timeout)
+		dialLimit = min(dialLimit+dialLimit/2, c.Timeout)
 		if err := Sleep(ctx, retryPause); err != nil {
 			return fmt.Errorf("could not %s: %w", what, err)
 		}

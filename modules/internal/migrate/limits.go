@@ -1,0 +1,178 @@
+package migrate
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/interlock/interlock/modules/internal/etcd"
+)
+
+const (
+	defaultQuota      = 2 << 30
+	defaultMaxRequest = 3 << 19
+	defaultMaxOps     = 128
+	// grpcAllowance is what a server's gRPC accepts beyond --max-request-bytes.
+	grpcAllowance = 512 << 10
+	largestBatch  = 256 << 10
+	// opOverhead and txnOverhead bound what a key and a transaction add to a request.
+	opOverhead  = 48
+	txnOverhead = 512
+)
+
+// limits are what one transaction may hold.
+type limits struct{ ops, bytes int }
+
+var defaultLimits = limits{defaultMaxOps, defaultMaxRequest}
+
+// batchKeys leaves room for the comparisons of the lock and of the marker.
+func (l limits) batchKeys() int  { return max(1, l.ops-2) }
+func (l limits) batchBytes() int { return min(largestBatch, l.bytes-txnOverhead) }
+
+var tooLarge = regexp.MustCompile(`larger than max \(\d+ vs\. (\d+)\)`)
+
+// probeLimits finds a member's limits, which it does not publish, with
+// transactions that only read. It does not look beyond a request of wanted bytes.
+func probeLimits(ctx context.Context, e *etcd.Endpoint, wanted int) (limits, error) {
+	found := limits{defaultMaxOps, max(wanted, largestBatch+txnOverhead)}
+	for ; found.ops > 4; found.ops /= 2 {
+		gets := make([]clientv3.Op, found.ops)
+		for i := range gets {
+			gets[i] = clientv3.OpGet(lockKey, clientv3.WithCountOnly())
+		}
+		_, err := e.Txn(ctx).Then(gets...).Commit()
+		if err == nil {
+			break
+		}
+		if !errors.Is(err, rpctypes.ErrTooManyOps) {
+			return found, err
+		}
+	}
+
+	status, err := e.Status(ctx, e.URL)
+	if err != nil {
+		return found, err
+	}
+	if olderThan(status.Version, 3, 3) {
+		found.bytes = defaultMaxRequest
+		return found, nil
+	}
+	filler := strings.Repeat("\x00", found.bytes+grpcAllowance)
+	_, err = e.Txn(ctx).If(clientv3.Compare(clientv3.Value(lockKey), "=", filler)).Then(clientv3.OpGet(lockKey, clientv3.WithCountOnly())).Commit()
+	if err != nil {
+		if match := tooLarge.FindStringSubmatch(err.Error()); match != nil {
+			found.bytes, err = strconv.Atoi(match[1])
+			found.bytes -= grpcAllowance
+		}
+	}
+	return found, err
+}
+
+func olderThan(version string, major, minor int) bool {
+	parts := append(strings.Split(version, "."), "")
+	hasMajor, _ := strconv.Atoi(parts[0])
+	hasMinor, _ := strconv.Atoi(parts[1])
+	return hasMajor < major || (hasMajor == major && hasMinor < minor)
+}
+
+// limitsOf returns the tightest limits of these members, or of any endpoint if
+// there are none.
+func (r *run) limitsOf(ctx context.Context, members []member, wanted int) (tightest limits, err error) {
+	const what = "find the largest request that v3 takes"
+	if len(members) == 0 {
+		err = r.cluster.Do(ctx, what, func(ctx context.Context, e *etcd.Endpoint) (err error) {
+			tightest, err = probeLimits(ctx, e, wanted)
+			return err
+		})
+		return tightest, err
+	}
+	tightest = limits{defaultMaxOps, max(wanted, defaultLimits.bytes)}
+	for _, m := range members {
+		if m.learner {
+			continue
+		}
+		err := r.persist(ctx, what, r.cluster.Timeout, func(ctx context.Context) error {
+			found, err := probeLimits(ctx, m.endpoint, wanted)
+			if err == nil {
+				tightest = limits{min(tightest.ops, found.ops), min(tightest.bytes, found.bytes)}
+			}
+			return err
+		})
+		if err != nil {
+			return tightest, err
+		}
+	}
+	return tightest, nil
+}
+
+// storedSize estimates what a key takes of the quota. The database fills pages
+// of 4 KiB to nine tenths, with at least two keys in each run of pages.
+func storedSize(key, value string) int64 {
+	const page, entryOverhead, manifestOverhead = 4096, 72, 64
+	size := int64(len(key)+len(value)) + entryOverhead
+	if perPage := page * 9 / 10 / size; perPage >= 2 {
+		size = page / perPage
+	} else {
+		size = (2*size + page) / page * page / 2
+	}
+	return size + int64(len(key)) + manifestOverhead
+}
+
+// checkQuota blocks a copy that would raise the NOSPACE alarm, which stops all
+// v3 writes.
+func (r *run) checkQuota(ctx context.Context, members []member, needed int64) {
+	// Pages that are freed cannot be used again at once.
+	needed += needed/8 + 128<<10
+	for _, m := range members {
+		quota := r.quotaOf(ctx, m)
+		used := m.status.DbSizeInUse
+		if used == 0 {
+			used = m.status.DbSize
+		}
+		if quota > 0 && max(used+needed, m.status.DbSize+min(needed, largestBatch)) > quota {
+			r.block("quota", "the copy takes about %d bytes, and member %s has used %d of its quota of %d: raise --quota-backend-bytes on every member, or exclude keys", needed, m.name, m.status.DbSize, quota)
+			return
+		}
+	}
+}
+
+// quotaOf returns a member's quota, which is negative if it has none.
+func (r *run) quotaOf(ctx context.Context, m member) int64 {
+	ctx, cancel := context.WithTimeout(ctx, r.cluster.Timeout)
+	defer cancel()
+	if quota := metric(ctx, m.endpoint, "etcd_server_quota_backend_bytes"); quota != 0 {
+		return int64(quota)
+	}
+	if r.options.QuotaBytes != 0 {
+		return r.options.QuotaBytes
+	}
+	r.warn("member %s does not report its quota, so 2 GiB is assumed; set quota_bytes if it has another", m.name)
+	return defaultQuota
+}
+
+// metric returns zero for a metric that cannot be had.
+func metric(ctx context.Context, e *etcd.Endpoint, name string) float64 {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.URL+"/metrics", nil)
+	if err != nil {
+		return 0
+	}
+	response, err := e.HTTP.Do(request)
+	if err != nil {
+		return 0
+	}
+	defer response.Body.Close()
+	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+		if text, ok := strings.CutPrefix(lines.Text(), name+" "); ok {
+			value, _ := strconv.ParseFloat(text, 64)
+			return value
+		}
+	}
+	return 0
+}

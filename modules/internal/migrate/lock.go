@@ -1,0 +1,211 @@
+package migrate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/interlock/interlock/modules/internal/etcd"
+)
+
+const (
+	lockTTL = 20 * time.Second
+	// A run reports no progress while it lists v2 or waits for a member, so a
+	// waiter allows it several time-outs.
+	timeoutsOfPatience = 10
+	progressEvery      = time.Second
+)
+
+var errLockLost = errors.New("this run stalled for so long that it lost its lock; run the task again")
+
+// holder is the value of the lock.
+type holder struct {
+	Version int    `json:"version"`
+	State   string `json:"state"`
+	Host    string `json:"host"`
+	// Machine names the boot and the PID namespace in which PID has a meaning.
+	Machine  string    `json:"machine,omitempty"`
+	PID      int       `json:"pid"`
+	Writes   int64     `json:"writes"`
+	Progress *progress `json:"progress,omitempty"`
+
+	lease    clientv3.LeaseID
+	revision int64
+}
+
+func (h *holder) String() string {
+	return fmt.Sprintf("process %d on %s (state: %s)", h.PID, h.Host, h.State)
+}
+
+func thisMachine() string {
+	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	if err != nil {
+		return ""
+	}
+	namespace, err := os.Readlink("/proc/self/ns/pid")
+	if err != nil {
+		return ""
+	}
+	return string(bytes.TrimSpace(boot)) + " " + namespace
+}
+
+// alive is false only for a process of this machine that has ended, so that a
+// rerun need not wait for the lease to run out.
+func (h *holder) alive() bool {
+	if h == nil {
+		return false
+	}
+	return h.Machine == "" || h.Machine != thisMachine() || !errors.Is(syscall.Kill(h.PID, 0), syscall.ESRCH)
+}
+
+// awaitTurn returns the records once no other run is at work.
+func (r *run) awaitTurn(ctx context.Context) (*records, error) {
+	patience := timeoutsOfPatience*r.cluster.Timeout + lockTTL
+	seen, since := int64(0), time.Now()
+	for {
+		all, err := r.loadRecords(ctx)
+		if err != nil || !all.holder.alive() {
+			return all, err
+		}
+		if r.readOnly() {
+			r.warn("another run is at work, so this result may be out of date: %s", all.holder)
+			return all, nil
+		}
+		if all.holder.revision != seen {
+			seen, since = all.holder.revision, time.Now()
+		}
+		if time.Since(since) > patience {
+			return nil, fmt.Errorf("still waiting for another run, which has shown no progress for %s: %s", patience, all.holder)
+		}
+		if err := etcd.Sleep(ctx, 200*time.Millisecond); err != nil {
+			return nil, fmt.Errorf("waiting for %s: %w", all.holder, err)
+		}
+	}
+}
+
+func (r *run) checkNotOvertaken(ctx context.Context) error {
+	now, err := r.loadRecords(ctx)
+	if err == nil && (now.stamp != r.records.stamp || (r.lock == nil && now.holder.alive())) {
+		return errOvertaken
+	}
+	return err
+}
+
+// lock is the right to write. Every v3 transaction of the work compares it, so
+// one that arrives late, from a run that was killed or stalled, does nothing.
+type lock struct {
+	holder
+	created  int64
+	reported time.Time
+}
+
+// acquire takes the lock for a plan that is still current. The context that it
+// returns ends if the lock is lost.
+func (r *run) acquire(ctx context.Context) (_ context.Context, unlock func(), err error) {
+	if dead := r.records.holder; dead != nil {
+		if dead.lease == clientv3.NoLease {
+			return nil, nil, fmt.Errorf("the lock %s has no lease and its run has ended: delete it", lockKey)
+		}
+		if err := r.revoke(ctx, dead.lease); err != nil {
+			return nil, nil, err
+		}
+	}
+	l := &lock{holder: holder{Version: recordVersion, State: r.options.State, Host: hostname(), Machine: thisMachine(), PID: os.Getpid()}}
+	if l.lease, err = r.grant(ctx, int64(lockTTL.Seconds())); err != nil {
+		return nil, nil, err
+	}
+	locked, cancel := context.WithCancelCause(ctx)
+	go r.keepAlive(locked, l.lease, cancel)
+	release := func() {
+		cancel(nil)
+		ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), lockTTL/2)
+		defer stop()
+		_ = r.revoke(ctx, l.lease) // Otherwise it runs out.
+	}
+
+	r.lock = l
+	if err = r.save(locked); errors.Is(err, errLockLost) {
+		err = errOvertaken
+	}
+	l.created = l.revision
+	if err == nil {
+		err = r.checkNotOvertaken(locked)
+	}
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	return locked, release, nil
+}
+
+func (r *run) keepAlive(ctx context.Context, lease clientv3.LeaseID, lost context.CancelCauseFunc) {
+	for etcd.Sleep(ctx, lockTTL/8) == nil {
+		err := r.cluster.Do(ctx, "keep the lock", func(ctx context.Context, e *etcd.Endpoint) error {
+			_, err := e.KeepAliveOnce(ctx, lease)
+			return err
+		})
+		if errors.Is(err, rpctypes.ErrLeaseNotFound) {
+			lost(errLockLost)
+		}
+	}
+}
+
+// held is the condition that the lock is still this run's.
+func (l *lock) held() clientv3.Cmp {
+	return clientv3.Compare(clientv3.CreateRevision(lockKey), "=", l.created)
+}
+
+// save writes records. Each call moves the lock's revision on and requires the
+// previous one, so an attempt that timed out cannot land after a later call.
+// It must not be called concurrently.
+func (r *run) save(ctx context.Context, ops ...clientv3.Op) error {
+	l := r.lock
+	l.Writes++
+	put := putJSON(lockKey, l.holder, clientv3.WithLease(l.lease))
+	return r.cluster.Do(ctx, "write the records in v3", func(ctx context.Context, e *etcd.Endpoint) error {
+		response, err := e.Txn(ctx).
+			If(clientv3.Compare(clientv3.ModRevision(lockKey), "=", l.revision)).
+			Then(append([]clientv3.Op{put}, ops...)...).
+			Else(clientv3.OpGet(lockKey)).
+			Commit()
+		if errors.Is(err, rpctypes.ErrLeaseNotFound) {
+			return errLockLost
+		}
+		if err != nil {
+			return err
+		}
+		if response.Succeeded {
+			l.revision = response.Header.Revision
+			return nil
+		}
+		for _, kv := range response.Responses[0].GetResponseRange().Kvs {
+			if kv.Lease == int64(l.lease) && bytes.Equal(kv.Value, put.ValueBytes()) {
+				l.revision = kv.ModRevision // An earlier attempt got through.
+				return nil
+			}
+		}
+		return errLockLost
+	})
+}
+
+// report shows progress in the lock and, if there is one, in a record: at each
+// new step, and otherwise once a second.
+func (r *run) report(ctx context.Context, now progress, in *record, put func() clientv3.Op) error {
+	l := r.lock
+	if l.Progress != nil && l.Progress.Step == now.Step && time.Since(l.reported) < progressEvery {
+		return nil
+	}
+	l.Progress, l.reported = &now, time.Now()
+	if in == nil {
+		return r.save(ctx)
+	}
+	in.Progress = &now
+	return r.save(ctx, put())
+}

@@ -1,0 +1,151 @@
+package migrate
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"go.etcd.io/etcd/api/v3/mvccpb"
+
+	"github.com/interlock/interlock/modules/internal/migrate/keypath"
+	v2 "github.com/interlock/interlock/modules/internal/migrate/v2"
+)
+
+// finish proves the copy, and only then records that it has finished.
+func (c *copier) finish(ctx context.Context) error {
+	if err := c.progress(ctx, "verifying", 0); err != nil {
+		return err
+	}
+	fresh, err := c.list(ctx, false)
+	if err != nil {
+		return err
+	}
+	w, err := c.between(c.listing, fresh)
+	if err != nil {
+		return err
+	}
+	if w.any() {
+		return c.writtenMeanwhile(w)
+	}
+	c.listing.Close()
+
+	s, err := c.verify(ctx, fresh)
+	if err != nil {
+		return err
+	}
+	if err := c.progress(ctx, "comparing members", c.total); err != nil {
+		return err
+	}
+	members, err := c.healthyMembers(ctx)
+	if err == nil {
+		s.V3Revision, err = c.agreedRevision(ctx, members)
+	}
+	if err != nil {
+		return fmt.Errorf("the keys are copied, but the migration has not finished: %w", err)
+	}
+	if w, err = c.writesSince(ctx, fresh); err != nil {
+		return err
+	}
+	if w.any() {
+		return c.writtenMeanwhile(w)
+	}
+
+	m := c.migration
+	s.Finished = time.Now().UTC().Truncate(time.Second)
+	m.State, m.Summary, m.Progress = stateFinished, s, nil
+	if err := c.save(ctx, m.put()); err != nil {
+		return err
+	}
+	// No transaction spans v2 and v3, so a write can slip in before the record.
+	// The lock keeps other runs from acting on it until that is ruled out.
+	if w, err = c.writesSince(ctx, fresh); err != nil {
+		return err
+	}
+	if w.any() {
+		m.State, m.Summary = stateRunning, nil
+		if err := c.save(ctx, m.put()); err != nil {
+			return err
+		}
+		return c.writtenMeanwhile(w)
+	}
+
+	c.reportFinished(append(c.covered.migrations, m))
+	c.result.Msg = fmt.Sprintf("migrated and verified %s on %s", plural(s.Keys, "key"), plural(int64(len(members)), "member"))
+	if !c.dataDir.read {
+		c.result.Msg += "; hidden keys could not be listed"
+	}
+	return nil
+}
+
+// verify compares every key in v3 with v2, and writes the manifest.
+func (c *copier) verify(ctx context.Context, fresh *v2.Listing) (_ *summary, err error) {
+	if c.owned, err = c.batchRevisions(ctx, c.migration); err != nil {
+		return nil, err
+	}
+	s := &summary{ClusterID: c.records.clusterID, HiddenListed: c.dataDir.read, V2Index: fresh.Index}
+	manifest := &manifestWriter{run: c.run, migration: c.migration, partBytes: c.limits.batchBytes()}
+	digest := sha256.New()
+	for batch, err := range c.batches(fresh) {
+		if err != nil {
+			return nil, err
+		}
+		current, err := lookUp(ctx, c.run, batch, nodeKey)
+		if err != nil {
+			return nil, err
+		}
+		for i, node := range batch {
+			e := entry{Key: node.Key, Index: node.Index, Expires: node.Expiry, LeaseEnds: c.leases.end(node).UTC()}
+			if e.Outcome, err = c.outcome(node, current[i]); err != nil {
+				return nil, err
+			}
+			if err := manifest.add(ctx, e); err != nil {
+				return nil, err
+			}
+			if keypath.Hidden(node.Key) {
+				s.HiddenKeys++
+			}
+			if e.Outcome == outcomeExpired {
+				c.result.Expired++
+				continue
+			}
+			s.Keys++
+			s.Bytes += int64(len(node.Value))
+			if !node.Expiry.IsZero() {
+				s.TTLKeys++
+			}
+			digestPair(digest, node.Key, node.Value)
+		}
+		if err := c.progress(ctx, "verifying", manifest.count); err != nil {
+			return nil, err
+		}
+	}
+	s.Digest, s.Entries = hex.EncodeToString(digest.Sum(nil)), manifest.count
+	return s, manifest.flush(ctx)
+}
+
+// outcome says what became of a key, and fails if v3 does not hold what it should.
+func (c *copier) outcome(node v2.Node, kv *mvccpb.KeyValue) (string, error) {
+	end := c.leases.end(node)
+	switch {
+	case kv == nil && c.over(end):
+		return outcomeExpired, nil
+	case kv == nil:
+		return "", writtenInV3(node.Key)
+	case c.owned[kv.ModRevision]:
+		if string(kv.Value) != node.Value || (kv.Lease != 0) == end.IsZero() {
+			return "", fmt.Errorf("the copy of %q differs from v2 although neither was written: the members' v2 stores may differ", node.Key)
+		}
+		return "", nil
+	case !c.options.Merge:
+		return "", writtenInV3(node.Key)
+	case string(kv.Value) == node.Value:
+		return outcomePresent, nil
+	case c.options.OnConflict == "keep":
+		return outcomeKept, nil
+	case node.Expired(c.v2.Now()):
+		return outcomeExpired, nil
+	}
+	return "", writtenInV3(node.Key)
+}
