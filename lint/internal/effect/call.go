@@ -90,8 +90,6 @@ func (a args) truth(names ...string) truth {
 	return isUnknown
 }
 
-func (a args) port(names ...string) int { return portOf(a.text(names...)) }
-
 func portOf(text string) int {
 	port, err := strconv.ParseUint(text, 10, 16)
 	if err != nil {

@@ -24,7 +24,7 @@ func (e *env) serial(node *source.Node) Serial {
 	}
 	for _, size := range sizes {
 		if !jinja.Known(size) {
-			return Serial{Variable: true}
+			return Serial{Variable: true, Unknown: true}
 		}
 		serial.Sizes = append(serial.Sizes, strings.TrimSpace(jinja.Show(size)))
 	}

@@ -146,6 +146,7 @@ func (w *walker) enter(task *playbook.Task, target includeTarget, outer *scope, 
 	}
 	s := outer.including(task.Pos, target.path)
 	s.guard, s.via.static = logic.And(s.guard, target.when), isStatic(task) && task.Module != "include"
+	s.via.Stage = stageOf(task, e)
 	if !w.mayRecurse(task, outer, target.path) {
 		return true
 	}
@@ -154,6 +155,16 @@ func (w *walker) enter(task *playbook.Task, target includeTarget, outer *scope, 
 		return true
 	}
 	return w.taskFile(target.path, s)
+}
+
+// stageOf reads the number of an include that runs one of several numbered steps.
+func stageOf(task *playbook.Task, e *env) string {
+	for _, name := range [...]string{"step", "stage", "phase", "upgrade_step", "deploy_step"} {
+		if task.Vars[name] != nil || task.Loop != nil && task.Loop.Var == name {
+			return jinja.Show(jinja.Assume(e.Lookup(name)))
+		}
+	}
+	return ""
 }
 
 // mayRecurse lets a file include itself only while fixed values say so.

@@ -82,6 +82,8 @@ type Serial struct {
 	Sizes []string
 	// Variable says that the size comes from a variable that users can set.
 	Variable bool
+	// Unknown says that the variable has no assumed value.
+	Unknown bool
 }
 
 // RoleUse is one use of a role.
@@ -188,6 +190,8 @@ func (s *Step) OnFailure() bool {
 type Inclusion struct {
 	Pos    source.Pos
 	Parent *Inclusion
+	// Stage is the number that it passes on in a variable such as `step`, or "".
+	Stage string
 
 	target string
 	depth  int

@@ -21,6 +21,8 @@ type Product struct {
 	Packages string
 	// Groups are words by which inventories usually call its hosts, besides Name.
 	Groups string
+	// Voters are the whole names of groups that hold exactly its voting members.
+	Voters string
 
 	// Config are the files and folders that it reads when it starts or reloads.
 	Config string
@@ -147,6 +149,7 @@ var (
 	packages = newIndex(func(p *Product) string { return p.Name + " " + p.Packages })
 	binaries = newIndex(func(p *Product) string { return p.Binaries })
 	clients  = newIndex(func(p *Product) string { return p.Clients })
+	voters   = newIndex(func(p *Product) string { return p.Voters })
 	modules  = newIndex(func(p *Product) string { return p.Modules })
 
 	serviceCache sync.Map
@@ -208,6 +211,9 @@ func OfClient(program string) *Product { return clients().find(program) }
 
 // OfModule returns the product that an Ansible module talks to, or nil.
 func OfModule(module string) *Product { return modules().find(module) }
+
+// OfVoters returns the product whose voting members a group holds, or nil.
+func OfVoters(group string) *Product { return voters().find(group) }
 
 // OnPort returns the first product that usually listens on the port, or nil.
 func OnPort(port int) *Product {

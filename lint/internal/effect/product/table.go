@@ -1,10 +1,13 @@
 package product
 
 // table lists the products. Where two share a port, the first has it.
+//
+//nolint:misspell // names of programs
 var table = []Product{
 	// Coordination and control planes.
 	{
 		Name: "etcd", Services: "etcd-events etcd-container etcd[0-9]* etcd-member etcd-server", Packages: "etcd-server",
+		Voters: "etcd etcds etcd_cluster etcd_servers etcd_nodes etcd_hosts",
 		Config: "/etc/etcd /etc/etcd.env /etc/etcd-events.env", Watched: "/etc/etcd/ssl /etc/etcd/ca /etc/etcd/generated_certs",
 		Data: "/var/lib/etcd /var/lib/etcd-events /var/lib/etcd/default /var/lib/etcd/default.etcd", Binaries: "etcd",
 		Ports: []int{2379, 2380, 4001}, Clients: "etcdctl", Modules: "etcd3", Quorum: true, Notify: true,
@@ -16,13 +19,15 @@ var table = []Product{
 	},
 	{
 		Name: "zookeeper", Services: "zookeeper-server confluent-zookeeper", Packages: "zookeeperd", Groups: "zk",
+		Voters: "zookeeper zookeepers zk zookeeper_servers zookeeper_nodes",
 		Config: "/etc/zookeeper /opt/zookeeper*/conf /etc/kafka/zookeeper.properties", Data: "/var/lib/zookeeper",
 		Ports: []int{2181, 2888, 3888}, Clients: "zkCli zookeeper-shell", Modules: "znode", Quorum: true, Slow: true,
 		Commands: Commands{Start: "zkServer start", Stop: "zkServer stop", Restart: "zkServer restart"},
 	},
 	{
 		Name: "consul", Services: "consul-server", Config: "/etc/consul /etc/consul.d", Data: "/var/lib/consul /opt/consul/data", Binaries: "consul",
-		Ports: []int{8500, 8501, 8300}, Clients: "consul", Modules: "consul consul_*", Quorum: true, Agents: true,
+		Voters: "consul_server consul_servers",
+		Ports:  []int{8500, 8501, 8300}, Clients: "consul", Modules: "consul consul_*", Quorum: true, Agents: true,
 		Commands: Commands{
 			Backup: "consul snapshot save", Restore: "consul snapshot restore", Reload: "consul reload", Join: "consul join",
 			Leave: "consul force-leave", Stop: "consul leave", Local: "consul validate, consul keygen, consul tls",
@@ -31,7 +36,8 @@ var table = []Product{
 	},
 	{
 		Name: "nomad", Config: "/etc/nomad /etc/nomad.d", Data: "/var/lib/nomad /opt/nomad/data", Binaries: "nomad",
-		Ports: []int{4646}, Clients: "nomad", Modules: "nomad_*", Needs: "consul", Quorum: true, Agents: true,
+		Voters: "nomad_server nomad_servers",
+		Ports:  []int{4646}, Clients: "nomad", Modules: "nomad_*", Needs: "consul", Quorum: true, Agents: true,
 		Commands: Commands{
 			Backup: "nomad operator snapshot save", Restore: "nomad operator snapshot restore", Local: "nomad config validate",
 			Drain: "nomad node drain -enable", Undrain: "nomad node drain -disable, nomad node eligibility -enable",
@@ -43,7 +49,7 @@ var table = []Product{
 		Commands: Commands{Backup: "vault operator raft snapshot save", Restore: "vault operator raft snapshot restore", Join: "vault operator raft join"},
 	},
 	{
-		Name: "kube-apiserver", Services: "*-master-api origin-master atomic-openshift-master {{*}}-master", Groups: "master masters control controlplane",
+		Name: "kube-apiserver", Services: "*-master-api", Groups: "master masters control controlplane",
 		Config: "/etc/origin/master/master-config.yaml /etc/kubernetes/apiserver", Binaries: "kube-apiserver",
 		Ports: []int{6443}, Clients: "helm calicoctl", Modules: "k8s_* kube kubectl helm oc oc_* openshift_raw", Needs: "etcd", Quorum: true, Slow: true,
 		Commands: Commands{
@@ -51,6 +57,7 @@ var table = []Product{
 			Local: "kubeadm version, kubeadm config images list, kubeadm config validate, kubeadm certs check-expiration, helm repo, helm template, helm plugin, helm completion",
 		},
 	},
+	{Name: "origin-master", Services: "atomic-openshift-master {{*}}-master", Provides: "kube-apiserver", Needs: "etcd", Notify: true},
 	{Name: "kube-controller-manager", Services: "*-master-controllers", Binaries: "kube-controller-manager", Ports: []int{10257, 10252}, Needs: "kube-apiserver"},
 	{Name: "kube-scheduler", Binaries: "kube-scheduler", Ports: []int{10259, 10251}, Needs: "kube-apiserver"},
 	{
@@ -60,6 +67,7 @@ var table = []Product{
 	{Name: "kube-proxy", Config: "/var/lib/kube-proxy", Binaries: "kube-proxy", Ports: []int{10256}, Needs: "kube-apiserver"},
 	{
 		Name: "k3s", Services: "k3s-server", Groups: "server servers master masters", Config: "/etc/rancher/k3s/config.yaml /etc/rancher/k3s/config.yaml.d /etc/rancher/k3s/registries.yaml",
+		Voters:  "k3s_server k3s_servers",
 		Watched: "/var/lib/rancher/k3s/server/manifests", Data: "/var/lib/rancher/k3s/server/db", Binaries: "k3s", Provides: "kube-apiserver", Quorum: true, Notify: true,
 		Commands: Commands{
 			Backup: "k3s etcd-snapshot", Restore: "k3s server --cluster-reset", Reset: "k3s-uninstall, k3s-agent-uninstall", Stop: "k3s-killall",
@@ -68,6 +76,7 @@ var table = []Product{
 	{Name: "k3s-agent", Services: "k3s-node", Needs: "k3s", Notify: true},
 	{
 		Name: "rke2-server", Groups: "server servers master masters", Config: "/etc/rancher/rke2/config.yaml /etc/rancher/rke2/config.yaml.d /etc/rancher/rke2/registries.yaml",
+		Voters:  "rke2_server rke2_servers",
 		Watched: "/var/lib/rancher/rke2/server/manifests", Data: "/var/lib/rancher/rke2/server/db", Binaries: "rke2", Ports: []int{9345},
 		Provides: "kube-apiserver", Needs: "systemd-sysctl", Quorum: true, Notify: true,
 		Commands: Commands{Backup: "rke2 etcd-snapshot", Restore: "rke2 server --cluster-reset", Reset: "rke2-uninstall"},
@@ -124,6 +133,7 @@ var table = []Product{
 	{Name: "pgbouncer", Services: "pgbouncer-*", Config: "/etc/pgbouncer", Watched: "/etc/pgbouncer/userlist.txt", Ports: []int{6432}, Needs: "postgresql"},
 	{
 		Name: "mysql", Services: "mysqld mariadb", Packages: "mysql-server mariadb-server mysql-community-server percona-server-server", Groups: "mariadb",
+		Voters: "galera galera_cluster galera_nodes",
 		Config: "/etc/mysql /etc/my.cnf /etc/my.cnf.d", Watched: "/etc/mysql/debian.cnf", Data: "/var/lib/mysql", Binaries: "mysqld mariadbd",
 		Ports: []int{3306}, Clients: "mysql mariadb mysqladmin mariadb-admin mysql_upgrade mariadb-upgrade", Modules: "mysql_* mariadb_*", Notify: true,
 		Commands: Commands{
@@ -163,7 +173,7 @@ var table = []Product{
 		Watched: "/etc/clickhouse-server/users.xml /etc/clickhouse-server/users.d", Data: "/var/lib/clickhouse",
 		Ports: []int{8123}, Clients: "clickhouse-client", Needs: "zookeeper clickhouse-keeper", Slow: true,
 	},
-	{Name: "clickhouse-keeper", Groups: "keeper keepers", Config: "/etc/clickhouse-keeper", Ports: []int{9181}, Quorum: true},
+	{Name: "clickhouse-keeper", Voters: "clickhouse_keeper clickhouse_keepers", Config: "/etc/clickhouse-keeper", Ports: []int{9181}, Quorum: true},
 	{
 		Name: "influxdb", Config: "/etc/influxdb", Data: "/var/lib/influxdb", Binaries: "influxd", Ports: []int{8086}, Clients: "influx", Modules: "influxdb_*", Slow: true,
 		Commands: Commands{Backup: "influxd backup, influx backup", Restore: "influxd restore, influx restore"},
@@ -187,6 +197,7 @@ var table = []Product{
 	// Messaging.
 	{
 		Name: "kafka", Services: "confluent-kafka confluent-server kafka-server kafka-broker confluent-kcontroller kafka-controller", Groups: "broker brokers",
+		Voters: "kafka_controller kafka_controllers",
 		Config: "/etc/kafka/server.properties /opt/kafka*/config/server.properties /opt/kafka*/config/kraft", Data: "/var/lib/kafka /var/lib/kafka/data",
 		Ports: []int{9092}, Modules: "kafka_topic* kafka_acl* kafka_lib", Needs: "zookeeper", Quorum: true, Slow: true,
 		Clients:  "kafka-topics kafka-configs kafka-acls kafka-metadata-quorum kafka-features kafka-consumer-groups kafka-reassign-partitions kafka-broker-api-versions kafka-leader-election",
@@ -210,6 +221,7 @@ var table = []Product{
 	// Storage.
 	{
 		Name: "ceph-mon", Services: "ceph-mon-* ceph-mon.target", Groups: "mon mons monitor monitors", Data: "/var/lib/ceph/mon", Ports: []int{6789, 3300},
+		Voters:  "mons ceph_mon ceph_mons",
 		Clients: "ceph rbd rados radosgw-admin", Modules: "ceph_pool* ceph_osd* ceph_fs* ceph_config ceph_crush* ceph_ec_profile radosgw_*", Quorum: true, Slow: true,
 		Commands: Commands{Bootstrap: "ceph-mon --mkfs, cephadm bootstrap", Leave: "ceph mon remove, ceph mon rm", Reset: "cephadm rm-cluster"},
 	},
@@ -230,7 +242,7 @@ var table = []Product{
 	{Name: "multipathd", Config: "/etc/multipath.conf /etc/multipath/conf.d", Notify: true},
 	{Name: "iscsid", Config: "/etc/iscsi/iscsid.conf /etc/iscsi/initiatorname.iscsi"},
 	{Name: "hadoop-hdfs-namenode", Services: "hdfs-namenode", Groups: "namenode namenodes", Ports: []int{8020, 9870}, Clients: "hdfs", Slow: true, Commands: Commands{Bootstrap: "hdfs namenode -format", Wait: "hdfs dfsadmin -safemode wait"}},
-	{Name: "hadoop-hdfs-journalnode", Services: "hdfs-journalnode", Groups: "journalnode journalnodes", Ports: []int{8485}, Quorum: true, Slow: true},
+	{Name: "hadoop-hdfs-journalnode", Services: "hdfs-journalnode", Voters: "journalnode journalnodes", Ports: []int{8485}, Quorum: true, Slow: true},
 
 	// Web servers, proxies and applications.
 	{
@@ -326,6 +338,9 @@ var table = []Product{
 		Name: "slurmctld", Config: "/etc/slurm/slurm.conf", Ports: []int{6817}, Clients: "scontrol sinfo squeue",
 		Commands: Commands{Reload: "scontrol reconfigure", Drain: "scontrol update state=drain", Undrain: "scontrol update state=resume, scontrol update state=idle"},
 	},
+	{Name: "iptables", Services: "ip6tables netfilter-persistent ufw ipset", Notify: true},
+	{Name: "networking", Services: "network", Notify: true},
+	{Name: "tuned", Notify: true},
 	{Name: "cron", Services: "crond", Watched: "/etc/crontab /etc/cron.*"},
 	{Name: "systemd-sysctl", Services: "procps", Config: "/etc/sysctl.conf /etc/sysctl.d", Notify: true},
 	{Name: "systemd-journald", Config: "/etc/systemd/journald.conf /etc/systemd/journald.conf.d", Notify: true},
