@@ -1,0 +1,79 @@
+// Interlock finds the unsafe order of operations in Ansible playbooks before
+// they run. See docs/cli.md.
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/interlock/interlock/internal/version"
+	"github.com/interlock/interlock/lint/internal/display"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// The exit codes.
+const (
+	clean    = 0
+	findings = 1
+	trouble  = 2
+)
+
+// app is what the commands share.
+type app struct {
+	files *source.Files
+	out   *bufio.Writer
+	// color is the value of --color.
+	color string
+	code  int
+}
+
+func main() {
+	// A run is short and most of what it reads stays in use, so collecting often only costs time.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
+	a := &app{files: source.NewFiles(), out: bufio.NewWriter(os.Stdout)}
+	if err := errors.Join(a.command().Execute(), a.out.Flush()); err != nil {
+		a.complain(err)
+		a.code = trouble
+	}
+	os.Exit(a.code)
+}
+
+func (a *app) command() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "interlock",
+		Short:         "Find the unsafe order of operations in Ansible playbooks before they run",
+		Version:       version.Number,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetVersionTemplate("interlock {{.Version}}\n")
+	root.SetOut(a.out)
+	root.SetFlagErrorFunc(suggestFlag)
+	addChoice(root, root.PersistentFlags(), &a.color, "color", "", "use colour", "auto", "always", "never")
+	root.AddCommand(a.lintCommand(), a.planCommand(), a.inventoryCommand(), a.explainCommand(), a.initCommand(), a.schemaCommand())
+	return root
+}
+
+func (a *app) workDir() string { return a.files.Real(".") }
+
+func (a *app) style() display.Style {
+	auto := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(os.Stdout.Fd()))
+	return display.Style{WorkDir: a.workDir(), Color: a.color == "always" || a.color == "auto" && auto}
+}
+
+func (a *app) complain(err error) {
+	for line := range strings.Lines(strings.TrimSpace(a.style().Message(err.Error()))) {
+		if strings.TrimSpace(line) != "" {
+			fmt.Fprintln(os.Stderr, "interlock:", display.Line(line))
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package check
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/config"
+	"github.com/interlock/interlock/lint/internal/project"
+	"github.com/interlock/interlock/lint/internal/rules"
+	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// finish turns the rules' findings into those to show. The suppressions
+// in files are checked, and in judged one that silences nothing is stale.
+func (s *session) finish(raw []rules.Finding, files []project.File, judged []string, counts *Counts) []Finding {
+	all := merge(raw)
+	suppressed, faults := s.suppress(all, files, judged)
+	all = append(all, faults...)
+
+	var shown []Finding
+	for i, finding := range all {
+		level := s.config.Levels[finding.Rule]
+		switch {
+		case level == config.Off || s.config.Excludes(finding.Pos.Path):
+			continue
+		case suppressed[i]:
+			counts.Suppressed++
+			continue
+		case finding.Weak && !s.options.Strict && !s.config.Strict:
+			counts.Weak++
+			continue
+		case level == config.Error:
+			finding.Severity = rules.Error
+		case level == config.Warning:
+			finding.Severity = rules.Warning
+		}
+		shown = append(shown, Finding{Finding: finding, Excerpt: excerpt(s.line(finding.Pos))})
+	}
+	s.fingerprint(shown)
+	return shown
+}
+
+// merge keeps one finding for each cause: a firm one before a weak one, an
+// error before a warning, then the shortest story.
+func merge(findings []rules.Finding) []rules.Finding {
+	slices.SortStableFunc(findings, func(a, b rules.Finding) int {
+		return cmp.Or(compareFindings(a, b), before(!a.Weak, !b.Weak),
+			before(a.Severity == rules.Error, b.Severity == rules.Error), len(a.Trace)-len(b.Trace))
+	})
+	return slices.CompactFunc(findings, func(a, b rules.Finding) bool { return compareFindings(a, b) == 0 })
+}
+
+func before(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+func comparePos(a, b source.Pos) int {
+	return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line, a.Column-b.Column)
+}
+
+func compareFindings(a, b rules.Finding) int {
+	return cmp.Or(comparePos(a.Pos, b.Pos), strings.Compare(a.Rule, b.Rule), strings.Compare(a.Cause, b.Cause))
+}
+
+func compareUnresolved(a, b simulate.Unresolved) int {
+	return cmp.Or(comparePos(a.Pos, b.Pos), strings.Compare(a.What, b.What), strings.Compare(a.Reason, b.Reason))
+}
+
+// identity is what a finding is, wherever the project is checked out and
+// however its lines move. Baselines store its hash, so it must not change.
+func (s *session) identity(finding Finding) string {
+	code, _, _ := strings.Cut(finding.Excerpt, " #")
+	return strings.Join([]string{
+		finding.Rule,
+		s.relative(finding.Pos.Path),
+		strings.ReplaceAll(finding.Cause, s.project.Root+"/", ""),
+		strings.Trim(code, " \t-"),
+	}, "\x00")
+}
+
+// fingerprint numbers the findings of one identity by their order in the file.
+// Those in the baseline go first, so that the one added above them is the new
+// one; weak ones go last, so that --strict renumbers nothing.
+func (s *session) fingerprint(findings []Finding) {
+	twins := map[string][]*Finding{}
+	for i := range findings {
+		identity := s.identity(findings[i])
+		twins[identity] = append(twins[identity], &findings[i])
+	}
+	for identity, group := range twins {
+		slices.SortStableFunc(group, func(a, b *Finding) int {
+			return cmp.Or(before(!a.Weak, !b.Weak), before(s.soundsAccepted(a.Finding), s.soundsAccepted(b.Finding)))
+		})
+		for i, finding := range group {
+			sum := sha256.Sum256([]byte(identity + "\x00" + strconv.Itoa(i+1)))
+			finding.Fingerprint = hex.EncodeToString(sum[:16])
+		}
+	}
+}
+
+func (s *session) relative(path string) string { return strings.TrimPrefix(path, s.project.Root+"/") }
+
+func (s *session) line(pos source.Pos) string {
+	text, _ := s.files.Text(pos.Path) // a finding may lie in a folder, or in an argument
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; number == pos.Line {
+			return strings.TrimRight(line, " \t\n")
+		}
+	}
+	return ""
+}
+
+// maxExcerpt is how many characters of a line are shown.
+const maxExcerpt = 160
+
+// excerpt cuts a line at its first value, unless that is one of Ansible's names
+// or conditions. The value might be a password, or an argument under no_log.
+func excerpt(line string) string {
+	if runes := []rune(line); len(runes) > maxExcerpt {
+		line = string(runes[:maxExcerpt]) + "…"
+	}
+	key, _, _ := strings.Cut(strings.TrimLeft(line, " \t-"), ": ")
+	switch key {
+	case "name", "hosts", "role", "notify", "listen", "register", "serial", "strategy", "state", "run_once", "delegate_to",
+		"import_playbook", "include_tasks", "import_tasks", "meta":
+		return line
+	}
+	if end := strings.IndexAny(line, ":="); end >= 0 && end < len(line)-1 && !strings.HasPrefix(line, "[") {
+		return line[:end+1] + " …"
+	}
+	return line
+}

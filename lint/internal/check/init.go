@@ -1,0 +1,83 @@
+package check
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/atomicfile"
+	"github.com/interlock/interlock/lint/internal/config"
+	"github.com/interlock/interlock/lint/internal/project"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// Init writes a first configuration for the project around a folder, and returns its path.
+func Init(files *source.Files, workDir string) (string, error) {
+	root := project.Root(files, workDir, workDir)
+	path := filepath.Join(root, project.ConfigName)
+	if files.Exists(path) {
+		return "", fmt.Errorf("%s exists already; edit it, or delete it to start again", path)
+	}
+	s, err := open(files, root, Options{WorkDir: workDir})
+	if err != nil {
+		return "", err
+	}
+	s.discover(nil)
+	if !slices.ContainsFunc(s.project.Files, func(file project.File) bool { return file.Kind != project.Data }) {
+		return "", s.nothingIn(root)
+	}
+	if err := atomicfile.Write(path, []byte(s.draft().String())); err != nil {
+		return "", fmt.Errorf("writing %s: %w", path, err)
+	}
+	return path, nil
+}
+
+func (s *session) draft() config.Draft {
+	var draft config.Draft
+	var playbooks []project.File
+	for _, file := range s.project.Files {
+		if folder := testFolder(s.relative(file.Path)); folder != "" {
+			if file.Kind != project.Data && !slices.Contains(draft.Exclude, folder) {
+				draft.Exclude = append(draft.Exclude, folder)
+			}
+		} else if file.Kind == project.Playbook {
+			playbooks = append(playbooks, file)
+		}
+	}
+	imported := s.usedBy(playbooks)
+	for _, file := range playbooks {
+		if !imported[file.Path] {
+			draft.Playbooks = append(draft.Playbooks, s.relative(file.Path))
+		}
+	}
+	for i, sources := range s.found {
+		name := s.relative(sources[0])
+		if inv := s.facts.Inventories[i]; testFolder(name) == "" && len(inv.Hosts) > 0 {
+			draft.Inventories = append(draft.Inventories, name)
+			draft.InventoryIsSample = draft.InventoryIsSample || inv.Template || isSample(name)
+		}
+	}
+	return draft
+}
+
+// testFolder returns a pattern for the folder of tests that a path lies in, or "".
+func testFolder(path string) string {
+	parts := strings.Split(path, "/")
+	for i, part := range parts[:len(parts)-1] {
+		switch isTests := part == "test" || part == "tests" || part == "molecule"; {
+		case !isTests || i > 0 && strings.HasPrefix(parts[i-1], "inventor"): // an environment called "test"
+		case i == 0:
+			return part
+		case part == "molecule":
+			return "**/molecule"
+		case parts[i-1] != "roles":
+			return strings.Join(parts[:i+1], "/")
+		}
+	}
+	return ""
+}
+
+func isSample(path string) bool {
+	return slices.ContainsFunc([]string{"sample", "example", "template", "local"}, func(word string) bool { return strings.Contains(path, word) })
+}

@@ -1,0 +1,57 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/interlock/interlock/lint/internal/project"
+	"github.com/interlock/interlock/lint/internal/rules"
+	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// Planned is one run, with its findings.
+type Planned struct {
+	*Result
+	Timeline *simulate.Timeline
+	// Readers gives the services that read what an event writes or installs.
+	Readers func(*simulate.Event) []string
+}
+
+// Plan walks the one playbook or role in options.Paths, with the first of
+// its inventories.
+func Plan(files *source.Files, options Options) (*Planned, error) {
+	given := options.Paths[0]
+	path := locate(files, options.WorkDir, given)
+	if !files.Exists(path) {
+		return nil, missing(files, given, path)
+	}
+	s, err := open(files, project.Root(files, path, options.WorkDir), options)
+	if err != nil {
+		return nil, err
+	}
+	file := project.File{Path: path, Kind: s.project.Identify(files.Real(path)).Kind}
+	if files.IsDir(path) && s.loader.IsRole(path) {
+		file = project.RoleFile(path)
+	} else if file.Kind != project.Playbook && file.Kind != project.Tasks {
+		if _, err := files.YAML(path); err != nil && (file.Kind == project.Data || !files.IsFile(path)) {
+			return nil, err
+		}
+		return nil, fmt.Errorf("%s is not a playbook, a role or a task file", given)
+	}
+	s.discover(nil)
+
+	var timeline *simulate.Timeline
+	result := &Result{}
+	func() {
+		defer s.survive(path)
+		timeline = s.simulate(file, s.runOptions(path, s.inventoriesOf(file)[0]))
+		result.Findings = s.finish(rules.CheckTimeline(timeline, &s.facts), nil, nil, &result.Counts)
+	}()
+	if timeline == nil {
+		timeline = &simulate.Timeline{Path: path}
+	}
+	result.Walks = []Walk{{Path: path, Inventory: s.inventoriesOf(file)[0], Intent: s.intentOf(timeline)}}
+	o := &outcome{reached: timeline.Files, unresolved: timeline.Unresolved}
+	result.Problems, result.Unresolved = s.problems(&targets{given: []string{path}}, o), s.unresolved(o)
+	return &Planned{result, timeline, rules.Readers(timeline, &s.facts)}, nil
+}

@@ -1,0 +1,154 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/interlock/interlock/lint/internal/baseline"
+	"github.com/interlock/interlock/lint/internal/config"
+	"github.com/interlock/interlock/lint/internal/playbook"
+	"github.com/interlock/interlock/lint/internal/project"
+	"github.com/interlock/interlock/lint/internal/rules"
+	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// session is the work on one project.
+type session struct {
+	options Options
+	files   *source.Files
+	loader  *playbook.Loader
+	config  *config.Config
+	project *project.Project
+	// accepted is the baseline, and baselinePath where it is kept.
+	accepted     baseline.Baseline
+	baselinePath string
+	// facts are what the rules are told of the project.
+	facts rules.Project
+
+	inventories sync.Map // sources, joined -> func() *inventory.Inventory
+	crashed     sync.Map // path -> true, for files whose check panicked
+	// found are the sources of each inventory in the project.
+	found [][]string
+}
+
+func open(files *source.Files, root string, options Options) (*session, error) {
+	settings, err := config.Read(files, filepath.Join(root, project.ConfigName), RuleNames())
+	if err != nil {
+		return nil, err
+	}
+	if options.Inventory, err = InventorySources(files, options.WorkDir, options.Inventory); err != nil {
+		return nil, err
+	}
+	loader := playbook.NewLoader(files, root, options.WorkDir)
+	s := &session{options: options, files: files, loader: loader, config: settings, project: project.New(loader, settings.Excludes)}
+	return s, s.checkLimit()
+}
+
+// checkLimit refuses a limit that leaves no host, as Ansible does: the run would look clean.
+func (s *session) checkLimit() error {
+	if s.options.Limit == "" || s.options.Inventory == nil {
+		return nil
+	}
+	inv := s.inventory(s.options.Inventory)
+	hosts, err := inv.ListHosts(s.options.Limit, "")
+	if err == nil && len(hosts) == 0 && !inv.Dynamic {
+		return fmt.Errorf("--limit %s matches no host of the inventory", s.options.Limit)
+	}
+	return err
+}
+
+// InventorySources makes the values of -i absolute, and refuses one that is
+// neither a path nor a list of hosts.
+func InventorySources(files *source.Files, workDir string, given []string) ([]string, error) {
+	var sources []string
+	for _, name := range given {
+		switch path := locate(files, workDir, name); {
+		case name != "" && files.Exists(path):
+			sources = append(sources, path)
+		case strings.Contains(name, ","):
+			sources = append(sources, name)
+		default:
+			return nil, fmt.Errorf("-i %w", missing(files, name, path))
+		}
+	}
+	return sources, nil
+}
+
+// isNarrowed reports whether the command line picks one of many possible runs.
+func (s *session) isNarrowed() bool {
+	o := s.options
+	return o.Limit != "" || len(o.Tags) > 0 || len(o.SkipTags) > 0
+}
+
+// discover finds the project's files, and gathers what the rules may ask about them.
+func (s *session) discover(folders []string) {
+	s.project.Discover(folders)
+	s.facts = rules.Project{
+		Playbooks: s.project.Paths(project.Playbook),
+		Roles:     s.project.Roles,
+		Declared:  s.config.Declared,
+		Walk: func(path string) *simulate.Timeline {
+			return simulate.Playbook(s.loader, path, simulate.Options{GroupVarsDirs: s.project.VarsHomes(path)})
+		},
+	}
+	s.facts.Declared.Intents = map[string]string{}
+	for _, path := range s.facts.Playbooks {
+		if intent := s.config.For(path).Intent; intent != "" {
+			s.facts.Declared.Intents[path] = intent
+		}
+	}
+	s.findInventories()
+}
+
+// runOptions returns how a playbook is run, given one of its inventories or none.
+func (s *session) runOptions(path string, sources []string) simulate.Options {
+	options := simulate.Options{Extra: s.options.Extra, Limit: s.options.Limit, Tags: s.options.Tags, SkipTags: s.options.SkipTags}
+	if vars := s.config.For(path).Vars; vars != nil {
+		options.Extra = maps.Clone(vars)
+		maps.Copy(options.Extra, s.options.Extra)
+	}
+	if sources != nil {
+		options.Inventory = s.inventory(sources)
+	}
+	// A script, or a sample with every host commented out, says nothing of who runs what.
+	if sources == nil || len(options.Inventory.Hosts) == 0 {
+		options.Inventory = nil
+		options.GroupVarsDirs = s.project.VarsHomes(path)
+	}
+	return options
+}
+
+// inventoriesFor returns the sources of each inventory that a playbook is run
+// with: those of -i, of .interlock.yml or of ansible.cfg. A nil one is none.
+func (s *session) inventoriesFor(path string) [][]string {
+	if s.options.Inventory != nil {
+		return [][]string{s.options.Inventory}
+	}
+	if paired := s.config.For(path).Inventories; len(paired) > 0 {
+		return paired
+	} else if paired != nil {
+		return [][]string{nil}
+	}
+	return [][]string{DefaultInventory(s.loader, filepath.Dir(path))}
+}
+
+// DefaultInventory returns the sources that ansible.cfg gives to the playbooks
+// of a folder, as far as they exist.
+func DefaultInventory(loader *playbook.Loader, dir string) []string {
+	for _, settings := range loader.SettingsFor(dir) {
+		if settings.Inventory != nil {
+			var sources []string
+			for _, path := range settings.Inventory {
+				if loader.Files.Exists(path) {
+					sources = append(sources, path)
+				}
+			}
+			return sources
+		}
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package check
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/parallel"
+	"github.com/interlock/interlock/lint/internal/project"
+)
+
+// targets are what a run was asked about.
+type targets struct {
+	given []string
+	// whole says that it is all of the project.
+	whole bool
+	files []project.File
+	// byName holds the playbooks and inventories that are to be taken as they
+	// are, not as a part of something else.
+	byName map[string]bool
+	// paths holds the files, with links resolved, and the base names of deleted ones.
+	paths map[string]bool
+	// owners holds the roles and the folders of variables that they lie in.
+	owners map[string]bool
+	// needsContext says that other playbooks than the named ones may be concerned.
+	needsContext bool
+}
+
+func (t *targets) isEmpty() bool { return len(t.paths) == 0 }
+
+func (t *targets) wants(path string) bool { return t.paths[path] || t.owners[path] }
+
+// targets works out the files that paths stand for, and loads them.
+func (s *session) targets(paths []string) (*targets, error) {
+	t := &targets{given: paths, byName: map[string]bool{}, paths: map[string]bool{}, owners: map[string]bool{}}
+	var folders []string
+	for _, path := range paths {
+		switch name := filepath.Base(path); {
+		case s.files.IsDir(path):
+			folders = append(folders, path)
+		case s.options.Changed && (name == project.ConfigName || name == "ansible.cfg"):
+			folders = append(folders, filepath.Dir(path))
+		case s.config.Excludes(path):
+		case s.files.Exists(path) && !s.files.IsFile(path):
+			_, _ = s.files.YAML(path) // records what it is
+			t.paths[s.files.Real(path)] = true
+		default:
+			s.addNamed(t, path)
+		}
+	}
+	if t.isEmpty() && folders == nil {
+		return t, nil
+	}
+	s.discover(folders)
+	for _, dir := range folders {
+		files := s.project.Below(dir)
+		if !s.options.Changed && !slices.ContainsFunc(files, func(file project.File) bool { return file.Kind != project.Data }) {
+			return nil, s.nothingIn(dir)
+		}
+		for _, file := range files {
+			t.add(file, file.Path)
+		}
+		t.whole = t.whole || dir == s.project.Root
+		t.needsContext = true
+	}
+	parallel.Each(t.files, func(file project.File) {
+		defer s.survive(file.Path)
+		s.project.Load(file)
+	})
+	return t, nil
+}
+
+func (s *session) nothingIn(dir string) error {
+	shown, err := filepath.Rel(s.options.WorkDir, dir)
+	if err != nil {
+		shown = dir
+	}
+	if s.config.Excludes(dir) {
+		return fmt.Errorf("nothing to check in %s: %s excludes it", shown, project.ConfigName)
+	}
+	return fmt.Errorf("nothing to check in %s: it holds no playbook, role, task file or inventory", shown)
+}
+
+func (s *session) addNamed(t *targets, path string) {
+	target := s.files.Real(path)
+	file := s.project.Identify(target)
+	hidden := strings.Contains(strings.TrimPrefix(path, s.project.Root), "/.")
+	switch {
+	case file.Kind == project.Other, file.Kind == project.Data && hidden:
+		return
+	case !s.files.Exists(path):
+		t.paths[filepath.Base(path)] = true
+		file.Kind = project.Asset // nothing is left to load, but its users are concerned
+	case !s.options.Changed && (file.Kind == project.Playbook || file.Kind == project.Inventory):
+		t.byName[path], file.Path = true, path
+	}
+	t.needsContext = t.needsContext || file.Kind != project.Playbook || !t.byName[path]
+	t.add(file, target)
+}
+
+func (t *targets) add(file project.File, target string) {
+	if t.paths[target] {
+		return
+	}
+	t.files, t.paths[target] = append(t.files, file), true
+	for _, owner := range []string{file.Role, file.VarsDir} {
+		if owner != "" {
+			t.owners[owner] = true
+		}
+	}
+}
+
+// touchInventory reports whether a target is a part of an inventory.
+func (t *targets) touchInventory(s *session, sources []string) bool {
+	return slices.ContainsFunc(t.files, func(file project.File) bool {
+		return file.Kind == project.Inventory && s.includes(sources, s.files.Real(file.Path)) || file.VarsDir != "" && s.includes(sources, file.VarsDir)
+	})
+}
+
+// judged returns the files for which the run has seen every finding there is,
+// so that an unused suppression in them is stale.
+func (s *session) judged(t *targets) []string {
+	if s.options.Inventory != nil || len(s.options.Extra) > 0 || s.isNarrowed() {
+		return nil
+	}
+	var paths []string
+	for _, file := range t.files {
+		if file.Kind == project.Asset || file.Kind == project.Data || t.byName[file.Path] && s.isImported(file.Path) {
+			continue
+		}
+		paths = append(paths, s.files.Real(file.Path))
+	}
+	return paths
+}
+
+func (s *session) isImported(path string) bool {
+	if text, _ := s.files.Text(path); !strings.Contains(text, "interlock:") {
+		return false // nothing hangs on the answer, which costs reading every playbook
+	}
+	return slices.ContainsFunc(s.facts.Playbooks, func(other string) bool {
+		return slices.ContainsFunc(s.project.Uses(project.File{Path: other, Kind: project.Playbook}), func(used project.File) bool {
+			return used.Path == s.files.Real(path)
+		})
+	})
+}

@@ -1,0 +1,235 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"runtime/debug"
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/parallel"
+	"github.com/interlock/interlock/lint/internal/project"
+	"github.com/interlock/interlock/lint/internal/rules"
+	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// outcome is what is kept of the timelines, which are too large to keep.
+type outcome struct {
+	findings   []rules.Finding
+	unresolved []simulate.Unresolved
+	walks      []Walk
+	reached    map[string]bool
+	// passed holds what a playbook names but the given hosts, variables or tags may leave out.
+	passed      map[string]bool
+	inventories int
+}
+
+func (o *outcome) add(other *outcome) {
+	o.findings = append(o.findings, other.findings...)
+	o.unresolved = append(o.unresolved, other.unresolved...)
+	o.walks = append(o.walks, other.walks...)
+	maps.Copy(o.reached, other.reached)
+}
+
+// walkAll walks the playbooks that the targets concern, then the roles among
+// the targets that no playbook reached, then the task files that are left.
+func (s *session) walkAll(want *targets) *outcome {
+	total := &outcome{reached: map[string]bool{}}
+	var playbooks, roles, taskFiles []project.File
+	for _, file := range want.files {
+		switch file.Kind {
+		case project.Playbook:
+			playbooks = append(playbooks, file)
+		case project.Tasks:
+			taskFiles = append(taskFiles, file)
+		}
+	}
+	if want.needsContext && !want.whole {
+		others := slices.DeleteFunc(slices.Clone(s.project.Files), func(file project.File) bool {
+			return file.Kind != project.Playbook || want.paths[file.Path]
+		})
+		for i, concerned := range parallel.Map(others, func(file project.File) bool { return s.mayConcern(want, file) }) {
+			if concerned {
+				playbooks = append(playbooks, others[i])
+			}
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(want.owners)) {
+		if s.loader.IsRole(dir) && slices.ContainsFunc(want.files, func(file project.File) bool { return file.Role == dir }) {
+			roles = append(roles, project.RoleFile(dir))
+		}
+	}
+	covered := map[string]bool{}
+	s.walkOutermost(playbooks, want, covered, total)
+	s.walkOutermost(s.withDependents(roles, want, covered), want, covered, total)
+	taskFiles = slices.DeleteFunc(taskFiles, func(file project.File) bool {
+		return covered[file.Path] || len(s.project.Tasks(file)) == 0
+	})
+	s.walkOutermost(taskFiles, want, covered, total)
+	return total
+}
+
+// withDependents adds the roles that only run on their own and use a role that
+// no playbook reaches, so that a part of a project is judged as the whole would be.
+func (s *session) withDependents(roles []project.File, want *targets, covered map[string]bool) []project.File {
+	left := map[string]bool{}
+	for _, role := range roles {
+		left[role.Path] = !covered[role.Path]
+	}
+	if want.whole || !slices.Contains(slices.Collect(maps.Values(left)), true) {
+		return roles
+	}
+	for _, dir := range s.project.Roles {
+		if role := project.RoleFile(dir); !want.owners[dir] && s.project.MayReach(role, func(path string) bool { return left[path] }) {
+			roles = append(roles, role)
+		}
+	}
+	return roles
+}
+
+func (s *session) mayConcern(want *targets, file project.File) bool {
+	defer s.survive(file.Path)
+	return s.usesTargetVars(want, file.Path) || s.project.MayReach(file, want.wants)
+}
+
+// usesTargetVars reports whether a target is among the inventories or group
+// variables that a playbook is run with.
+func (s *session) usesTargetVars(want *targets, path string) bool {
+	return slices.ContainsFunc(s.inventoriesFor(path), func(sources []string) bool {
+		return want.touchInventory(s, sources) ||
+			sources == nil && slices.ContainsFunc(s.project.VarsHomes(path), func(home string) bool { return want.owners[home+"/group_vars"] })
+	})
+}
+
+// walkOutermost walks first the files that no other among them uses, then
+// those that the walks did not reach after all, until none is left.
+func (s *session) walkOutermost(pending []project.File, want *targets, covered map[string]bool, total *outcome) {
+	slices.SortFunc(pending, func(a, b project.File) int { return comparePos(source.Pos{Path: a.Path}, source.Pos{Path: b.Path}) })
+	isEntry := func(file project.File) bool { return want.byName[file.Path] || s.config.Names(file.Path) }
+	for {
+		pending = slices.DeleteFunc(pending, func(file project.File) bool { return covered[file.Path] })
+		if len(pending) == 0 {
+			return
+		}
+		wave := pending
+		if len(pending) > 1 {
+			used := s.usedBy(pending)
+			wave = slices.DeleteFunc(slices.Clone(pending), func(file project.File) bool { return used[file.Path] && !isEntry(file) })
+		}
+		if len(wave) == 0 { // they use each other in a circle
+			wave = pending[:1]
+		}
+		for i, walked := range parallel.Map(wave, func(file project.File) *outcome { return s.walk(file, want) }) {
+			covered[wave[i].Path] = true
+			maps.Copy(covered, walked.reached)
+			maps.Copy(covered, walked.passed)
+			if walked.walks != nil {
+				total.add(walked)
+			}
+		}
+	}
+}
+
+// usedBy returns the files and roles that any of some files names. A role
+// names what its task files do.
+func (s *session) usedBy(files []project.File) map[string]bool {
+	used := map[string]bool{}
+	for i, uses := range parallel.Map(files, func(file project.File) []project.File {
+		defer s.survive(file.Path)
+		uses := slices.Clone(s.project.Uses(file))
+		for _, part := range uses {
+			if file.IsRole() && part.Role == file.Role {
+				uses = append(uses, s.project.Uses(part)...)
+			}
+		}
+		return uses
+	}) {
+		for _, file := range uses {
+			used[file.Path] = used[file.Path] || file.Path != files[i].Path
+		}
+	}
+	return used
+}
+
+// walk simulates one file with each of its inventories and runs the rules. The
+// outcome has no walks if the file turned out not to concern the targets.
+func (s *session) walk(file project.File, want *targets) (o *outcome) {
+	o = &outcome{reached: map[string]bool{}}
+	defer s.survive(file.Path)
+	for _, sources := range s.inventoriesOf(file) {
+		options := s.runOptions(file.Path, sources)
+		timeline := s.simulate(file, options)
+		if want.needsContext && (options.Inventory != nil || len(options.Extra) > 0 || s.isNarrowed()) {
+			o.passed = s.project.UsesAll(file)
+		}
+		maps.Copy(o.reached, timeline.Files)
+		if !s.concerns(want, file, timeline) {
+			continue
+		}
+		o.findings = append(o.findings, rules.CheckTimeline(timeline, &s.facts)...)
+		o.unresolved = append(o.unresolved, timeline.Unresolved...)
+		o.walks = append(o.walks, Walk{Path: file.Path, Inventory: sources, Intent: s.intentOf(timeline)})
+	}
+	return o
+}
+
+func (s *session) inventoriesOf(file project.File) [][]string {
+	if file.Kind != project.Playbook {
+		return [][]string{nil}
+	}
+	return s.inventoriesFor(file.Path)
+}
+
+func (s *session) simulate(file project.File, options simulate.Options) *simulate.Timeline {
+	switch {
+	case file.IsRole():
+		return simulate.Role(s.loader, file.Path, options)
+	case file.Kind == project.Tasks:
+		return simulate.TaskFile(s.loader, file.Path, options)
+	}
+	return simulate.Playbook(s.loader, file.Path, options)
+}
+
+// concerns reports whether a walk met a target. Variables and deleted files
+// leave no mark in a timeline, so with those the earlier guess stands.
+func (s *session) concerns(want *targets, file project.File, timeline *simulate.Timeline) bool {
+	return want.whole || want.wants(s.files.Real(file.Path)) || slices.ContainsFunc(want.files, func(target project.File) bool {
+		switch {
+		case target.Role != "":
+			return timeline.Files[target.Role] || timeline.Files[target.Path]
+		case target.VarsDir != "", target.Kind == project.Inventory, target.Kind == project.Asset:
+			return true
+		}
+		return timeline.Files[target.Path]
+	})
+}
+
+// survive, when deferred, turns a panic into a problem of the file at hand.
+func (s *session) survive(path string) {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	if os.Getenv("INTERLOCK_DEBUG") != "" {
+		fmt.Fprintf(os.Stderr, "%s: %v\n%s", path, cause, debug.Stack())
+	}
+	s.files.Report(&source.Problem{
+		Pos:     source.Start(s.files.Real(path)),
+		Message: fmt.Sprintf("not checked, through a fault in interlock: %v (INTERLOCK_DEBUG=1 shows where)", cause),
+	})
+	s.crashed.Store(s.files.Real(path), true)
+}
+
+func (s *session) intentOf(timeline *simulate.Timeline) string {
+	inferred := s.facts.IntentOf(timeline)
+	if inferred.Why == "" {
+		return inferred.Purpose.String()
+	}
+	return inferred.Purpose.String() + ", " + inferred.Why
+}
+
+func (s *session) checkProject() []rules.Finding {
+	defer s.survive(s.project.Root)
+	return rules.CheckProject(&s.facts)
+}

@@ -1,0 +1,173 @@
+// Package plan writes a timeline as text, as JSON or as a page.
+package plan
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/check"
+	"github.com/interlock/interlock/lint/internal/display"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+// Plan is a run, and how to show it.
+type Plan struct {
+	*simulate.Timeline
+	display.Style
+	Findings []check.Finding
+	// Readers gives the services that read what an event writes or installs.
+	Readers func(*simulate.Event) []string
+}
+
+// Formats are the names that [Plan.Write] takes.
+var Formats = []string{"text", "json", "html"}
+
+// Write writes the plan in a format.
+func (p Plan) Write(format string, w io.Writer) error {
+	switch format {
+	case "text":
+		p.writeText(w)
+		return nil
+	case "json":
+		return display.JSON(w, p.asJSON())
+	case "html":
+		return p.writePage(w)
+	}
+	return fmt.Errorf("unknown format %q", format)
+}
+
+func (p Plan) effects(step *simulate.Step) []string {
+	effects := []string{}
+	seen := map[string]bool{}
+	for _, event := range step.Events {
+		text := p.Redact(event.String())
+		if step.NoLog {
+			text = event.Kind.String()
+		}
+		if event.Delegate != "" {
+			text += " on " + p.Redact(event.Delegate)
+		}
+		if !seen[text] {
+			seen[text], effects = true, append(effects, text)
+		}
+	}
+	return effects
+}
+
+func roleName(step *simulate.Step) string {
+	if step.Role == nil {
+		return ""
+	}
+	return step.Role.Name
+}
+
+type jsonStep struct {
+	Task    string   `json:"task"`
+	Path    string   `json:"path"`
+	Line    int      `json:"line"`
+	Hosts   []string `json:"hosts"`
+	Handler bool     `json:"handler"`
+	Certain bool     `json:"certain"`
+	Effects []string `json:"effects"`
+	Play    int      `json:"play"`
+	Batch   int      `json:"batch"`
+	Role    string   `json:"role"`
+}
+
+func (p Plan) asJSON() any {
+	steps := []jsonStep{}
+	for run := range p.Runs() {
+		step := run.Step
+		steps = append(steps, jsonStep{
+			Task: step.Name, Path: p.Style.Path(step.Pos.Path), Line: step.Pos.Line, Hosts: run.Hosts,
+			Handler: step.Handler != nil, Certain: run.Certain, Effects: p.effects(step),
+			Play: step.Play.Index + 1, Batch: run.Batch + 1, Role: roleName(step),
+		})
+	}
+	return struct {
+		Version int        `json:"version"`
+		Steps   []jsonStep `json:"steps"`
+	}{1, steps}
+}
+
+func (p Plan) writeText(w io.Writer) {
+	var play *simulate.Play
+	batch, steps, uncertain := 0, 0, 0
+	for run := range p.Runs() {
+		if step := run.Step; step.Play != play {
+			if play != nil {
+				fmt.Fprintln(w)
+			}
+			play, batch = step.Play, -1
+			fmt.Fprintf(w, "%s  %s\n", p.Paint(display.Bold, "play "+display.Line(playTitle(play))), p.Paint(display.Faint, p.Place(play.Pos)))
+		}
+		if run.Batch != batch && len(play.Batches) > 1 {
+			fmt.Fprintln(w, p.Paint(display.Blue, " "+display.Line(batchTitle(play, run.Batch))))
+		}
+		batch = run.Batch
+		p.writeStep(w, run)
+		if steps++; !run.Certain {
+			uncertain++
+		}
+	}
+	if steps > 0 {
+		fmt.Fprintln(w)
+	}
+	fmt.Fprintf(w, "%s, of which %d (?) may not run; %d unresolved.\n", display.Count(steps, "step"), uncertain, len(p.Unresolved))
+}
+
+func (p Plan) writeStep(w io.Writer, run simulate.Run) {
+	step := run.Step
+	mark, name := " ", step.Name
+	if !run.Certain {
+		mark = "?"
+	}
+	if role := roleName(step); role != "" {
+		name = role + " : " + name
+	}
+	name = display.Line(name)
+	if step.Handler != nil {
+		name = p.Paint(display.Cyan, "handler ") + name
+	}
+	if batches := step.Play.Batches; batches != nil && len(run.Hosts) < len(batches[run.Batch]) {
+		name += " [" + display.Line(hostList(run.Hosts)) + "]"
+	}
+	fmt.Fprintf(w, "  %s %s  %s\n", mark, name, p.Paint(display.Faint, p.Place(step.Pos)))
+	for _, effect := range p.effects(step) {
+		fmt.Fprintf(w, "      %s\n", p.Paint(display.Yellow, display.Line(effect)))
+	}
+}
+
+func playTitle(play *simulate.Play) string {
+	title := "on " + play.Pattern
+	if play.Name != "" && play.Name != play.Pattern {
+		title = `"` + play.Name + `" ` + title
+	}
+	switch {
+	case len(play.Serial.Sizes) > 0:
+		title += ", in batches of " + strings.Join(play.Serial.Sizes, ", then ")
+	case play.Serial.Variable:
+		title += ", in batches"
+	}
+	if !play.Lockstep() {
+		title += ", each host at its own pace"
+	}
+	return title
+}
+
+func batchTitle(play *simulate.Play, batch int) string {
+	var names []string
+	for _, host := range play.Batches[batch] {
+		names = append(names, host.Name)
+	}
+	return fmt.Sprintf("batch %d of %d: %s", batch+1, len(play.Batches), hostList(names))
+}
+
+func hostList(names []string) string {
+	const most = 6
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+	}
+	return strings.Join(names, ", ")
+}

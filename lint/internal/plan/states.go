@@ -1,0 +1,119 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+// state is how a service stands. Where the hosts of a lane differ, the later constant is shown.
+type state uint8
+
+const (
+	untouched state = iota
+	running
+	stale
+	stopped
+	held
+)
+
+func (s state) MarshalText() ([]byte, error) {
+	return []byte([...]string{"", "running", "stale", "stopped", "held"}[s]), nil
+}
+
+// after returns a service's state once an effect on it has happened.
+func (s state) after(e effect.Effect) state {
+	switch {
+	case e.Kind == effect.Hold || e.Kind == effect.Mask:
+		return held
+	case s == held && (e.Kind == effect.Release || e.Kind == effect.Unmask):
+		return stopped
+	case s == held:
+		return held
+	case e.Stops():
+		return stopped
+	case e.Kind == effect.Write || e.Kind == effect.Install:
+		return max(s, stale)
+	case s == stale && e.Kind == effect.Start && !e.Converges:
+		return stale
+	case e.Starts(), e.Kind == effect.Reboot && s != untouched, s != stopped && (e.Kind == effect.Restart || e.Kind == effect.Reload):
+		return running
+	}
+	return s
+}
+
+// track is one service in one lane.
+type track struct {
+	Lane    int    `json:"lane"`
+	Service string `json:"service"`
+}
+
+// change is a track's new state.
+type change struct {
+	Track int   `json:"track"`
+	State state `json:"state"`
+}
+
+// tracker follows the services through a run in which every possible step happens and none fails.
+type tracker struct {
+	lanes *lanes
+	// readers gives the services that read what an event writes.
+	readers  func(*simulate.Event) []string
+	services []string
+	states   map[string][]state // by service, then unit
+	tracks   []track
+	shown    []state // by track
+}
+
+func newTracker(t *simulate.Timeline, l *lanes, readers func(*simulate.Event) []string) *tracker {
+	k := &tracker{lanes: l, readers: readers, states: map[string][]state{}, tracks: []track{}}
+	for _, event := range t.Events {
+		if event.Kind != effect.Write && event.Service != "" && untouched.after(event.Effect) != untouched && k.states[event.Service] == nil {
+			k.services = append(k.services, event.Service)
+			k.states[event.Service] = make([]state, len(l.ofUnit))
+		}
+	}
+	return k
+}
+
+// concerned returns the followed services that an event is about.
+func (k *tracker) concerned(event *simulate.Event) []string {
+	switch {
+	case event.Kind == effect.Reboot:
+		return k.services
+	case event.Kind == effect.Write || event.Kind == effect.Install:
+		return slices.DeleteFunc(slices.Clone(k.readers(event)), func(service string) bool { return k.states[service] == nil })
+	case k.states[event.Service] != nil:
+		return []string{event.Service}
+	}
+	return nil
+}
+
+// apply lets an event happen on some units, and returns what the picture shows of it.
+func (k *tracker) apply(event *simulate.Event, services []string, units []int) []change {
+	var changes []change
+	for _, service := range services {
+		states := k.states[service]
+		for _, unit := range units {
+			states[unit] = states[unit].after(event.Effect)
+		}
+		worst := make([]state, len(k.lanes.names))
+		for unit, lane := range k.lanes.ofUnit {
+			worst[lane] = max(worst[lane], states[unit])
+		}
+		for lane, now := range worst {
+			if now == untouched {
+				continue
+			}
+			at := slices.Index(k.tracks, track{lane, service})
+			if at < 0 {
+				at, k.tracks, k.shown = len(k.tracks), append(k.tracks, track{lane, service}), append(k.shown, untouched)
+			}
+			if k.shown[at] != now {
+				k.shown[at], changes = now, append(changes, change{at, now})
+			}
+		}
+	}
+	return changes
+}

@@ -1,0 +1,74 @@
+package report
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/interlock/interlock/internal/version"
+	"github.com/interlock/interlock/lint/internal/check"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// asSARIF returns a SARIF 2.1.0 log, with each trace as a code flow.
+func (r Report) asSARIF() object {
+	descriptors, index := []object{}, map[string]int{}
+	for i, rule := range check.Rules() {
+		index[rule.Name] = i
+		descriptors = append(descriptors, object{
+			"id":                   rule.Name,
+			"shortDescription":     object{"text": rule.Summary},
+			"help":                 object{"text": rule.Page(), "markdown": rule.Page()},
+			"defaultConfiguration": object{"level": rule.Severity.String()},
+		})
+	}
+	results := []object{}
+	for _, f := range r.Findings {
+		result := object{
+			"ruleId": f.Rule, "ruleIndex": index[f.Rule], "level": f.Severity.String(),
+			"message":             sarifMessage(r.headline(f) + "\nhelp: " + r.help(f)),
+			"locations":           []object{r.sarifLocation(f.Pos)},
+			"partialFingerprints": object{"interlock/v1": f.Fingerprint},
+		}
+		var flow []object
+		for _, note := range f.Trace {
+			location := r.sarifLocation(note.Pos)
+			location["message"] = sarifMessage(r.sentence(note.Text))
+			flow = append(flow, object{"location": location})
+		}
+		if flow != nil {
+			result["codeFlows"] = []object{{"threadFlows": []object{{"locations": flow}}}}
+		}
+		results = append(results, result)
+	}
+	notifications := []object{}
+	for _, problem := range r.Problems {
+		notifications = append(notifications, object{
+			"level": "error", "message": sarifMessage(r.sentence(problem.Message)), "locations": []object{r.sarifLocation(problem.Pos)},
+		})
+	}
+	return object{
+		"$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+		"version": "2.1.0",
+		"runs": []object{{
+			"tool":        object{"driver": object{"name": "interlock", "semanticVersion": version.Number, "rules": descriptors}},
+			"invocations": []object{{"executionSuccessful": len(r.Problems) == 0, "toolExecutionNotifications": notifications}},
+			"columnKind":  "unicodeCodePoints",
+			"results":     results,
+		}},
+	}
+}
+
+func (r Report) sarifLocation(pos source.Pos) object {
+	return object{"physicalLocation": object{
+		"artifactLocation": object{"uri": (&url.URL{Path: r.Path(pos.Path)}).String()},
+		"region":           object{"startLine": max(pos.Line, 1), "startColumn": max(pos.Column, 1)},
+	}}
+}
+
+// sarifMessage escapes text that a viewer would take for a link.
+func sarifMessage(text string) object {
+	if strings.Contains(text, "](") {
+		text = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`).Replace(text)
+	}
+	return object{"text": text}
+}
