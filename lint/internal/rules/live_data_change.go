@@ -1,0 +1,104 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/intent"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+var _ = register(&Rule{
+	Name:     "live-data-change",
+	Summary:  "A data store is migrated, wiped or restored while its clients run, or with no backup.",
+	Severity: Error,
+	Check:    checkLiveDataChanges,
+})
+
+func checkLiveDataChanges(p *Pass) {
+	for _, change := range p.Of(effect.Migrate, effect.Restore, effect.Wipe, effect.Remove) {
+		if !change.ChangesData() || change.Step.OnFailure() || change.IfAbsent {
+			continue
+		}
+		store, verb := change.Product(), "migrated"
+		switch change.Kind {
+		case effect.Restore:
+			verb = "restored"
+		case effect.Remove:
+			store = product.WithData(change.Path)
+			fallthrough
+		case effect.Wipe:
+			verb = "wiped"
+		}
+		if store == nil || p.Intent.At(change.Step).Has(intent.Reset|intent.Bootstrap) {
+			continue
+		}
+		f := Finding{Pos: change.Step.Pos, Hosts: p.Describe(change), Cause: store.Name, Trace: []Note{at(change.Step, "the data is %s here", verb)}}
+		if client := runningClient(p, change, store); client != nil && verb != "wiped" {
+			f.Message = "the data of " + store.Name + " is " + verb + " while " + client.Service + " may still be writing to it"
+			f.Help = "first hold " + client.Service + " down with service_masked or kube_manifest_gate"
+			f.Trace = append(f.Trace, at(client.Step, "%s, which was not stopped for the change", client.String()))
+			p.Report(f)
+		} else if verb != "restored" && !change.Guarded && !isBackedUp(p, change, store) && !(verb == "wiped" && isReseeded(p, change, store)) {
+			f.Severity, f.Weak = Warning, verb == "wiped" && (change.Conditional || !p.Intent.At(change.Step).Has(intent.Upgrade) && simulate.WhateverHost(change.When) != logic.True)
+			f.Message = "the data of " + store.Name + " is " + verb + " with no backup to go back to"
+			f.Help = "back it up first, in this play and under the same condition"
+			if store.Name == "etcd" && verb == "migrated" {
+				f.Help = "use etcd_migrate, which leaves the v2 data as it is and verifies the copy"
+			}
+			p.Report(f)
+		}
+	}
+}
+
+// runningClient returns an event that shows a client of the store which was not
+// stopped for the change.
+func runningClient(p *Pass, change *Event, store *product.Product) *Event {
+	// An offline change needs the store down, and then no client can write.
+	if !change.Remote {
+		return nil
+	}
+	stops := slices.DeleteFunc(slices.Clone(before(p.Events, change)), func(e *Event) bool {
+		return !e.Stops() && (e.Runtime != effect.StaticPod || e.Kind != effect.Remove && e.Image == "") || !inOneRun(e, change)
+	})
+	return first(p.Of(effect.Start, effect.Restart), func(e *Event) bool {
+		client := e.Product()
+		if !happensNormally(e) || client == store || !inOneRun(e, change) {
+			return false
+		}
+		// A service that is not known is taken for a client if it is restarted afterwards.
+		isClient := client.Uses(store) || client == nil && e.Kind == effect.Restart && e.Index > change.Index && len(stops) == 0
+		return isClient && !slices.ContainsFunc(stops, func(stop *Event) bool {
+			return effect.SameService(stop.Service, e.Service) || client != nil && stop.Product() == client || effect.Unknown(stop.Service)
+		})
+	})
+}
+
+// isBackedUp reports whether a backup belongs to a change. One that a handler
+// of another play happens to take does not.
+func isBackedUp(p *Pass, change *Event, store *product.Product) bool {
+	return slices.ContainsFunc(before(p.Events, change), func(e *Event) bool {
+		var saves bool
+		switch e.Kind {
+		case effect.Backup:
+			saves = e.Product() == nil && e.Step.Play == change.Step.Play || store.Answers(e.Product()) || e.Product().Answers(store)
+		case effect.Opaque, effect.Use, effect.Write:
+			saves = e.Names("backup") || e.Names("snapshot") || anyWordOf(lowerWords(e.Step.Name), "backup snapshot dump") && e.Kind != effect.Write ||
+				e.Kind == effect.Write && e.From != "" && e.From == change.Path
+		}
+		return saves && (e.Step.Handler == nil || e.Step.Play == change.Step.Play) && inOneRun(e, change)
+	})
+}
+
+// isReseeded reports whether a wipe loses nothing: it is of one member, which
+// gets its data back from the others, or clears the way for a restore.
+func isReseeded(p *Pass, wipe *Event, store *product.Product) bool {
+	if p.Intent.At(wipe.Step).Has(intent.Restore|intent.ScaleUp) || sparesOneHost(wipe.On) || store.Quorum && (isRolling(wipe.Step.Play) || p.OneHost(wipe.On)) {
+		return true
+	}
+	return slices.ContainsFunc(p.Of(effect.Restore, effect.Join, effect.Leave, effect.Backup, effect.Bootstrap, effect.Migrate), func(e *Event) bool {
+		return e.Product() == store && inOneRun(e, wipe)
+	})
+}

@@ -1,0 +1,156 @@
+package rules
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+var _ = register(&Rule{
+	Name:     "missing-barrier",
+	Summary:  "Steps that depend on other hosts run with nothing to keep the hosts in step.",
+	Severity: Error,
+	Check:    checkBarriers,
+})
+
+func checkBarriers(p *Pass) {
+	var previous stagedPlay
+	for _, play := range p.Plays {
+		if p.OneHost(play.Hosts) && play.Lockstep() && p.Inventory == nil {
+			continue
+		}
+		staged, joined := stagesOf(play), len(inPlay(p.Of(effect.Barrier), play)) > 0
+		if joined {
+			staged = stagedPlay{}
+		}
+		if !play.Lockstep() && !isOneByOne(play) && !checkFreeDependency(p, play) && staged.first != nil {
+			p.Report(Finding{
+				Pos: play.Pos, Hosts: play.Pattern, Weak: !staged.passed,
+				Message: "under `strategy: " + play.Strategy + "` a host starts step " + strconv.Itoa(staged.to) + " while others are still at step " + strconv.Itoa(staged.from),
+				Trace:   staged.notes(),
+				Help:    "drop the strategy, or end each step with step_barrier",
+			})
+		}
+		if staged.first == nil {
+			continue
+		}
+		if previous.first != nil && staged.from < previous.to && play.Pattern != previous.first.Play.Pattern {
+			ahead := previous.first.Play.Pattern
+			p.Report(Finding{
+				Pos: previous.first.Play.Pos, Hosts: ahead, Weak: !staged.passed || !previous.passed,
+				Message: ahead + " runs through to step " + strconv.Itoa(previous.to) + " before " + play.Pattern + " has begun step " + strconv.Itoa(staged.from),
+				Trace:   append(previous.notes(), staged.notes()[0]),
+				Help:    "loop over the steps in one play for all groups, as the runbook stepped_upgrade does; between separate runs, use step_barrier",
+			})
+			continue // one finding for the whole row of plays
+		}
+		previous = staged
+	}
+}
+
+// stagedPlay is a play that goes through numbered steps.
+type stagedPlay struct {
+	first, last *Step
+	from, to    int
+	// passed says that the numbers are values of a variable, not only words in names.
+	passed bool
+}
+
+func (s stagedPlay) notes() []Note {
+	return []Note{at(s.first, "step %d on %s", s.from, s.first.Play.Pattern), at(s.last, "step %d on %s", s.to, s.last.Play.Pattern)}
+}
+
+// stagesOf is empty for a play with fewer than two numbered steps.
+func stagesOf(play *simulate.Play) (s stagedPlay) {
+	for _, step := range play.Steps {
+		n, passed, ok := stageNumber(step)
+		if !ok {
+			continue
+		}
+		if s.first == nil {
+			s.first, s.from, s.to, s.passed = step, n, n, passed
+		}
+		if n > s.to {
+			s.last, s.to = step, n
+		}
+	}
+	if s.last == nil {
+		return stagedPlay{}
+	}
+	return s
+}
+
+func stageNumber(step *Step) (n int, passed, ok bool) {
+	if len(step.Events) == 0 && !strings.Contains(step.Name, "tep") && step.Via == nil {
+		return 0, false, false
+	}
+	for via := step.Via; via != nil; via = via.Parent {
+		if via.Stage != "" {
+			n, err := strconv.Atoi(via.Stage)
+			return n, true, err == nil
+		}
+	}
+	for _, text := range [...]string{step.Name, step.Pos.Path[strings.LastIndexByte(step.Pos.Path, '/')+1:]} {
+		if i := strings.Index(text, "tep"); i > 0 && text[i-1]|0x20 == 's' {
+			rest := strings.TrimLeft(text[i+3:], " _-")
+			if n, err := strconv.Atoi(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]); err == nil {
+				return n, false, true
+			}
+		}
+	}
+	return 0, false, false
+}
+
+// checkFreeDependency reports a step that needs what only other hosts have done before it.
+func checkFreeDependency(p *Pass, play *simulate.Play) (reported bool) {
+	var provided []*Event
+	for _, e := range inPlay(p.Events, play) {
+		if e.Kind == effect.Barrier && e.Awaited || isReadinessWait(e) && (e.Remote || e.Delegate != "" || e.Kind == effect.Opaque) {
+			provided = provided[:0]
+		}
+		if !e.Changes() && !e.Remote || e.Step.OnFailure() || e.Step.Handler != nil || e.Step.RunOnce {
+			continue
+		}
+		hosts := simulate.HostsOf(e.When)
+		for _, earlier := range slices.Backward(provided) {
+			firm := needsWorkOf(p, e, earlier)
+			if !firm && (e.Kind != effect.Opaque && !e.Remote || !earlier.Starts()) || logic.Implies(hosts, simulate.HostsOf(earlier.When)) || !inOneRun(e, earlier) {
+				continue
+			}
+			p.Report(Finding{
+				Pos: e.Step.Pos, Hosts: play.Pattern, Weak: !firm,
+				Message: "under `strategy: " + play.Strategy + "` this can run before other hosts have done the earlier step that it needs",
+				Trace: []Note{
+					{Pos: play.Pos, Text: "each host goes at its own pace"},
+					at(earlier.Step, "only some hosts do this: %s", earlier.String()), at(e.Step, "others do not wait for them"),
+				},
+				Help: "drop the strategy, split the play between the two steps, or put step_barrier between them",
+			})
+			reported, provided = true, provided[:0]
+			break
+		}
+		if e.Changes() && !logic.Implies(simulate.HostsOf(play.Hosts), hosts) {
+			provided = append(provided, e)
+		}
+	}
+	return reported
+}
+
+// needsWorkOf reports whether there is evidence that an event depends on an earlier one.
+func needsWorkOf(p *Pass, e, earlier *Event) bool {
+	server := earlier.Product()
+	makesReady := earlier.Starts() || earlier.Kind == effect.Bootstrap || earlier.Kind == effect.Migrate || earlier.Kind == effect.Use
+	switch {
+	case makesReady && (e.Remote && server.Answers(e.Product()) || e.Starts() && e.Product().Uses(server)):
+		return true
+	case p.OneHost(earlier.When) && p.Inventory == nil || earlier.Kind == effect.Migrate:
+		// The first host prepares, and the rest follow.
+		return (makesReady || earlier.Kind == effect.Opaque) && (e.Starts() || e.Kind == effect.Opaque || e.Kind == effect.Join)
+	}
+	// A database is restarted, and something that is not known is run against it.
+	return makesReady && server != nil && server.Data != "" && (e.Kind == effect.Opaque || e.Starts() && e.Product() == nil)
+}
