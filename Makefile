@@ -1,5 +1,5 @@
 export CGO_ENABLED := 0
-export GOFLAGS := -trimpath
+export GOFLAGS := -trimpath -buildvcs=false
 export INTERLOCK_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/interlock
 
 MODULES := $(notdir $(patsubst %/main.go,%,$(wildcard modules/*/main.go)))
