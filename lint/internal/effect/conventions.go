@@ -66,3 +66,9 @@ func SameFile(a, b string) bool {
 	_, known, ok := strings.Cut(a, "}}")
 	return ok && a[0] == '{' && strings.Count(known, "/") >= 2 && known[0] == '/' && strings.HasSuffix(b, known)
 }
+
+// AppliesHostSettings reports whether a unit is one that only applies settings
+// of the host, which other services expect to be in force when they start.
+func AppliesHostSettings(service string) bool {
+	return service == "systemd-sysctl" || service == "procps" || service == "systemd-modules-load"
+}

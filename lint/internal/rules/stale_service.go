@@ -124,7 +124,7 @@ func mayBeCuredUnseen(p *Pass, write *Event, service string) bool {
 		return -1
 	})
 	return unresolved > write.Step.Index || first(after(p.Of(effect.Opaque, effect.Restart), write), func(e *Event) bool {
-		unknownService := e.Kind == effect.Restart && strings.HasPrefix(e.Service, "{{") && strings.HasSuffix(e.Service, "}}")
+		unknownService := e.Kind == effect.Restart && isAnyService(e.Service)
 		return (e.Names(service) || unknownService) && together(e, write)
 	}) != nil
 }

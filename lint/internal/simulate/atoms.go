@@ -114,3 +114,8 @@ func onlyHosts(c *logic.Cond) bool {
 	}
 	return true
 }
+
+// GroupMissing is the condition that nothing defines a group, where no inventory tells.
+func GroupMissing(name string) *logic.Cond {
+	return logic.Not(logic.Or(groupExists(name), hasHosts(name)))
+}

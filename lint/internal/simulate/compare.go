@@ -105,3 +105,45 @@ func (t *Timeline) HostNames(c *logic.Cond) []string {
 	}
 	return names
 }
+
+// FieldsIn lists the fields of registered results that a condition asks about.
+func FieldsIn(c *logic.Cond) (fields []FieldOf) {
+	for atom := range c.Literals() {
+		switch origin := atom.Origin.(type) {
+		case DidFail:
+			if origin.Step != nil {
+				fields = append(fields, FieldOf{Step: origin.Step, Field: "failed"})
+			}
+		case *jinja.Symbol:
+			jinja.Mentions(origin, func(s *jinja.Symbol) bool {
+				if field, ok := s.Origin.(FieldOf); ok && !slices.Contains(fields, field) {
+					fields = append(fields, field)
+				}
+				return false
+			})
+		}
+	}
+	return fields
+}
+
+// Understood reports whether a condition has only atoms whose meaning is known,
+// and none that stands in for a condition too long to keep.
+func Understood(c *logic.Cond) bool {
+	for atom := range c.Literals() {
+		if question, ok := atom.Origin.(*jinja.Symbol); atom.Origin == nil || ok && question.Op == "opaque" {
+			return false
+		}
+	}
+	return true
+}
+
+// WithDefinitions spells out the assumed variables of a condition that are
+// defined in terms of other questions, and leaves the plain switches open.
+func WithDefinitions(c *logic.Cond) *logic.Cond {
+	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
+		if assumed := jinja.AssumeCond(logic.Is(atom)); assumed != logic.True && assumed != logic.False {
+			return assumed
+		}
+		return nil
+	})
+}

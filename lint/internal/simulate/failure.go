@@ -86,7 +86,12 @@ func (w *walker) failedWhen(t *taskRun, iterations []iteration) (fails *logic.Co
 		if it.when == logic.False {
 			continue
 		}
-		if verdict := it.withOwnResult(t, it.changed).all(t.FailedWhen); onlyHosts(verdict) {
+		own := it.withOwnResult(t, it.changed)
+		t.step.FailedWhen = nil
+		for i := range t.FailedWhen {
+			t.step.FailedWhen = append(t.step.FailedWhen, own.all(t.FailedWhen[i:i+1]))
+		}
+		if verdict := logic.And(t.step.FailedWhen...); onlyHosts(verdict) {
 			fails = logic.Or(fails, logic.And(it.when, verdict))
 		} else {
 			foreseen = false

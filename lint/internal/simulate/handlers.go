@@ -1,11 +1,13 @@
 package simulate
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/playbook"
+	"github.com/interlock/interlock/lint/internal/source"
 )
 
 // pendingNotification is a notification that some hosts have yet to answer.
@@ -127,7 +129,7 @@ func (w *walker) notify(t *taskRun, it *iteration) {
 	for _, node := range t.scope.keywords.Notify {
 		for _, c := range it.alternatives(jinja.Eval(node, it.env), it.when) {
 			for _, name := range textsOf(c.Value) {
-				w.send(&Notification{Name: name, Pos: node.Pos, Step: t.step, When: logic.And(sent, c.When)})
+				w.send(&Notification{Name: name, Pos: node.Pos, Step: t.step, When: logic.And(sent, c.When), Templated: node.Text() != name})
 			}
 		}
 	}
@@ -205,4 +207,19 @@ func (w *walker) runHandler(handler *Handler, notifications []pendingNotificatio
 	}
 	s.trigger = w.bounded(logic.Or(conditions...))
 	w.tasks([]*playbook.Task{handler.task}, s)
+}
+
+// DoesTheSameAs reports whether two handlers are written alike, apart from their place.
+func (h *Handler) DoesTheSameAs(other *Handler) bool {
+	a, b := h.task, other.task
+	return a.Module == b.Module && maps.EqualFunc(a.Args, b.Args, sameNode) &&
+		slices.EqualFunc(a.Notify, b.Notify, sameNode) && slices.EqualFunc(a.When, b.When, sameNode)
+}
+
+func sameNode(a, b *source.Node) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Text() == b.Text() && slices.EqualFunc(a.Items, b.Items, sameNode) &&
+		slices.EqualFunc(a.Fields, b.Fields, func(x, y source.Field) bool { return x.Name == y.Name && sameNode(x.Value, y.Value) })
 }

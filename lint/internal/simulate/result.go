@@ -15,6 +15,7 @@ type Result struct {
 	// Skipped marks the result that a skipped task leaves.
 	Skipped bool
 
+	w       *walker
 	key     string
 	changed *logic.Cond
 	// items are the results of a loop whose items are known.
@@ -25,8 +26,8 @@ type Result struct {
 
 // FieldOf is the origin of the symbol for a field of a result.
 type FieldOf struct {
-	Result *Result
-	Field  string
+	Step  *Step
+	Field string
 }
 
 // Key implements [jinja.Object].
@@ -34,6 +35,7 @@ func (r *Result) Key() string { return r.key }
 
 // Attr implements [jinja.Object].
 func (r *Result) Attr(name string) jinja.Value {
+	r.w.inspection.add(Read{Result: r, Field: name})
 	if value, ok := r.loopValues[name]; ok {
 		return value
 	}
@@ -53,7 +55,7 @@ func (r *Result) Attr(name string) jinja.Value {
 	case name == "failed":
 		return boolValue(r.Step.mayHaveFailed())
 	}
-	return jinja.NewVariable(jinja.Variable{Name: r.key + "." + name, Origin: FieldOf{r, name}})
+	return jinja.NewVariable(jinja.Variable{Name: r.key + "." + name, Origin: FieldOf{r.Step, name}})
 }
 
 // mayHaveFailed is the failure of a step, as those that come after it see it.
@@ -86,7 +88,7 @@ func (it *iteration) withOwnResult(t *taskRun, changed *logic.Cond) *env {
 	if t.Register == "" {
 		return it.env
 	}
-	own := &Result{Name: t.Register, Step: t.step, key: t.resultKey, changed: changed, loopValues: it.values}
+	own := &Result{w: it.w, Name: t.Register, Step: t.step, key: t.resultKey, changed: changed, loopValues: it.values}
 	if t.Loop != nil {
 		own.key += ".results[" + strconv.Itoa(it.index) + "]"
 	}
@@ -104,7 +106,7 @@ func (w *walker) register(t *taskRun, iterations []iteration, exact bool) {
 		skipped.Skipped, skipped.changed, skipped.key = true, logic.False, result.key+"(skipped)"
 		return jinja.Choose(jinja.Case{When: ran, Value: &result}, jinja.Case{When: logic.Not(ran), Value: &skipped})
 	}
-	whole := Result{Name: t.Register, Step: t.step, key: t.resultKey, changed: logic.False}
+	whole := Result{w: w, Name: t.Register, Step: t.step, key: t.resultKey, changed: logic.False}
 	ran := logic.False
 	var items jinja.List
 	for i, it := range iterations {
@@ -115,7 +117,7 @@ func (w *walker) register(t *taskRun, iterations []iteration, exact bool) {
 			break
 		}
 		whole.changed = w.bounded(logic.Or(whole.changed, logic.And(itemRan, itemChanged)))
-		item := Result{Name: t.Register, Step: t.step, key: whole.key + ".results[" + strconv.Itoa(i) + "]", changed: itemChanged, loopValues: it.values}
+		item := Result{w: w, Name: t.Register, Step: t.step, key: whole.key + ".results[" + strconv.Itoa(i) + "]", changed: itemChanged, loopValues: it.values}
 		items = append(items, jinja.Lazy(func() jinja.Value { return either(itemRan, item) }))
 	}
 	switch {

@@ -1,6 +1,8 @@
 package simulate
 
 import (
+	"slices"
+
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/jinja"
@@ -74,6 +76,8 @@ func (w *walker) task(task *playbook.Task, outer *scope) {
 		}
 		iterations = append(iterations, it)
 	}
+	w.noteReads(t, iterations)
+	w.noteFalseStrings(t, e)
 	w.applyAdditions(t)
 	w.register(t, iterations, loop.exact)
 	if !w.record(t, iterations) {
@@ -159,8 +163,13 @@ func (w *walker) record(t *taskRun, iterations []iteration) bool {
 		step.Changed = w.bounded(logic.Or(step.Changed, it.changed))
 	}
 	if step.When == logic.False {
+		if slices.ContainsFunc(step.Reads, func(read Read) bool { return read.Fails != logic.False }) {
+			step.Name = t.Name.Text()
+			w.Broken = append(w.Broken, step)
+		}
 		return false
 	}
+	w.noteSameness(t, iterations[0].env)
 	step.Name = w.stepName(t, iterations[0].env)
 	w.Steps = append(w.Steps, step)
 	w.play.Steps = append(w.play.Steps, step)

@@ -27,10 +27,13 @@ type Timeline struct {
 	Inventory *inventory.Inventory
 	Plays     []*Play
 	Steps     []*Step
-	Events    []*Event
+	// Broken are the steps that never run, because their condition raises.
+	Broken []*Step
+	Events []*Event
 	// Files are the files and role folders that the walk reached.
-	Files      map[string]bool
-	Unresolved []Unresolved
+	Files        map[string]bool
+	Unresolved   []Unresolved
+	FalseStrings []FalseString
 	// Created holds the groups that add_host or group_by fill, and their members.
 	// An unknown part of a name is written as *.
 	Created map[string]*logic.Cond
@@ -152,12 +155,24 @@ type Step struct {
 	Flushes bool
 
 	Register string
-	Looped   bool
+	// ReadsOwnResult says that until, changed_when or failed_when read it.
+	ReadsOwnResult bool
+	Reads          []Read
+	// FailedWhen has a condition for each entry of a failed_when list.
+	FailedWhen []*logic.Cond
+
+	Looped bool
 	// Retries says that the task repeats until a condition holds.
 	Retries bool
 	// RunOnce is set where the keyword is. With an inventory When is already
 	// narrowed to the first host of each batch.
-	RunOnce bool
+	RunOnce    bool
+	RunOncePos source.Pos
+	// ChecksHost says that a run_once step has a condition on which host it is.
+	ChecksHost bool
+	// SameForAllHosts says that a delegated or run_once step has the same
+	// options and target, whichever host runs it.
+	SameForAllHosts bool
 	// Throttle is as rendered, and "" when absent.
 	Throttle string
 	// IgnoresErrors says that ignore_errors may be true, and NeverFails that
@@ -240,6 +255,8 @@ type Notification struct {
 	Handlers []*Handler
 	// Runs are the steps that it causes.
 	Runs []*Step
+	// Templated says that the name is worked out from variables.
+	Templated bool
 	// Lost says that the play ends with the notification still pending.
 	Lost bool
 }

@@ -38,6 +38,9 @@ type walker struct {
 	// doubt holds the hosts that may have.
 	doubt logic.HostSet
 
+	// inspection is set while an expression is evaluated for what it reads.
+	inspection *inspection
+
 	symbols    map[symbolKey]*jinja.Symbol
 	masked     map[*source.Node]*source.Node
 	unresolved map[Unresolved]bool

@@ -1,0 +1,88 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+var _ = register(&Rule{
+	Name:     "handler-order",
+	Summary:  "Handlers run in an order, or with a winner among equal names, that their author did not mean.",
+	Severity: Error,
+	Check: func(p *Pass) {
+		checkRestartBeforeReload(p)
+		for _, step := range p.Steps {
+			for _, n := range step.Notifies {
+				checkShadowed(p, n)
+				checkLost(p, n)
+			}
+		}
+	},
+})
+
+// checkRestartBeforeReload finds one change that notifies both, where the restart is defined first.
+func checkRestartBeforeReload(p *Pass) {
+	for _, restart := range p.Of(effect.Restart) {
+		for _, trigger := range restart.Step.Triggers {
+			siblings := caused(trigger.Step)
+			isSibling := func(e *Event) bool { return slices.Contains(siblings, e.Step) && logic.Possible(e.When, restart.When) }
+			reload := first(after(p.Of(effect.DaemonReload), restart), isSibling)
+			if reload == nil || reload.Step == restart.Step || last(before(p.Of(effect.DaemonReload), restart), isSibling) != nil ||
+				first(after(p.About(restart.Service), reload), func(e *Event) bool { return e.Kind == effect.Restart && isSibling(e) }) != nil {
+				continue
+			}
+			unit := first(notifyingWrites(restart.Step), func(e *Event) bool { return e.Unit != nil })
+			if unit != nil && reloadedBetween(p, unit, restart) {
+				continue
+			}
+			p.Report(Finding{
+				Pos: restart.Step.Pos, Hosts: p.Describe(restart), Weak: unit == nil,
+				Message: restart.Service + " is restarted before systemd is reloaded: handlers run in the order in which they are defined",
+				Trace:   []Note{at(trigger.Step, "notifies both"), at(restart.Step, "the restart is defined first"), at(reload.Step, "the reload runs after it")},
+				Help:    "define the reload first, under a name that no other role uses, or add `daemon_reload: true` to the restart",
+			})
+		}
+	}
+}
+
+// checkShadowed finds a notification that reaches another handler than the one written for it.
+func checkShadowed(p *Pass, n *simulate.Notification) {
+	i := slices.IndexFunc(n.Handlers, func(h *simulate.Handler) bool { return h.Name == n.Name })
+	if i < 0 {
+		return
+	}
+	winner := n.Handlers[i]
+	for _, loser := range n.Step.Play.Handlers {
+		if loser.Name != n.Name || loser.Pos == winner.Pos || loser.DoesTheSameAs(winner) {
+			continue
+		}
+		sameFile := loser.Pos.Path == winner.Pos.Path
+		ownRole := n.Step.Role != nil && loser.Role != nil && loser.Role.Role == n.Step.Role.Role && (winner.Role == nil || winner.Role.Role != loser.Role.Role)
+		if sameFile || ownRole {
+			p.Report(Finding{
+				Pos: loser.Pos, Hosts: n.Step.Play.Pattern,
+				// A play may replace a role's handler on purpose, and two roles may do one thing in two ways.
+				Weak:    !sameFile,
+				Message: fmt.Sprintf("this handler never runs: another one named %q wins", n.Name),
+				Trace:   []Note{at(n.Step, "notifies %q", n.Name), {winner.Pos, "this one runs"}, {loser.Pos, "this one does not"}},
+				Help:    "give each a name of its own, and use `listen` if both should run",
+			})
+		}
+	}
+}
+
+func checkLost(p *Pass, n *simulate.Notification) {
+	if !n.Lost || n.Step.Handler == nil || len(n.Runs) > 0 || len(n.Handlers) == 0 || n.Handlers[0].Pos == n.Step.Handler.Pos {
+		return
+	}
+	p.Report(Finding{
+		Pos: n.Pos, Hosts: n.Step.Play.Pattern,
+		Message: fmt.Sprintf("the notification of %q is lost: that handler is defined earlier, and no flush follows", n.Name),
+		Trace:   []Note{{n.Handlers[0].Pos, "has had its turn"}, at(n.Step, "notifies it in the play's last flush")},
+		Help:    "define the notified handler after this one",
+	})
+}

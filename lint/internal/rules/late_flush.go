@@ -1,0 +1,103 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+var _ = register(&Rule{
+	Name:     "late-flush",
+	Summary:  "A service is used, or a host put back to work, while a handler that it depends on is pending.",
+	Severity: Error,
+	Check:    checkLateFlushes,
+})
+
+func checkLateFlushes(p *Pass) {
+	dependents := p.Of(effect.Use, effect.Probe, effect.Wait, effect.Uncordon, effect.Attach, effect.Start)
+	for _, restart := range p.Of(effect.Restart, effect.Reload, effect.Reboot) {
+		if restart.Step.Handler == nil || restart.Local {
+			continue
+		}
+		for _, write := range notifyingWrites(restart.Step) {
+			use := first(between(dependents, write, restart), func(e *Event) bool {
+				return e.Step.Handler == nil && !e.Step.OnFailure() && dependsOn(p, e, restart, write) &&
+					logic.Possible(simulate.NoFailure(write.When), e.When, restart.When)
+			})
+			if use != nil && !refreshedMeanwhile(p, write, use, restart) {
+				reportLateFlush(p, write, use, restart)
+				break
+			}
+		}
+	}
+}
+
+// notifyingWrites returns the changes of files and packages that lead to a handler, in run order.
+func notifyingWrites(handler *Step) (writes []*Event) {
+	for _, trigger := range handler.Triggers {
+		if trigger.Step.Handler != nil {
+			writes = append(writes, notifyingWrites(trigger.Step)...)
+		} else if write := first(trigger.Step.Events, func(e *Event) bool { return e.Kind == effect.Write }); write != nil {
+			writes = append(writes, write)
+		}
+	}
+	return slices.Compact(inRunOrder(writes))
+}
+
+// dependsOn reports whether an event needs a pending restart to have happened.
+func dependsOn(p *Pass, e, restart, write *Event) bool {
+	switch e.Kind {
+	case effect.Uncordon, effect.Attach:
+		return restart.Kind != effect.Reload
+	case effect.Start:
+		return effect.AppliesHostSettings(restart.Service) && e.Service != restart.Service && e.Step.Role == write.Step.Role
+	}
+	if e.Gone || e.Kind == effect.Probe && !e.Remote || e.Kind == effect.Wait && e.Path != "" && e.Service == "" || e.Delegate != "" && !e.Local {
+		return false
+	}
+	if e.Service != "" || e.Product() != nil && restart.Product() != nil {
+		return effect.SameService(e.Service, restart.Service) || e.Product() != nil && e.Product() == restart.Product()
+	}
+	// A request to a port of no known product, straight after the service is started, is a test of it.
+	start := last(before(p.Of(effect.Start), e), func(s *Event) bool { return s.Step.Play == e.Step.Play })
+	return e.Port != 0 && start != nil && start.Index > write.Index && effect.SameService(start.Service, restart.Service) && start.Step.Pos.Path == e.Step.Pos.Path
+}
+
+// refreshedMeanwhile reports whether the service has taken the change up by other means.
+func refreshedMeanwhile(p *Pass, write, use, restart *Event) bool {
+	return first(between(p.About(restart.Service), write, use), func(e *Event) bool {
+		return (e.Kind == effect.Restart || e.Kind == effect.Reload || e.Stops()) && logic.Possible(e.On, write.On)
+	}) != nil || isDown(p, restart.Service, write)
+}
+
+func reportLateFlush(p *Pass, write, use, restart *Event) {
+	name := restart.Service
+	if restart.Kind == effect.Reboot {
+		name = "the host"
+	}
+	finding := Finding{
+		Pos: use.Step.Pos, Hosts: p.Describe(write),
+		// A request that only reads or waits is harmless, unless it is the test that the change worked.
+		Weak:    use.Kind != effect.Uncordon && use.Kind != effect.Attach && !isSmokeTest(use, write),
+		Message: name + " is used while its " + restart.Kind.String() + " is still pending, so it has its old configuration",
+		Trace: []Note{
+			at(write.Step, "changes %s, and notifies a handler", write.Path), at(use.Step, "%s", use.Effect),
+			at(restart.Step, "the %s comes only now", restart.Kind),
+		},
+		Help: "put `meta: flush_handlers` before this task",
+	}
+	switch use.Kind {
+	case effect.Uncordon, effect.Attach:
+		finding.Message = "the host is put back to work while the " + restart.Kind.String() + " of " + name + " is still pending"
+	case effect.Start:
+		finding.Message = use.Service + " is started before " + name + " has applied the new settings"
+	}
+	p.Report(finding)
+}
+
+func isSmokeTest(use, write *Event) bool {
+	return use.Kind != effect.Start && use.Step.Role == write.Step.Role && !use.Step.IgnoresErrors && !use.Step.NeverFails &&
+		(use.Port != 0 || use.Kind == effect.Use)
+}

@@ -1,0 +1,52 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+var _ = register(&Rule{
+	Name:     "no-rescue",
+	Summary:  "A failure would leave a node drained or a service masked.",
+	Severity: Warning,
+	Check:    checkRescues,
+})
+
+func checkRescues(p *Pass) {
+	for _, out := range takenOut(p) {
+		back := undos(p, out, false)
+		if out.Kind == effect.Hold || len(back) == 0 || len(undos(p, out, true)) > 0 || slices.ContainsFunc(back, func(e *Event) bool { return runsAlways(e.Step) }) {
+			continue
+		}
+		// After a failed upgrade a node may be better off out of service. After a failed drain it is not: nothing has changed yet.
+		risk := first(between(p.Of(effect.Drain), out, back[0]), canFail)
+		if out.Kind == effect.Drain && canFail(out) {
+			risk = out
+		}
+		failedDrain := risk != nil
+		if risk == nil {
+			risk = first(between(p.Events, out, back[0]), func(e *Event) bool { return e.Changes() && e.Step != out.Step && canFail(e) })
+		}
+		if risk == nil || risk.Step == back[0].Step {
+			continue
+		}
+		p.Report(Finding{
+			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern, Weak: !failedDrain,
+			Message: "a failure leaves " + subjectOf(out) + " " + outOfServiceState[out.Kind],
+			Trace:   []Note{at(out.Step, "%s", out.Effect), at(risk.Step, "this can fail, and no rescue follows"), at(back[0].Step, "undone only if all goes well")},
+			Help:    "put these tasks in a block whose `rescue` undoes it and then fails",
+		})
+	}
+}
+
+func canFail(e *Event) bool { return !e.Step.IgnoresErrors && !e.Step.NeverFails }
+
+func runsAlways(step *Step) bool {
+	section := step.Section
+	for block := step.Block; block != nil && section != simulate.Always; block = block.Parent {
+		section = block.Section
+	}
+	return section == simulate.Always
+}

@@ -1,0 +1,94 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+var _ = register(&Rule{
+	Name:     "remove-before-stop",
+	Summary:  "A unit, program or data folder is removed while its service runs.",
+	Severity: Error,
+	Check:    checkRemovals,
+})
+
+func checkRemovals(p *Pass) {
+	for _, removal := range p.Of(effect.Remove) {
+		services, what := servicesNeeding(p, removal)
+		if len(services) == 0 || removal.Local || removal.Step.OnFailure() || slices.ContainsFunc(services, func(s string) bool { return mayBeDown(p, s, removal) }) {
+			continue
+		}
+		service := services[0]
+		acts := func(fits func(*Event) bool) func(*Event) bool {
+			return func(e *Event) bool { return fits(e) && together(e, removal) }
+		}
+		stop := first(after(p.About(service), removal), acts(func(e *Event) bool { return e.Stops() && e.Step.Handler == nil && e.Step.Play == removal.Step.Play }))
+		running := last(before(p.About(service), removal), acts(func(e *Event) bool { return e.Starts() }))
+		// A file that is written again is replaced, and a service that is restarted has another unit.
+		if first(after(p.Of(effect.Write), removal), func(e *Event) bool { return e.Path == removal.Path || e.Service == service }) != nil ||
+			what != "data folder" && first(after(p.About(service), removal), func(e *Event) bool { return e.Starts() }) != nil {
+			continue
+		}
+		finding := Finding{
+			Pos: removal.Step.Pos, Hosts: p.Describe(removal), Cause: service,
+			Weak:    stop == nil && running == nil,
+			Message: "the " + what + " of " + service + " is removed while it runs",
+			Trace:   []Note{at(removal.Step, "%s is removed, and nothing has stopped %s", removal.Path, service)},
+			Help:    "stop " + service + " first",
+		}
+		switch {
+		case stop != nil:
+			finding.Trace = append(finding.Trace, at(stop.Step, "stopped only here"))
+		case running != nil:
+			finding.Trace = slices.Insert(finding.Trace, 0, at(running.Step, "started here"))
+		case !othersAreStopped(p, removal):
+			continue // nothing shows that it runs
+		}
+		p.Report(finding)
+	}
+}
+
+// servicesNeeding returns the services that cannot do without a removed path.
+func servicesNeeding(p *Pass, removal *Event) (services []string, what string) {
+	if removal.Unit != nil {
+		if removal.Unit.DropIn || path.Ext(removal.Path) != ".service" || isAnyService(removal.Service) {
+			return nil, ""
+		}
+		return []string{removal.Service}, "unit"
+	}
+	owning, what := product.WithData(removal.Path), "data folder"
+	if of, role := product.OfPath(removal.Path); role == product.Binary {
+		owning, what = of, "program"
+	}
+	for _, service := range p.services {
+		if owning != nil && product.OfService(service) == owning {
+			services = append(services, service)
+		}
+	}
+	return services, what
+}
+
+// mayBeDown is generous: any earlier task that could have stopped the service counts.
+func mayBeDown(p *Pass, service string, e *Event) bool {
+	latestStart := last(before(p.About(service), e), func(other *Event) bool {
+		return other.Starts() && logic.Implies(simulate.NoFailure(e.On), other.On)
+	})
+	return last(before(p.Of(effect.Stop, effect.Hold, effect.Remove, effect.Reset, effect.Uninstall, effect.Opaque), e), func(other *Event) bool {
+		stops := (other.Stops() || other.Kind == effect.Reset) && (effect.SameService(other.Service, service) || isAnyService(other.Service) || other.Product() != nil && other.Product() == product.OfService(service))
+		return (stops || other.Names(service) || other.Kind == effect.Uninstall && strings.Contains(other.Name, effect.Family(service))) &&
+			(latestStart == nil || other.Index > latestStart.Index) && logic.Possible(other.On, e.On)
+	}) != nil
+}
+
+// othersAreStopped recognises a list of units of which only some were stopped first.
+func othersAreStopped(p *Pass, removal *Event) bool {
+	return slices.ContainsFunc(removal.Step.Events, func(other *Event) bool {
+		return other.Unit != nil && other != removal && last(before(p.About(other.Service), other), func(e *Event) bool { return e.Kind == effect.Stop }) != nil
+	})
+}

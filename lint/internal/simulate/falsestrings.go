@@ -1,0 +1,70 @@
+package simulate
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// FalseString is a condition that would come out otherwise if a variable were
+// the boolean that its text spells.
+type FalseString struct {
+	Name, Text string
+	Pos, SetAt source.Pos
+}
+
+func spellsFalse(node *source.Node) bool {
+	if node == nil {
+		return false
+	}
+	text, _ := node.Value.(string)
+	return slices.Contains([]string{"false", "no", "off"}, strings.ToLower(text))
+}
+
+// noteFalseStrings evaluates a task's conditions once more for each given
+// variable that spells false, with a real false in its place.
+func (w *walker) noteFalseStrings(t *taskRun, e *env) {
+	if e.hosts.inventory == nil && len(w.options.Extra) == 0 {
+		return
+	}
+	for i, node := range t.scope.keywords.When {
+		for _, name := range jinja.Names(node, !jinja.IsTemplate(node.Text())) {
+			given := e.givenAsFalseString(name)
+			for _, setAt := range slices.SortedFunc(maps.Keys(given), func(a, b *source.Node) int { return a.Pos.Line - b.Pos.Line }) {
+				conditions := t.scope.keywords.When[i : i+1]
+				where := logic.And(t.reached, given[setAt], e.all(t.scope.keywords.When[:i]), e.equals(e.Lookup(name), setAt.Text()))
+				with := func(value jinja.Value) *logic.Cond {
+					return e.with(map[string]jinja.Value{name: value}).all(conditions)
+				}
+				asText, asFalse, asTrue := with(setAt.Text()), with(false), with(true)
+				// A comparison with the text is meant as it is; a test of its truth gives what true would.
+				if logic.Same(asText, asTrue) && logic.Possible(where, logic.Or(logic.And(asText, logic.Not(asFalse)), logic.And(asFalse, logic.Not(asText)))) {
+					w.FalseStrings = append(w.FalseStrings, FalseString{Name: name, Text: setAt.Text(), Pos: node.Pos, SetAt: setAt.Pos})
+				}
+			}
+		}
+	}
+}
+
+// givenAsFalseString returns the places where -e or the inventory does so, and for which hosts.
+func (e *env) givenAsFalseString(name string) map[*source.Node]*logic.Cond {
+	if node := e.w.options.Extra[name]; spellsFalse(node) {
+		return map[*source.Node]*logic.Cond{node: logic.True}
+	}
+	var given map[*source.Node]*logic.Cond
+	if inv := e.hosts.inventory; inv != nil && inv.Spread(name) > 0 && inv.Spread(name) <= maxHostsOneByOne {
+		for _, a := range inv.Variable(name) {
+			if spellsFalse(a.Value) {
+				if given == nil {
+					given = map[*source.Node]*logic.Cond{}
+				}
+				given[a.Value] = logic.In(a.Hosts)
+			}
+		}
+	}
+	return given
+}

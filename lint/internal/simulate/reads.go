@@ -1,0 +1,204 @@
+package simulate
+
+import (
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// Read is a step's use of a registered result or of a group.
+type Read struct {
+	// Pos is the condition or option that reads.
+	Pos source.Pos
+	// Either Result and Field are set, or Group is. Field is "" for the result as a whole.
+	Result *Result
+	Field  string
+	Group  string
+	// When is the condition under which the expression is evaluated, and sees this result.
+	When *logic.Cond
+	// Fails is when the expression raises because the field or the group is not there.
+	Fails *logic.Cond
+
+	empty bool // the group has no hosts
+}
+
+// inspection notes what one expression reads.
+type inspection struct {
+	step *Step
+	pos  source.Pos
+	when *logic.Cond
+	// from is where the expression's reads start in step.Reads.
+	from int
+}
+
+// noteReads evaluates the parts of a task that name a result or a group, to
+// record what they read. The walk itself evaluates only what it needs.
+func (w *walker) noteReads(t *taskRun, iterations []iteration) {
+	overResults := t.Loop != nil && w.namesResult(t.Loop.Over, false, nil)
+	var indirect []string
+	if overResults {
+		indirect = append(indirect, t.Loop.Var)
+	}
+	for name, node := range t.Vars {
+		if w.namesResult(node, false, nil) {
+			indirect = append(indirect, name)
+		}
+	}
+	for i, it := range iterations {
+		if i >= maxAlternatives {
+			break
+		}
+		w.noteConditions(t, it, t.scope.keywords.When, logic.And(t.reached, t.leaders, it.present), indirect)
+		if it.when == logic.False {
+			continue
+		}
+		// An error in a loop's list counts only if the task is not skipped.
+		if i == 0 && t.Loop != nil {
+			w.noteValue(t, it.env, t.Loop.Over, it.when, nil)
+		}
+		w.noteValue(t, it.env, t.scope.keywords.DelegateTo, it.when, indirect)
+		var named []string
+		for name, node := range t.Args {
+			if name != "that" && w.namesResult(node, false, indirect) {
+				named = append(named, name)
+			}
+		}
+		slices.Sort(named)
+		for _, name := range named {
+			w.noteValue(t, it.env, t.Args[name], it.when, indirect)
+		}
+		w.noteConditions(t, it, t.Args["that"].AsList(), it.when, indirect)
+	}
+	for _, verdicts := range [][]*source.Node{t.Until, t.ChangedWhen, t.FailedWhen} {
+		t.step.ReadsOwnResult = t.step.ReadsOwnResult || slices.ContainsFunc(verdicts, func(node *source.Node) bool {
+			return slices.Contains(jinja.Names(node, !jinja.IsTemplate(node.Text())), t.Register)
+		})
+	}
+}
+
+func (w *walker) namesResult(node *source.Node, bare bool, indirect []string) bool {
+	return node != nil && slices.ContainsFunc(jinja.Names(node, bare), func(name string) bool {
+		return name == "groups" || w.facts.registered[name] || slices.Contains(indirect, name)
+	})
+}
+
+func (w *walker) noteConditions(t *taskRun, it iteration, conditions []*source.Node, when *logic.Cond, indirect []string) {
+	wanted := func(node *source.Node) bool { return w.namesResult(node, !jinja.IsTemplate(node.Text()), indirect) }
+	for i, node := range conditions {
+		if when == logic.False || !slices.ContainsFunc(conditions[i:], wanted) {
+			return
+		}
+		if wanted(node) {
+			w.inspect(t.step, node, it.env, when, func(e *env) jinja.Value { return jinja.Condition(node, e) })
+		}
+		when = logic.And(when, it.all(conditions[i:i+1]))
+	}
+}
+
+func (w *walker) noteValue(t *taskRun, e *env, node *source.Node, when *logic.Cond, indirect []string) {
+	if w.namesResult(node, false, indirect) {
+		w.inspect(t.step, node, e, when, func(e *env) jinja.Value { return jinja.Eval(node, e) })
+	}
+}
+
+func (w *walker) inspect(step *Step, node *source.Node, e *env, when *logic.Cond, evaluate func(*env) jinja.Value) {
+	watched := e.with(map[string]jinja.Value{"groups": watchedGroups{e}})
+	w.inspection = &inspection{step: step, pos: node.Pos, when: when, from: len(step.Reads)}
+	defer func() { w.inspection = nil }()
+	w.noteFailures(evaluate(watched), 0)
+
+	for _, variable := range watched.known {
+		for _, c := range jinja.Cases(variable.value) {
+			if result, ok := c.Value.(*Result); ok {
+				w.inspection.narrow(result, c.When)
+			}
+		}
+	}
+}
+
+func (w *walker) noteFailures(value jinja.Value, depth int) {
+	for _, c := range jinja.Failures(value) {
+		if missing := c.Value.(*jinja.Failure).Undefined; missing != nil {
+			w.inspection.failed(missing, c.When)
+		}
+	}
+	if depth > 3 {
+		return
+	}
+	items, _ := jinja.Items(value)
+	if mapping, ok := value.(*jinja.Dict); ok {
+		for _, key := range mapping.Keys() {
+			entry, _ := mapping.Get(key)
+			items = append(items, entry)
+		}
+	}
+	for _, item := range items[:min(len(items), maxAlternatives)] {
+		w.noteFailures(item, depth+1)
+	}
+}
+
+// add records a read, once for each expression. It accepts a nil inspection.
+func (in *inspection) add(read Read) {
+	if in == nil || slices.ContainsFunc(in.step.Reads[in.from:], func(r Read) bool {
+		return r.Result == read.Result && r.Field == read.Field && r.Group == read.Group
+	}) {
+		return
+	}
+	read.Pos, read.When, read.Fails = in.pos, in.when, logic.False
+	in.step.Reads = append(in.step.Reads, read)
+}
+
+// narrow says under which condition a variable holds a result.
+func (in *inspection) narrow(result *Result, when *logic.Cond) {
+	if !slices.ContainsFunc(in.step.Reads[in.from:], func(r Read) bool { return r.Result == result }) {
+		in.add(Read{Result: result})
+	}
+	for i := in.from; i < len(in.step.Reads); i++ {
+		if read := &in.step.Reads[i]; read.Result == result {
+			read.When = logic.And(read.When, when)
+		}
+	}
+}
+
+func (in *inspection) failed(missing *jinja.Undefined, when *logic.Cond) {
+	_, ofGroups := missing.Owner.(watchedGroups)
+	list, ofList := jinja.Items(missing.Owner)
+	for i := in.from; i < len(in.step.Reads); i++ {
+		read := &in.step.Reads[i]
+		if ofGroups && read.Group == missing.Name || ofList && len(list) == 0 && read.empty ||
+			read.Result != nil && missing.Owner == jinja.Value(read.Result) && read.Field == missing.Name {
+			read.Fails = logic.Or(read.Fails, logic.And(in.when, when))
+		}
+	}
+}
+
+// watchedGroups is the variable groups, with the chance that a group is missing spelt out.
+type watchedGroups struct{ e *env }
+
+func (watchedGroups) Key() string { return "groups" }
+
+func (g watchedGroups) Index(key jinja.Value) jinja.Value {
+	if name, ok := g.e.likeliest(key).(string); ok {
+		return g.Attr(name)
+	}
+	return jinja.Index(g.e.hosts.groups(), key, g.e)
+}
+
+func (g watchedGroups) Attr(name string) jinja.Value {
+	view := g.e.hosts
+	members := jinja.Index(view.groups(), name, g.e)
+	hosts, isList := jinja.Items(members)
+	g.e.w.inspection.add(Read{Group: name, empty: isList && len(hosts) == 0})
+	missing := jinja.Undefined{Name: name, Owner: g}
+	_, created := view.added[name]
+	switch {
+	case failsToEvaluate(members):
+		return missing
+	case isList || created || name == "all" || name == "ungrouped" || len(view.openEnded) > 0 && view.members(name) != logic.False && view.inventory != nil:
+		return members
+	}
+	exists := view.exists(name)
+	return jinja.Choose(jinja.Case{When: exists, Value: members}, jinja.Case{When: logic.Not(exists), Value: missing})
+}

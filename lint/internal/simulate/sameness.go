@@ -1,0 +1,59 @@
+package simulate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// noteSameness records how a delegated or run_once task depends on the host that runs it.
+func (w *walker) noteSameness(t *taskRun, e *env) {
+	k := &t.scope.keywords
+	if k.DelegateTo == nil && !t.step.RunOnce {
+		return
+	}
+	nodes := []*source.Node{k.DelegateTo, t.ArgsTemplate}
+	if t.Loop != nil {
+		nodes = append(nodes, t.Loop.Over)
+	}
+	for _, node := range t.Args {
+		nodes = append(nodes, node)
+	}
+	t.step.SameForAllHosts = !slices.ContainsFunc(nodes, func(node *source.Node) bool {
+		value := jinja.Eval(node, e)
+		return differsByHost(value) || differsByHost(jinja.Assume(value)) || node != nil && slices.Contains(jinja.Names(node, false), "ansible_play_batch")
+	})
+	if t.step.RunOnce {
+		t.step.RunOncePos = k.RunOnce.Pos
+		// A condition that was evaluated earlier, for an include, has already picked its hosts.
+		t.step.ChecksHost = slices.ContainsFunc(k.When, func(node *source.Node) bool {
+			return slices.ContainsFunc(jinja.Names(node, !jinja.IsTemplate(node.Text())), func(name string) bool {
+				return name == "inventory_hostname" || name == "group_names"
+			})
+		})
+	}
+}
+
+// differsByHost reports whether a value is made of the host's name, facts or
+// results, or of variables that the inventory may set for each host.
+func differsByHost(value jinja.Value) bool {
+	for _, c := range jinja.Cases(value) {
+		if HostsOf(c.When) != logic.True {
+			return true
+		}
+	}
+	return jinja.Mentions(value, func(s *jinja.Symbol) bool {
+		switch origin := s.Origin.(type) {
+		case perHostValue:
+			return true
+		case FieldOf:
+			return !origin.Step.RunOnce
+		case eachOf:
+			return differsByHost(origin.list)
+		}
+		return s.Op == "var" && (strings.HasPrefix(s.Name, "ansible_") || strings.Contains(s.Name, "hostname") || strings.Contains(s.Name, "nodename"))
+	})
+}
