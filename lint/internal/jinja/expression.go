@@ -224,6 +224,7 @@ func (e *evaluator) arguments(xs []*syntax.Expr, keywords []string) ([]Value, []
 			keywords = slices.Clip(keywords)
 			for i, key := range d.keys {
 				keywords, options = append(keywords, scalarText(key)), append(options, force(d.values[i]))
+				e.gaveUp = e.gaveUp || !is[string](key)
 			}
 		} else {
 			e.giveUp()

@@ -1,12 +1,8 @@
 package jinja
 
 import (
-	"math"
-	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/interlock/interlock/lint/internal/logic"
 )
 
 // The filters that choose between values, or convert one.
@@ -42,13 +38,6 @@ func init() {
 		}
 		c.require(isConcrete(c.args[0]) && !isScalar(c.args[0]))
 		return len(children(c.args[0]))
-	})
-	filters.add("int(default base)", exact, filterInt)
-	filters.add("float(default)", exact, func(c *call) Value {
-		if f, ok := c.toFloat(c.args[0]); ok {
-			return f
-		}
-		return c.argOr(1, 0.0)
 	})
 	filters.add("type_debug", partial, func(c *call) Value {
 		switch c.args[0].(type) {
@@ -95,49 +84,5 @@ func filterTernary(c *call) Value {
 	case c.has(3) && input == nil:
 		return c.args[3]
 	}
-	return c.branch(input, func(*logic.Cond) Value { return yes }, always(no))
-}
-
-// numberText cleans a string as Python's int and float do.
-func (c *call) numberText(text string) string {
-	c.require(isASCII(text) && !strings.Contains(text, "_"))
-	return strings.Trim(text, " \t\n\v\f\r\x1c\x1d\x1e\x1f")
-}
-
-// toFloat is Python's float, with ok false where that raises.
-func (c *call) toFloat(v Value) (f float64, ok bool) {
-	if n, ok := asInt(v); ok {
-		return float64(n), true
-	}
-	text, isString := v.(string)
-	if !isString {
-		f, ok = v.(float64)
-		return f, ok
-	}
-	text = strings.ToLower(c.numberText(text))
-	f, err := strconv.ParseFloat(text, 64)
-	c.require(!math.IsInf(f, 0) && !strings.HasSuffix(text, "nan"))
-	return f, err == nil && !strings.Contains(text, "x")
-}
-
-func filterInt(c *call) Value {
-	if n, ok := asInt(c.args[0]); ok {
-		return n
-	}
-	if text, ok := c.args[0].(string); ok {
-		base := c.integer(2, 10)
-		text = strings.ToLower(c.numberText(text))
-		digits := strings.TrimPrefix(text, map[int]string{2: "0b", 8: "0o", 16: "0x"}[base])
-		n, err := strconv.ParseInt(digits, base, 0)
-		if c.require(base == 10 || base != 0 && err == nil && !strings.ContainsAny(text, "+-")); err == nil {
-			return int(n)
-		}
-	}
-	f, ok := c.toFloat(c.args[0])
-	if !ok {
-		return c.argOr(1, 0)
-	}
-	n, fits := truncate(f)
-	c.require(fits)
-	return n
+	return c.branch(input, always(yes), always(no))
 }

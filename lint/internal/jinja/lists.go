@@ -41,7 +41,10 @@ func init() {
 	filters.add("min(case_sensitive attribute)", partial, func(c *call) Value { return c.extreme(false) })
 	filters.add("max(case_sensitive attribute)", partial, func(c *call) Value { return c.extreme(true) })
 	filters.add("unique(case_sensitive attribute)", partial, func(c *call) Value {
-		return c.distinct(c.list(0), c.sortKey(c.flag(1, false), 2))
+		// With a container among the items, Ansible minds case after all.
+		items := c.list(0)
+		hasContainer := !c.has(2) && slices.ContainsFunc(items, func(v Value) bool { return is[List](v) || is[*Dict](v) })
+		return c.distinct(items, c.sortKey(c.flag(1, false) || hasContainer, 2))
 	})
 	filters.add("sum(attribute start)", partial, func(c *call) Value {
 		total := c.argOr(2, 0)
@@ -63,6 +66,13 @@ func init() {
 	filters.add("symmetric_difference(b)", exact, func(c *call) Value {
 		a, b := c.list(0), c.list(1)
 		return c.setOf(slices.Concat(c.sift(a, b, false), c.sift(b, a, false)))
+	})
+	filters.add("batch(linecount)", partial, func(c *call) Value {
+		size := c.integer(1, nil)
+		if size < 1 {
+			return unknown
+		}
+		return mapped(slices.Collect(slices.Chunk(c.list(0), size)), func(row []Value) Value { return List(row) })
 	})
 	filters.add("zip(*)", partial, func(c *call) Value {
 		c.allow()
@@ -277,7 +287,14 @@ func (c *call) sift(items, others []Value, among bool) []Value {
 
 // setOf is the result of a set filter. Ansible leaves its order open; this is
 // the order of the input, which older versions kept.
-func (c *call) setOf(items []Value) Value { return c.distinct(items, force) }
+func (c *call) setOf(items []Value) Value {
+	set := c.distinct(items, force)
+	// Numbers do come in a fixed order, that of Python's hash table.
+	c.require(len(set) < 2 || slices.ContainsFunc(set, func(v Value) bool { return !isNumber(v) }))
+	// Of equal members such as 1 and 1.0, which one is kept is open too.
+	c.require(!slices.ContainsFunc(set, func(v Value) bool { return isNumber(v) && !is[int](v) }))
+	return set
+}
 
 func (c *call) zip(lists []Value, pick func([]int) int, fill Value) List {
 	columns, lengths := make([][]Value, len(lists)), make([]int, len(lists))

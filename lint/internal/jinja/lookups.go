@@ -155,7 +155,10 @@ func (c *call) subelements(skipMissing, isLookup bool) Value {
 		c.require(d.find("skipped") < 0)
 	}
 	path := strings.Split(c.string(1), ".")
-	pairs := List{}
+	pairs, pair := List{}, Value(Tuple{})
+	if isLookup {
+		pair = List{}
+	}
 	for _, parent := range c.asList(parents) {
 		c.require(c.asDict(parent).find("skipped") < 0)
 		v, found := parent, true
@@ -166,15 +169,27 @@ func (c *call) subelements(skipMissing, isLookup bool) Value {
 			continue
 		}
 		c.require(is[List](v))
+		if isLookup {
+			parent = c.without(parent, path)
+		}
 		for _, item := range c.asList(v) {
-			if isLookup {
-				pairs = append(pairs, List{parent, item})
-			} else {
-				pairs = append(pairs, Tuple{parent, item})
-			}
+			pairs = append(pairs, withChildren(pair, []Value{parent, item}))
 		}
 	}
 	return pairs
+}
+
+// without copies a Dict, less the entry at the end of a path of keys.
+func (c *call) without(v Value, path []string) *Dict {
+	d, rest := c.asDict(v), NewDict()
+	for i, key := range d.keys {
+		if key != path[0] {
+			rest.Set(key, d.values[i])
+		} else if len(path) > 1 {
+			rest.Set(key, c.without(force(d.values[i]), path[1:]))
+		}
+	}
+	return rest
 }
 
 // count is Python's range.

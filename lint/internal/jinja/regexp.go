@@ -257,19 +257,24 @@ func regexSearch(c *call) Value {
 	if p == nil || p.emptyRepeat {
 		return unknown
 	}
+	groups := mapped(c.args[2:], func(reference Value) Value {
+		name, escaped := strings.CutPrefix(c.asString(reference), `\`)
+		n, rest := p.groupReference(name)
+		c.require(escaped && n >= 0 && rest == "")
+		return n
+	})
 	found := p.FindStringSubmatchIndex(text)
 	switch {
-	case found == nil:
+	case found == nil || c.inexact:
 		return nil
-	case len(c.args) == 2:
+	case len(groups) == 0:
 		return group(text, found, 0)
 	}
-	return mapped(c.args[2:], func(reference Value) Value {
-		n, rest := p.groupReference(strings.TrimPrefix(c.asString(reference), `\`))
-		if c.require(n >= 0 && rest == ""); n < 0 || found[2*n] < 0 {
+	return mapped(groups, func(n Value) Value {
+		if found[2*n.(int)] < 0 {
 			return nil
 		}
-		return group(text, found, n)
+		return group(text, found, n.(int))
 	})
 }
 

@@ -3,6 +3,8 @@ package jinja
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/interlock/interlock/lint/internal/jinja/syntax"
 )
@@ -33,18 +35,37 @@ func init() {
 		c.require(isText(c.args[0]) && isConcrete(c.arg(1)))
 		return c.filter("join", c.needed(1), c.args[0])
 	})
-	filters.add("basename", partial, func(c *call) Value {
-		path := c.string(0)
-		return path[strings.LastIndexByte(path, '/')+1:]
-	})
-	filters.add("dirname", partial, func(c *call) Value {
-		path := c.string(0)
-		head := path[:strings.LastIndexByte(path, '/')+1]
-		if trimmed := strings.TrimRight(head, "/"); trimmed != "" {
-			return trimmed
+	methods.add("removeprefix(prefix)", exact, func(c *call) Value { return strings.TrimPrefix(c.string(0), c.string(1)) })
+	methods.add("removesuffix(suffix)", exact, func(c *call) Value { return strings.TrimSuffix(c.string(0), c.string(1)) })
+	methods.add("partition(sep)", exact, func(c *call) Value { return c.partition(strings.Index, 0) })
+	methods.add("rpartition(sep)", exact, func(c *call) Value { return c.partition(strings.LastIndex, 2) })
+	methods.add("find(sub)", exact, func(c *call) Value { return c.find(strings.Index) })
+	methods.add("rfind(sub)", exact, func(c *call) Value { return c.find(strings.LastIndex) })
+	methods.add("index(value)", exact, func(c *call) Value {
+		var at int
+		if items, ok := Items(c.args[0]); ok {
+			at = slices.IndexFunc(items, c.equalTo(c.needed(1)))
+		} else {
+			at = c.find(strings.Index)
 		}
-		return head
+		c.require(at >= 0)
+		return at
 	})
+	methods.add("count(value)", exact, func(c *call) Value {
+		if items, ok := Items(c.args[0]); ok {
+			return len(items) - len(slices.DeleteFunc(slices.Clone(items), c.equalTo(c.needed(1))))
+		}
+		return strings.Count(c.string(0), c.string(1))
+	})
+	for name, belongs := range map[string]func(rune) bool{
+		"isdigit|isdecimal|isnumeric": unicode.IsDigit, "isalpha": unicode.IsLetter, "isspace": syntax.IsSpace,
+		"isalnum": func(r rune) bool { return unicode.IsDigit(r) || unicode.IsLetter(r) },
+	} {
+		methods.add(name, exact, func(c *call) Value {
+			c.require(isASCII(c.string(0)))
+			return c.string(0) != "" && strings.TrimFunc(c.string(0), belongs) == ""
+		}).boolean = true
+	}
 	filters.add("quote", exact, func(c *call) Value {
 		if c.args[0] == nil {
 			return "''"
@@ -154,4 +175,33 @@ func (c *call) hasAffix(has func(text, affix string) bool) Value {
 	}
 	text := c.string(0)
 	return slices.ContainsFunc(affixes, func(affix Value) bool { return has(text, c.asString(affix)) })
+}
+
+// find returns the place, in characters, of a substring, or -1.
+func (c *call) find(index func(text, part string) int) int {
+	at := index(c.string(0), c.string(1))
+	if at < 0 {
+		return at
+	}
+	return utf8.RuneCountInString(c.string(0)[:at])
+}
+
+// partition cuts at a separator. Without one, the text is the part at whole.
+func (c *call) partition(index func(text, part string) int, whole int) Tuple {
+	text, separator := c.string(0), c.string(1)
+	c.require(separator != "")
+	if at := index(text, separator); at >= 0 {
+		return Tuple{text[:at], separator, text[at+len(separator):]}
+	}
+	parts := Tuple{"", "", ""}
+	parts[whole] = text
+	return parts
+}
+
+func (c *call) equalTo(wanted Value) func(Value) bool {
+	return func(v Value) bool {
+		same, ok := c.equal(v, wanted)
+		c.require(ok)
+		return same
+	}
 }
