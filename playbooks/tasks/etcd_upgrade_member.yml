@@ -1,0 +1,42 @@
+---
+# A client may have used v2 since all members were checked.
+- name: Check once more for v2 data
+  ansible.builtin.script:
+    cmd: "{{ _upgrade_v2store_check }}"
+  changed_when: false
+  when: _upgrade_drops_v2 | bool and _upgrade_interrupted != 'upgrade' and not ansible_check_mode
+
+- name: Take the member through your upgrade steps
+  ansible.builtin.import_tasks: etcd_upgrade_turn.yml
+  vars:
+    _upgrade_turn: upgrade
+    _upgrade_turn_steps: "{{ interlock_etcd_upgrade_steps }}"
+
+- name: Ask the member for its version
+  ansible.builtin.command:
+    argv: "{{ _upgrade_etcdctl + ['endpoint', 'status', '--write-out=json'] }}"
+    stdin: "{{ _upgrade_login }}"
+  environment: "{{ _upgrade_environment }}"
+  no_log: "{{ interlock_etcd_password is defined }}"
+  check_mode: false
+  changed_when: false
+  register: _upgrade_after
+  when: not ansible_check_mode
+
+- name: Check that it is the new one
+  ansible.builtin.assert:
+    that: (_upgrade_running ~ '.').startswith(_upgrade_target ~ '.')
+    fail_msg: After your steps {{ inventory_hostname }} runs {{ _upgrade_running }}, not {{ _upgrade_target }}. They must install it and restart the member.
+    quiet: true
+  vars:
+    _upgrade_running: "{{ (_upgrade_after.stdout | from_json)[0].Status.version }}"
+  when: _upgrade_after is not skipped
+
+- name: Remove the mark
+  ansible.builtin.file:
+    path: "{{ _upgrade_marker }}.upgrade"
+    state: absent
+
+- name: Note that the member is done
+  ansible.builtin.set_fact:
+    _upgrade_pending: false

@@ -1,0 +1,68 @@
+---
+_interlock_prefix: interlock_etcd_upgrade_
+_interlock_options:
+  interlock_etcd_upgrade_group: {type: str}
+  interlock_etcd_upgrade_version: {type: str, required: true}
+  interlock_etcd_upgrade_steps: {type: list, elements: str, required: true}
+  interlock_etcd_upgrade_member_url: {type: str, required: true}
+  interlock_etcd_upgrade_backup_dir: {type: str}
+  interlock_etcd_upgrade_etcdctl: {type: str}
+  interlock_etcd_upgrade_timeout: {type: int}
+  interlock_etcd_upgrade_etcdutl: {type: str}
+  interlock_etcd_upgrade_data_dir: {type: str}
+  interlock_etcd_upgrade_wal_dir: {type: str}
+  interlock_etcd_upgrade_restart: {type: list, elements: str}
+_interlock_problems: |
+  {% set absent = _upgrade_members | reject('in', ansible_play_hosts) | list %}
+  {% if ansible_play_hosts_all | reject('in', _upgrade_members) | list %}
+    Give interlock_etcd_upgrade_group with -e or on import_playbook: Ansible chooses a play's hosts before it reads the inventory's variables.
+  {% elif absent %}
+    These members have failed or are left out by --limit: {{ absent | join(', ') }}.
+  {% endif %}
+  {% if interlock_etcd_upgrade_version | string is not match('v?3[.][0-9]+([.][0-9]+)?$') %}
+    interlock_etcd_upgrade_version must be like 3.6 or 3.6.4, not {{ interlock_etcd_upgrade_version }}.
+  {% endif %}
+  {% if interlock_etcd_upgrade_member_url is not match('https?://[^/,]+$') %}
+    interlock_etcd_upgrade_member_url must be the member's own client URL, such as https://10.0.0.1:2379.
+  {% endif %}
+  {% if not interlock_etcd_upgrade_steps %}
+    interlock_etcd_upgrade_steps names no task file or role.
+  {% endif %}
+  {% if _upgrade_backup_dir is not match('/') %}
+    interlock_etcd_upgrade_backup_dir must be an absolute path.
+  {% endif %}
+_interlock_steps:
+  - "{{ interlock_etcd_upgrade_steps }}"
+  - "{{ interlock_etcd_upgrade_restart | default([]) }}"
+
+_upgrade_group: "{{ interlock_etcd_upgrade_group | default('etcd') }}"
+_upgrade_members: "{{ groups[_upgrade_group] | default([]) }}"
+_upgrade_target: "{{ interlock_etcd_upgrade_version | string | regex_replace('^v', '') }}"
+_upgrade_minor: "{{ _upgrade_target.split('.')[:2] | join('.') }}"
+_upgrade_retries: "{{ interlock_etcd_upgrade_timeout | default(300) | int // 2 + 1 }}"
+_upgrade_backup_dir: "{{ interlock_etcd_upgrade_backup_dir | default('/var/backups/etcd') }}"
+# With .upgrade or .restart added, a file that exists while the user's steps have the member.
+_upgrade_marker: "{{ _upgrade_backup_dir }}/unfinished-{{ inventory_hostname }}"
+
+_upgrade_urls: "{{ _upgrade_members | map('extract', hostvars, '_upgrade_url') | list }}"
+_upgrade_any_pending: "{{ _upgrade_members | map('extract', hostvars, '_upgrade_pending') | map('bool') | select | list | length > 0 }}"
+_upgrade_drops_v2: "{{ _upgrade_minor == '3.6' and not (_upgrade_status.version | default('')).startswith('3.6.') }}"
+
+# The login goes through standard input: a task's environment shows in ps and under -vvv.
+_upgrade_login: "{{ [interlock_etcd_user | default(''), interlock_etcd_password | default('')] | select | join(':') }}"
+_upgrade_etcdctl:
+  - /bin/sh
+  - -c
+  - IFS= read -r ETCDCTL_USER; export ETCDCTL_USER; exec "$@"
+  - sh
+  - "{{ interlock_etcd_upgrade_etcdctl | default('etcdctl') }}"
+# etcdctl refuses a flag whose variable is set too, so all goes through the environment.
+_upgrade_environment:
+  ETCDCTL_API: "3"
+  ETCDCTL_ENDPOINTS: "{{ _upgrade_ask | default([interlock_etcd_upgrade_member_url]) | join(',') }}"
+  ETCDCTL_CACERT: "{{ interlock_etcd_ca_cert | default('') }}"
+  ETCDCTL_CERT: "{{ interlock_etcd_client_cert | default('') }}"
+  ETCDCTL_KEY: "{{ interlock_etcd_client_key | default('') }}"
+_upgrade_v2store_check: >-
+  files/check_v2store.sh {{ interlock_etcd_upgrade_etcdutl | default('etcdutl') | quote }}
+  {{ interlock_etcd_upgrade_data_dir | default('/var/lib/etcd') | quote }} {{ interlock_etcd_upgrade_wal_dir | default('') | quote }}
