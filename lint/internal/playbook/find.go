@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/lint/internal/source"
 )
 
 // Search says from where a role or a file is asked for.
@@ -40,22 +42,46 @@ func (l *Loader) FindFile(kind, name string, from Search) string {
 }
 
 // GlobFiles returns every file that [Loader.FindFile] gives for some name that
-// matches a pattern, in which * stands for any part of a name.
+// matches a pattern, in which * stands for any part of a name. As these are
+// guesses, it leaves out files that do not hold that kind of thing, and those
+// outside the asking role when the role has some of its own.
 func (l *Loader) GlobFiles(kind, pattern string, from Search) []string {
 	var paths []string
 	names := map[string]bool{}
 	for _, dir := range from.folders(kind) {
+		if paths != nil && from.Role != nil && !strings.HasPrefix(dir+"/", from.Role.Dir+"/") {
+			continue
+		}
 		if filepath.IsAbs(pattern) {
 			dir = "/"
 		}
 		for _, name := range l.glob(dir, "", strings.Split(strings.TrimLeft(pattern, "/"), "/")) {
-			if path := filepath.Join(dir, name); !names[name] && !slices.Contains(paths, path) {
+			if path := filepath.Join(dir, name); !names[name] && !slices.Contains(paths, path) && l.mayHold(kind, path) {
 				paths = append(paths, path)
 			}
 			names[name] = true
 		}
 	}
 	return paths
+}
+
+// mayHold reports whether a file's content fits a kind. It records no problem.
+func (l *Loader) mayHold(kind, path string) bool {
+	if kind == "templates" || kind == "files" {
+		return true
+	}
+	root, err := l.Files.Peek(path)
+	switch {
+	case err != nil:
+		return false
+	case root.IsNull() || root.Kind == source.Vault:
+		return true
+	case kind == "vars":
+		return root.Kind == source.Map
+	}
+	return root.Kind == source.List && !slices.ContainsFunc(root.Items, func(item *source.Node) bool {
+		return !item.IsNull() && (item.Kind != source.Map || item.Get("hosts") != nil || IsPlay(item))
+	}) && (filepath.Base(filepath.Dir(path)) == kind || slices.ContainsFunc(root.Items, IsTask))
 }
 
 // glob returns the names, relative to base, of the files that parts match below base/prefix.

@@ -25,6 +25,14 @@ collections_path = vendor
 -- plays/roles/near/tasks/os-a.yml --
 -- plays/roles/near/tasks/os-b.yml --
 -- plays/roles/near/templates/unit.j2 --
+-- plays/os-outside.yml --
+- debug:
+-- plays/os-play.yml --
+- hosts: all
+-- plays/os-vars.yml --
+a: 1
+-- plays/os-broken.yml --
+- a: {{ b }}
 -- plays/templates/unit.j2 --
 -- plays/templates/other.j2 --
 -- shared/near/tasks/main.yml --
@@ -89,6 +97,8 @@ func TestFindFile(t *testing.T) {
 		{l.RoleFile(role, "tasks", "one"), "plays/roles/near/tasks/one.yml"},
 		{l.FindPlaybook("acme.db.up", from.PlaybookDir), "vendor/ansible_collections/acme/db/playbooks/up.yml"},
 		{strings.Join(l.GlobFiles("tasks", "os-*.yml", from), " "), "plays/roles/near/tasks/os-a.yml plays/roles/near/tasks/os-b.yml"},
+		{strings.Join(l.GlobFiles("tasks", "os-*.yml", Search{PlaybookDir: from.PlaybookDir}), " "), "plays/os-outside.yml"},
+		{strings.Join(l.GlobFiles("vars", "os-*.yml", Search{PlaybookDir: from.PlaybookDir}), " "), "plays/os-vars.yml"},
 	} {
 		if got := strings.ReplaceAll(c[0], l.Root+"/", ""); got != c[1] {
 			t.Errorf("found %q, want %q", got, c[1])
