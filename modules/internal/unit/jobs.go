@@ -80,6 +80,7 @@ type starting struct {
 }
 
 func (s *Systemd) requestStart(ctx context.Context, name string) (starting, error) {
+	s.keepLoaded(ctx, name)
 	// Starts that were refused during the hold may have used up the start limit.
 	// This fails, harmlessly, for a unit that systemd does not keep loaded.
 	_ = s.conn.ResetFailedUnitContext(ctx, name)

@@ -170,9 +170,15 @@ func (s *Systemd) enforce(ctx context.Context, task *module.Task, plans []placem
 	for _, u := range subjects {
 		triggers, members, records = append(triggers, u.triggers...), append(members, u.members...), append(records, u.Record)
 	}
-	for _, units := range [][]status{triggers, members} {
-		if err := s.stop(ctx, units); err != nil {
-			return fmt.Errorf("%w; the hold stays, and a rerun finishes it", err)
+	// A trigger whose stop is queued wakes nothing. Were it stopped first, a kill
+	// could leave a socket down that cannot start while its service runs.
+	if err := s.stop(ctx, append(members, triggers...)); err != nil {
+		return fmt.Errorf("%w; the hold stays, and a rerun finishes it", err)
+	}
+	for _, trigger := range triggers {
+		if trigger.running() {
+			// It has failed if it fired in the moment before its stop was queued.
+			_ = s.conn.ResetFailedUnitContext(ctx, trigger.name)
 		}
 	}
 	if subjects, err = s.verify(ctx, records); err != nil {

@@ -8,7 +8,7 @@
 // folder, the assertion alone holds the unit.
 //
 // The sockets, timers and paths that wake a unit would fail for good on
-// meeting the mask, so they get the assertion too, and are stopped first.
+// meeting the mask, so they get the assertion too, and are stopped with it.
 package unit
 
 import (

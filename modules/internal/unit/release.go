@@ -129,7 +129,7 @@ func unitsToStart(task *module.Task, u subject) []string {
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool {
-		return slices.ContainsFunc(u.members, func(unit status) bool { return unit.name == name && unit.activeState == "active" })
+		return slices.ContainsFunc(u.members, func(unit status) bool { return unit.name == name && unit.steady() })
 	})
 }
 
@@ -188,7 +188,7 @@ func (s *Systemd) restoreTriggers(ctx context.Context, task *module.Task, record
 	}
 	var starts []starting
 	for i, trigger := range u.triggers {
-		if !record.State.Triggers[i].WasActive || trigger.activeState == "active" {
+		if !record.State.Triggers[i].WasActive || trigger.steady() {
 			continue
 		}
 		if obstacle := s.triggerObstacle(u, trigger, plans); obstacle != "" {
@@ -214,7 +214,7 @@ func (s *Systemd) triggerObstacle(u subject, trigger status, plans []release) st
 			return unit.name + " is " + unit.loadState
 		}
 	}
-	if path.Ext(trigger.name) == ".socket" && !isTemplate(u.Subject) && u.running() {
+	if path.Ext(trigger.name) == ".socket" && !trigger.running() && !isTemplate(u.Subject) && u.running() {
 		return "its service already runs"
 	}
 	return ""

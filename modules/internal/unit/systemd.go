@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/coreos/go-systemd/v22/dbus"
+	godbus "github.com/godbus/dbus/v5"
 )
 
 // Systemd is a connection to the host's service manager.
@@ -18,6 +19,8 @@ type Systemd struct {
 	conn *dbus.Conn
 	// unitPath is where it looks for unit files, in order of precedence.
 	unitPath []string
+	// bus is a second connection, for keepLoaded; nil until then.
+	bus *godbus.Conn
 }
 
 // Connect opens a connection that lasts as long as ctx.
@@ -42,7 +45,24 @@ func Connect(ctx context.Context) (*Systemd, error) {
 }
 
 // Close ends the connection.
-func (s *Systemd) Close() { s.conn.Close() }
+func (s *Systemd) Close() {
+	s.conn.Close()
+	if s.bus != nil {
+		s.bus.Close()
+	}
+}
+
+// keepLoaded stops systemd from forgetting how a unit's start ended, as it does
+// at once with an inactive one. Without D-Bus, or before systemd 232, it cannot.
+func (s *Systemd) keepLoaded(ctx context.Context, name string) {
+	if s.bus == nil {
+		s.bus, _ = godbus.ConnectSystemBus(godbus.WithContext(ctx))
+	}
+	if s.bus != nil {
+		manager := s.bus.Object("org.freedesktop.systemd1", "/org/freedesktop/systemd1")
+		manager.CallWithContext(ctx, "org.freedesktop.systemd1.Manager.RefUnit", 0, name)
+	}
+}
 
 // failure names a time-out as the cause, rather than the closed connection that follows it.
 func failure(ctx context.Context, doing string, err error) error {
@@ -100,6 +120,9 @@ func (u status) String() string {
 
 // running includes a unit on its way up or down.
 func (u status) running() bool { return u.activeState != "inactive" && u.activeState != "failed" }
+
+// steady is false for an active unit whose stop a killed run has queued.
+func (u status) steady() bool { return u.activeState == "active" && !u.hasJob() }
 
 func (u status) hasJob() bool {
 	job := property[[]any](u, "Job")
