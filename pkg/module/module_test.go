@@ -123,6 +123,8 @@ func TestBadArgumentsFailBeforeTheModuleRuns(t *testing.T) {
 		`{"labels": "a='unclosed"}`:      "option labels must be a mapping",
 		`{"_ansible_check_mode": "eh?"}`: "_ansible_check_mode must be true or false",
 		`text=a`:                         "not a JSON object",
+		`null`:                           "not a JSON object",
+		`{}}`:                            "not a JSON object",
 		`{} {}`:                          "not a JSON object",
 		``:                               "not a JSON object",
 	} {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"sync"
@@ -121,7 +122,7 @@ func decodeObject(data []byte) (map[string]any, error) {
 	if err := decoder.Decode(&object); err != nil {
 		return nil, err
 	}
-	if decoder.More() {
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("more follows the first value")
 	}
 	return object, nil
@@ -134,6 +135,9 @@ func (t *Task) parse(arguments []byte, options reflect.Value) error {
 		return err
 	}
 	given, err := decodeObject(bytes.TrimPrefix(arguments, []byte("\ufeff")))
+	if err == nil && given == nil {
+		err = errors.New("they are null")
+	}
 	if err != nil {
 		return fmt.Errorf("the arguments are not a JSON object: %w", err)
 	}
