@@ -149,13 +149,24 @@ func either(c *logic.Cond, then, otherwise Value) Value {
 // bounded turns a Choice that is past the limits into a Symbol.
 func bounded(v Value) Value {
 	choice, ok := v.(*Choice)
-	if !ok || len(choice.Cases) <= maxCases && !slices.ContainsFunc(choice.Cases, isTooLarge) {
+	if !ok || !isTooLarge(choice.Cases) {
 		return v
 	}
 	return deferred("choice", []Value{v}, func(args []Value) Value { return bounded(args[0]) })
 }
 
-func isTooLarge(c Case) bool { return c.When.Size() > maxConditionSize }
+func isTooLarge(cases []Case) bool {
+	open := 0
+	for _, c := range cases {
+		if c.When.HasAtoms() {
+			open++
+		}
+		if open > maxOpenCases || c.When.Size() > maxConditionSize {
+			return true
+		}
+	}
+	return len(cases) > maxCases
+}
 
 // eachCase converts every case of v.
 func eachCase(v Value, convert func(Value) Value) Value {
@@ -192,7 +203,7 @@ func combinations(values []Value) []combination {
 		if !ok {
 			continue
 		}
-		if len(choice.Cases) > maxCases {
+		if isTooLarge(choice.Cases) {
 			return nil
 		}
 		next := make([]combination, 0, max(len(all), len(choice.Cases)))
@@ -202,7 +213,7 @@ func combinations(values []Value) []combination {
 				if when == logic.False {
 					continue
 				}
-				if len(next) == maxCases || when.Size() > maxConditionSize {
+				if len(next) == maxCases || len(next) >= 2*maxOpenCases && when.HasAtoms() || when.Size() > maxConditionSize {
 					return nil
 				}
 				picked := slices.Clone(partial.values)

@@ -5,8 +5,10 @@ package jinja
 const (
 	// maxCases is the number of cases that an operation's result may have.
 	maxCases = 64
+	// maxOpenCases is how many of them may depend on more than the host.
+	maxOpenCases = 8
 	// maxConditionSize is the size of the condition of one such case.
-	maxConditionSize = 300
+	maxConditionSize = 64
 	// maxText is the length of a computed string, in bytes.
 	maxText = 1 << 20
 	// maxItems is the length of a computed list, and the number of values

@@ -142,6 +142,12 @@ func (c *Cond) isLeaf() bool { return c.op < opAnd }
 // Size counts the nodes of the formula.
 func (c *Cond) Size() int { return int(c.size) }
 
+// HasAtoms reports whether c depends on more than sets of hosts.
+func (c *Cond) HasAtoms() bool { return c.mentions&^hostsBit != 0 }
+
+// Hash is equal for conditions that are the [Same]. It differs from run to run.
+func (c *Cond) Hash() uint64 { return c.hash }
+
 // Same reports whether two conditions are written alike, in any order.
 func Same(a, b *Cond) bool { return a.hash == b.hash }
 

@@ -113,10 +113,13 @@ func (p *Project) list(dir string, paths []string) []string {
 	return paths
 }
 
-// isPassedOver picks out what was installed into the tree, and what a role only ships.
+// isPassedOver picks out what was installed into the tree, what a role only
+// ships, and Molecule's scenarios, which run on hosts that are thrown away.
 func (p *Project) isPassedOver(parent, name string) bool {
 	switch dir := filepath.Join(parent, name); {
 	case name == "node_modules" || name == "site-packages" || name == "__pycache__":
+		return true
+	case filepath.Base(parent) == "molecule":
 		return true
 	case name == "templates" || name == "files":
 		return p.isRole(parent)

@@ -70,23 +70,6 @@ func (w *walker) unknown(what string, origin any) *logic.Cond {
 	return logic.Is(&logic.Atom{Subject: what + " #" + strconv.Itoa(w.unknowns), Origin: origin})
 }
 
-// maxConditionSize keeps conditions that gather over a run from growing without end.
-const maxConditionSize = 120
-
-// bounded gives up the details of a large condition, but not its hosts.
-func (w *walker) bounded(c *logic.Cond) *logic.Cond {
-	if c.Size() <= maxConditionSize {
-		return c
-	}
-	parts := []*logic.Cond{logic.In(c.PossibleHosts()), w.unknown("a long condition", nil)}
-	for _, part := range c.Conjuncts() {
-		if part.Size() <= 4 {
-			parts = append(parts, part)
-		}
-	}
-	return logic.Or(logic.In(c.CertainHosts()), logic.And(parts...))
-}
-
 // AboutHost reports whether an atom asks which host this is.
 func AboutHost(atom *logic.Atom) bool {
 	switch atom.Origin.(type) {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"sync"
@@ -50,6 +51,16 @@ func (f *facts) assign(store map[string][]assignment, name string, a assignment)
 	f.version++
 	a.version = f.version
 	store[name] = append(store[name], a)
+}
+
+// lastChange is the version at which a variable was last set, as of another.
+func (f *facts) lastChange(name string, asOf int) (version int) {
+	for _, assignments := range [][]assignment{f.set[name], f.included[name]} {
+		if seen := sort.Search(len(assignments), func(i int) bool { return assignments[i].version > asOf }); seen > 0 {
+			version = max(version, assignments[seen-1].version)
+		}
+	}
+	return version
 }
 
 func versioned(name string, version int) string { return name + "#" + strconv.Itoa(version) }
@@ -143,7 +154,10 @@ func (w *walker) asFact(t *taskRun, e *env, name string, value jinja.Value) jinj
 			}})
 		}
 	}
-	return jinja.Choose(cases...)
+	if value = jinja.Choose(cases...); isIntricate(cases) {
+		return w.namedFact(name, e.asOf+1, func() jinja.Value { return jinja.Assume(value) })
+	}
+	return value
 }
 
 func (w *walker) includeVars(t *taskRun, it *iteration) {

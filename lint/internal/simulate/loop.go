@@ -77,7 +77,8 @@ func (w *walker) items(t *taskRun, list jinja.Value, e *env) (items []jinja.Valu
 		w.cannotResolve(t.Pos, "loop", fmt.Sprintf("it has more than %d items, which is the limit, so it is walked once for an unknown item", MaxLoopItems))
 		return []jinja.Value{anyItemOf(list)}, false
 	}
-	if !exact && len(items) == 0 {
+	// A long assumed list is a catalogue that users pick from, and its items are treated alike.
+	if !exact && (len(items) == 0 || len(items) > maxAlternatives && isInclude(t.Task)) {
 		return []jinja.Value{anyItemOf(list)}, false
 	}
 	if t.Loop.Lookup == "items" {

@@ -143,7 +143,7 @@ func (w *walker) runRole(role *loadedRole) {
 	}
 	s := role.scope.clone()
 	if role.identity != "" && !role.AllowDuplicates {
-		s.guard = logic.And(s.guard, logic.Given(logic.Not(w.hasRun(role.identity)), w.play.active))
+		s.guard = logic.And(s.guard, logic.Not(w.hasRun(role.identity)))
 	}
 	if role.tasks == "" || s.reached() == logic.False {
 		return
@@ -169,18 +169,15 @@ func (w *walker) hasRun(identity string) *logic.Cond {
 	ran := logic.False
 	for _, run := range w.play.roleRuns[identity] {
 		for _, step := range run {
-			if step.Handler != nil || step.Flushes {
+			if step.Handler != nil || step.Flushes || logic.Given(ran, step.When) == logic.True {
 				continue
 			}
-			if ran = logic.Or(ran, step.When); ran.Size() > maxConditionSize {
-				return HostsOf(ran)
-			}
-			if logic.Given(ran, w.play.active) == logic.True {
-				return logic.True
+			if ran = w.bounded(logic.Or(ran, logic.Given(step.When, w.play.active))); ran == logic.True {
+				return ran
 			}
 		}
 	}
-	return ran
+	return w.shortened(ran, maxCarriedSize)
 }
 
 func (w *walker) addRoleHandlers(role *loadedRole) {

@@ -62,6 +62,9 @@ func (e *env) resolve(name string) jinja.Value {
 	if len(found.cases) == 1 {
 		return found.cases[0].Value
 	}
+	if isIntricate(found.cases) && !e.w.facts.registered[name] {
+		return e.w.namedFact(name, e.w.facts.lastChange(name, e.asOf), func() jinja.Value { return jinja.Assume(jinja.Choose(found.cases...)) })
+	}
 	return jinja.Choose(found.cases...)
 }
 

@@ -41,12 +41,13 @@ type walker struct {
 	// inspection is set while an expression is evaluated for what it reads.
 	inspection *inspection
 
-	symbols    map[symbolKey]*jinja.Symbol
-	masked     map[*source.Node]*source.Node
-	unresolved map[Unresolved]bool
-	unknowns   int
-	visits     int
-	stopped    bool
+	symbols       map[symbolKey]*jinja.Symbol
+	abbreviations map[uint64]*logic.Cond
+	masked        map[*source.Node]*source.Node
+	unresolved    map[Unresolved]bool
+	unknowns      int
+	visits        int
+	stopped       bool
 }
 
 // Playbook walks a playbook.
@@ -84,15 +85,16 @@ func standalone(loader *playbook.Loader, path, dir string, options Options, play
 
 func newWalker(loader *playbook.Loader, path, dir string, options Options) *walker {
 	w := &walker{
-		Timeline:   &Timeline{Path: loader.Files.Real(path), Files: map[string]bool{}, Created: map[string]*logic.Cond{}},
-		loader:     loader,
-		options:    options,
-		topDir:     dir,
-		facts:      newFacts(),
-		failed:     logic.False,
-		symbols:    map[symbolKey]*jinja.Symbol{},
-		masked:     map[*source.Node]*source.Node{},
-		unresolved: map[Unresolved]bool{},
+		Timeline:      &Timeline{Path: loader.Files.Real(path), Files: map[string]bool{}, Created: map[string]*logic.Cond{}},
+		loader:        loader,
+		options:       options,
+		topDir:        dir,
+		facts:         newFacts(),
+		failed:        logic.False,
+		symbols:       map[symbolKey]*jinja.Symbol{},
+		abbreviations: map[uint64]*logic.Cond{},
+		masked:        map[*source.Node]*source.Node{},
+		unresolved:    map[Unresolved]bool{},
 	}
 	w.hosts = w.firstHostView()
 	return w
