@@ -41,10 +41,10 @@ var layers = []layer{
 	{"intent", "source logic effect effect/product simulate"},
 	{"rules", "source logic jinja inventory openshift voters effect effect/product simulate intent"},
 	{"suppress", "source"},
-	{"baseline", "source"},
+	{"display", "source"},
+	{"baseline", "source display"},
 	{"config", "source intent rules"},
 	{"check", "source inventory playbook project simulate rules suppress baseline config"},
-	{"display", "source"},
 	{"report", "source rules check display"},
 	{"plan", "source logic inventory effect simulate check display"},
 	{"cmd/interlock", "source inventory playbook rules baseline config check display report plan " +

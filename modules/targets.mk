@@ -2,7 +2,7 @@
 
 FUZZTIME ?= 10m
 
-docs:
+docs::
 	go run ./modules/internal/manual/write
 
 fuzz-arguments:

@@ -32,7 +32,7 @@ func (a *app) explainCommand() *cobra.Command {
 func (a *app) explain(name string) error {
 	for _, rule := range check.Rules() {
 		if rule.Name == name {
-			_, err := a.out.WriteString(rule.Page())
+			_, err := fmt.Fprintf(a.out, "%s\nTo accept one finding, comment on its task: `# interlock: ignore[%s] why it is safe`\n", rule.Page(), name)
 			return err
 		}
 	}

@@ -41,7 +41,7 @@ func alternatives(words []string) string {
 // addChoice adds a flag whose default is the first of its words.
 func addChoice(cmd *cobra.Command, flags *pflag.FlagSet, value *string, name, short, usage string, allowed ...string) {
 	*value = allowed[0]
-	flags.VarP(choice{value, allowed}, name, short, usage+": "+alternatives(allowed))
+	flags.VarP(choice{value, allowed}, name, short, usage+": "+alternatives(slices.Concat([]string{allowed[0] + " (default)"}, allowed[1:])))
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // fails only for a missing flag
 }
 
@@ -70,7 +70,7 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 	flags.StringSliceVarP(&f.Tags, "tags", "t", nil, "run only the tasks with these `tags`")
 	flags.StringSliceVar(&f.SkipTags, "skip-tags", nil, "skip the tasks with these `tags`")
 	flags.BoolVar(&f.Strict, "strict", false, "also report findings with weaker evidence")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "list what was walked, its inferred intent, and what could not be resolved")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "list what was walked, with its intent, and what was not resolved")
 }
 
 func addInventoryFlag(flags *pflag.FlagSet, sources *[]string) {

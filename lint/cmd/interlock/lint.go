@@ -25,6 +25,9 @@ is the working directory. A playbook is checked with all that it reaches, and
 anything else through the playbooks that reach it.
 
 Exits 0 when clean, 1 with findings, and 2 for a wrong call or an unreadable file.`,
+		Example: `  interlock lint
+  interlock lint upgrade.yml -i inventory/production
+  interlock lint --update-baseline`,
 		RunE: func(_ *cobra.Command, paths []string) error {
 			if run.Changed {
 				paths = append(paths, check.Deleted(a.workDir())...)
@@ -45,9 +48,9 @@ Exits 0 when clean, 1 with findings, and 2 for a wrong call or an unreadable fil
 	}
 	flags := cmd.Flags()
 	run.add(flags)
-	addChoice(cmd, flags, &format, "format", "", "output format", report.Formats...)
-	addChoice(cmd, flags, &failOn, "fail-on", "", "the least severity that exits 1", "warning", "error")
-	flags.StringVar(&run.Baseline, "baseline", "", "report only what is not in this `file` (default "+baseline.DefaultName+", if the project has one)")
+	addChoice(cmd, flags, &format, "format", "", "output `format`", report.Formats...)
+	addChoice(cmd, flags, &failOn, "fail-on", "", "the least `severity` that exits 1", "warning", "error")
+	flags.StringVar(&run.Baseline, "baseline", "", "report only what is not in this `file` (default "+baseline.DefaultName+")")
 	flags.BoolVar(&run.UpdateBaseline, "update-baseline", false, "accept all that is found into the baseline")
 	flags.BoolVar(&run.NoBaseline, "no-baseline", false, "also report what is in the baseline")
 	flags.BoolVar(&run.Changed, "pre-commit", false, "take the paths as a commit's changed files, and add those that it deletes")

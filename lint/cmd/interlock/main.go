@@ -1,5 +1,5 @@
 // Interlock finds the unsafe order of operations in Ansible playbooks before
-// they run. See docs/cli.md.
+// they run. See docs/linting.md.
 package main
 
 import (
@@ -58,7 +58,10 @@ func (a *app) command() *cobra.Command {
 	root.SetVersionTemplate("interlock {{.Version}}\n")
 	root.SetOut(a.out)
 	root.SetFlagErrorFunc(suggestFlag)
-	addChoice(root, root.PersistentFlags(), &a.color, "color", "", "use colour", "auto", "always", "never")
+	root.SetUsageFunc(writeUsage)
+	root.Flags().Bool("version", false, "print the version") // without cobra's -v, which means --verbose elsewhere
+	root.PersistentFlags().BoolP("help", "h", false, "show this help")
+	addChoice(root, root.PersistentFlags(), &a.color, "color", "", "`when` to use colour", "auto", "always", "never")
 	root.AddCommand(a.lintCommand(), a.planCommand(), a.inventoryCommand(), a.explainCommand(), a.initCommand(), a.schemaCommand())
 	return root
 }

@@ -18,6 +18,8 @@ func (a *app) planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan PLAYBOOK",
 		Short: "Show what a playbook would do, in order",
+		Example: `  interlock plan upgrade.yml -i inventory/production
+  interlock plan upgrade.yml --format html > plan.html`,
 		RunE: func(_ *cobra.Command, paths []string) error {
 			if len(paths) != 1 {
 				return errors.New("plan takes one playbook")
@@ -42,6 +44,6 @@ func (a *app) planCommand() *cobra.Command {
 		},
 	}
 	run.add(cmd.Flags())
-	addChoice(cmd, cmd.Flags(), &format, "format", "", "output format", plan.Formats...)
+	addChoice(cmd, cmd.Flags(), &format, "format", "", "output `format`", plan.Formats...)
 	return cmd
 }

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/interlock/interlock/lint/internal/atomicfile"
+	"github.com/interlock/interlock/lint/internal/display"
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
@@ -84,10 +85,7 @@ func (b *Baseline) Write(path string) error {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message))
 	})
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(sorted); err != nil {
+	if err := display.JSON(&out, sorted); err != nil {
 		return err
 	}
 	if err := atomicfile.Write(path, out.Bytes()); err != nil {
@@ -129,11 +127,10 @@ func (m Matcher) take(key string) bool {
 	return true
 }
 
-// Unused counts the entries that matched nothing.
-func (m Matcher) Unused() int {
-	total := 0
-	for _, count := range m {
-		total += count
+// Rest uses up, and returns, the entries of the matcher's baseline that matched nothing.
+func (m Matcher) Rest(b *Baseline) Baseline {
+	return Baseline{
+		Findings: slices.DeleteFunc(slices.Clone(b.Findings), func(f Finding) bool { return !m.TakeFinding(f) }),
+		Problems: slices.DeleteFunc(slices.Clone(b.Problems), func(p Problem) bool { return !m.TakeProblem(p) }),
 	}
-	return total
 }

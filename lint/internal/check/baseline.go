@@ -32,44 +32,46 @@ func (s *session) soundsAccepted(f rules.Finding) bool {
 	return slices.ContainsFunc(s.accepted.Findings, func(entry baseline.Finding) bool { return entry.Path == path && entry.Message == message })
 }
 
-// applyBaseline returns the findings and problems that are new, or with
-// --update-baseline accepts those too. Only a run over the whole project can
-// tell that an entry no longer occurs, so no other drops any.
-func (s *session) applyBaseline(findings []Finding, problems []*source.Problem, whole bool, result *Result) ([]Finding, []*source.Problem, error) {
-	var current, fresh baseline.Baseline
-	matcher := s.accepted.Matcher()
-	before := len(findings) + len(problems)
-	findings = slices.DeleteFunc(findings, func(f Finding) bool {
+// applyBaseline adds to the result the findings and problems that are new, or
+// with --update-baseline accepts those too.
+func (s *session) applyBaseline(findings []Finding, problems []*source.Problem, want *targets, result *Result) error {
+	var next baseline.Baseline
+	matcher, accepting := s.accepted.Matcher(), s.options.UpdateBaseline
+	for _, f := range findings {
 		entry := baseline.Finding{Path: s.relative(f.Pos.Path), Rule: f.Rule, Fingerprint: f.Fingerprint, Message: s.portable(f.Message)}
-		current.Findings = append(current.Findings, entry)
-		known := matcher.TakeFinding(entry)
-		if !known {
-			fresh.Findings = append(fresh.Findings, entry)
+		switch known := matcher.TakeFinding(entry); {
+		case known || accepting && s.shows(f): // a run without --strict keeps what one with it accepted
+			next.Findings = append(next.Findings, entry)
+			result.Counts.Baselined++
+		case s.shows(f):
+			result.Findings = append(result.Findings, f)
+		default:
+			result.Counts.Weak++
 		}
-		return known || s.options.UpdateBaseline
-	})
-	problems = slices.DeleteFunc(problems, func(p *source.Problem) bool {
-		entry := baseline.Problem{Path: s.relative(p.Pos.Path), Message: s.portable(p.Message)}
-		current.Problems = append(current.Problems, entry)
-		known := matcher.TakeProblem(entry)
-		if !known {
-			fresh.Problems = append(fresh.Problems, entry)
-		}
-		return known || s.options.UpdateBaseline
-	})
-	result.Counts.Baselined += before - len(findings) - len(problems)
-	whole = whole && !s.isNarrowed()
-	if !s.options.UpdateBaseline {
-		if whole {
-			result.Counts.Mended += matcher.Unused()
-		}
-		return findings, problems, nil
 	}
-	if !whole {
-		current.Findings, current.Problems = slices.Concat(s.accepted.Findings, fresh.Findings), slices.Concat(s.accepted.Problems, fresh.Problems)
+	for _, p := range problems {
+		if entry := (baseline.Problem{Path: s.relative(p.Pos.Path), Message: s.portable(p.Message)}); matcher.TakeProblem(entry) || accepting {
+			next.Problems = append(next.Problems, entry)
+			result.Counts.Baselined++
+		} else {
+			result.Problems = append(result.Problems, p)
+		}
+	}
+	rest, whole := matcher.Rest(&s.accepted), want.whole && !s.isNarrowed()
+	if !accepting {
+		if whole {
+			result.Counts.Mended += len(rest.Findings) + len(rest.Problems)
+		}
+		return nil
+	}
+	if !whole { // an entry is dropped only by a run that would have met it
+		judged := s.judged(want)
+		isGone := func(path string) bool { return slices.Contains(judged, filepath.Join(s.project.Root, path)) }
+		next.Findings = append(next.Findings, slices.DeleteFunc(rest.Findings, func(f baseline.Finding) bool { return isGone(f.Path) })...)
+		next.Problems = append(next.Problems, slices.DeleteFunc(rest.Problems, func(p baseline.Problem) bool { return isGone(p.Path) })...)
 	}
 	result.Updated = s.baselinePath
-	return findings, problems, current.Write(s.baselinePath)
+	return next.Write(s.baselinePath)
 }
 
 func (s *session) portable(text string) string {

@@ -77,6 +77,9 @@ func Run(files *source.Files, options Options) (*Result, error) {
 	paths := map[string][]string{}
 	for _, given := range options.Paths {
 		path := locate(files, options.WorkDir, given)
+		if given == "" {
+			return nil, errors.New("a path is empty")
+		}
 		if !options.Changed && !files.Exists(path) {
 			return nil, missing(files, given, path)
 		}
@@ -133,16 +136,16 @@ func (s *session) lint(paths []string, result *Result) error {
 	}
 	s.facts.Whole = len(want.byName) == 0
 	outcome := s.walkAll(want)
+	if err := s.checkLimit(outcome.walks); err != nil {
+		return err
+	}
 	s.checkInventories(want, outcome)
 	outcome.findings = append(outcome.findings, s.checkProject()...)
 
 	findings := s.finish(outcome.findings, want.files, s.judged(want), &result.Counts)
-	findings, problems, err := s.applyBaseline(findings, s.problems(want, outcome), want.whole, result)
-	if err != nil {
+	if err := s.applyBaseline(findings, s.problems(want, outcome), want, result); err != nil {
 		return err
 	}
-	result.Findings = append(result.Findings, findings...)
-	result.Problems = append(result.Problems, problems...)
 	result.Unresolved = append(result.Unresolved, s.unresolved(outcome)...)
 	result.Walks = append(result.Walks, outcome.walks...)
 	s.count(want, outcome, &result.Counts)

@@ -15,14 +15,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
-// finish turns the rules' findings into those to show. The suppressions
-// in files are checked, and in judged one that silences nothing is stale.
+// finish merges the rules' findings and applies the team's word on them. The
+// suppressions in files are checked, and in judged one that silences nothing is stale.
 func (s *session) finish(raw []rules.Finding, files []project.File, judged []string, counts *Counts) []Finding {
 	all := merge(raw)
 	suppressed, faults := s.suppress(all, files, judged)
 	all = append(all, faults...)
 
-	var shown []Finding
+	var kept []Finding
 	for i, finding := range all {
 		level := s.config.Levels[finding.Rule]
 		switch {
@@ -31,19 +31,18 @@ func (s *session) finish(raw []rules.Finding, files []project.File, judged []str
 		case suppressed[i]:
 			counts.Suppressed++
 			continue
-		case finding.Weak && !s.options.Strict && !s.config.Strict:
-			counts.Weak++
-			continue
 		case level == config.Error:
 			finding.Severity = rules.Error
 		case level == config.Warning:
 			finding.Severity = rules.Warning
 		}
-		shown = append(shown, Finding{Finding: finding, Excerpt: excerpt(s.line(finding.Pos))})
+		kept = append(kept, Finding{Finding: finding, Excerpt: excerpt(s.line(finding.Pos))})
 	}
-	s.fingerprint(shown)
-	return shown
+	s.fingerprint(kept)
+	return kept
 }
+
+func (s *session) shows(f Finding) bool { return !f.Weak || s.options.Strict || s.config.Strict }
 
 // merge keeps one finding for each cause: a firm one before a weak one, an
 // error before a warning, then the shortest story.
@@ -65,16 +64,12 @@ func before(a, b bool) int {
 	return 1
 }
 
-func comparePos(a, b source.Pos) int {
-	return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line, a.Column-b.Column)
-}
-
 func compareFindings(a, b rules.Finding) int {
-	return cmp.Or(comparePos(a.Pos, b.Pos), strings.Compare(a.Rule, b.Rule), strings.Compare(a.Cause, b.Cause))
+	return cmp.Or(a.Pos.Compare(b.Pos), strings.Compare(a.Rule, b.Rule), strings.Compare(a.Cause, b.Cause))
 }
 
 func compareUnresolved(a, b simulate.Unresolved) int {
-	return cmp.Or(comparePos(a.Pos, b.Pos), strings.Compare(a.What, b.What), strings.Compare(a.Reason, b.Reason))
+	return cmp.Or(a.Pos.Compare(b.Pos), strings.Compare(a.What, b.What), strings.Compare(a.Reason, b.Reason))
 }
 
 // identity is what a finding is, wherever the project is checked out and
@@ -125,8 +120,8 @@ func (s *session) line(pos source.Pos) string {
 // maxExcerpt is how many characters of a line are shown.
 const maxExcerpt = 160
 
-// excerpt cuts a line at its first value, unless that is one of Ansible's names
-// or conditions. The value might be a password, or an argument under no_log.
+// excerpt cuts a line at its first value, unless that is one of Ansible's
+// names. The value might be a password, or an argument under no_log.
 func excerpt(line string) string {
 	if runes := []rune(line); len(runes) > maxExcerpt {
 		line = string(runes[:maxExcerpt]) + "…"

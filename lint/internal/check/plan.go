@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/interlock/interlock/lint/internal/project"
 	"github.com/interlock/interlock/lint/internal/rules"
@@ -46,11 +47,15 @@ func Plan(files *source.Files, options Options) (*Planned, error) {
 		defer s.survive(path)
 		timeline = s.simulate(file, s.runOptions(path, s.inventoriesOf(file)[0]))
 		result.Findings = s.finish(rules.CheckTimeline(timeline, &s.facts), nil, nil, &result.Counts)
+		result.Findings = slices.DeleteFunc(result.Findings, func(f Finding) bool { return !s.shows(f) })
 	}()
 	if timeline == nil {
 		timeline = &simulate.Timeline{Path: path}
 	}
 	result.Walks = []Walk{{Path: path, Inventory: s.inventoriesOf(file)[0], Intent: s.intentOf(timeline)}}
+	if err := s.checkLimit(result.Walks); err != nil {
+		return nil, err
+	}
 	o := &outcome{reached: timeline.Files, unresolved: timeline.Unresolved}
 	result.Problems, result.Unresolved = s.problems(&targets{given: []string{path}}, o), s.unresolved(o)
 	return &Planned{result, timeline, rules.Readers(timeline, &s.facts)}, nil

@@ -44,21 +44,22 @@ func open(files *source.Files, root string, options Options) (*session, error) {
 		return nil, err
 	}
 	loader := playbook.NewLoader(files, root, options.WorkDir)
-	s := &session{options: options, files: files, loader: loader, config: settings, project: project.New(loader, settings.Excludes)}
-	return s, s.checkLimit()
+	return &session{options: options, files: files, loader: loader, config: settings, project: project.New(loader, settings.Excludes)}, nil
 }
 
-// checkLimit refuses a limit that leaves no host, as Ansible does: the run would look clean.
-func (s *session) checkLimit() error {
-	if s.options.Limit == "" || s.options.Inventory == nil {
+// checkLimit refuses a limit that leaves no host of any inventory, as Ansible
+// does: the run would look clean.
+func (s *session) checkLimit(walks []Walk) error {
+	if s.options.Limit == "" || len(walks) == 0 {
 		return nil
 	}
-	inv := s.inventory(s.options.Inventory)
-	hosts, err := inv.ListHosts(s.options.Limit, "")
-	if err == nil && len(hosts) == 0 && !inv.Dynamic {
-		return fmt.Errorf("--limit %s matches no host of the inventory", s.options.Limit)
+	for _, walk := range walks {
+		inv := s.inventory(walk.Inventory)
+		if hosts, err := inv.ListHosts(s.options.Limit, ""); err != nil || len(hosts) > 0 || len(inv.Hosts) == 0 || inv.Dynamic {
+			return err
+		}
 	}
-	return err
+	return fmt.Errorf("--limit %s matches no host of the inventory", s.options.Limit)
 }
 
 // InventorySources makes the values of -i absolute, and refuses one that is

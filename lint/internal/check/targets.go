@@ -39,7 +39,7 @@ func (s *session) targets(paths []string) (*targets, error) {
 		switch name := filepath.Base(path); {
 		case s.files.IsDir(path):
 			folders = append(folders, path)
-		case s.options.Changed && (name == project.ConfigName || name == "ansible.cfg"):
+		case s.options.Changed && (name == project.ConfigName || name == "ansible.cfg" || path == s.baselinePath):
 			folders = append(folders, filepath.Dir(path))
 		case s.config.Excludes(path):
 		case s.files.Exists(path) && !s.files.IsFile(path):
@@ -135,7 +135,7 @@ func (s *session) judged(t *targets) []string {
 }
 
 func (s *session) isImported(path string) bool {
-	if text, _ := s.files.Text(path); !strings.Contains(text, "interlock:") {
+	if text, _ := s.files.Text(path); !strings.Contains(text, "interlock:") && !s.options.UpdateBaseline {
 		return false // nothing hangs on the answer, which costs reading every playbook
 	}
 	return slices.ContainsFunc(s.facts.Playbooks, func(other string) bool {

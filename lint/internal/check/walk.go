@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/parallel"
 	"github.com/interlock/interlock/lint/internal/project"
@@ -105,7 +106,7 @@ func (s *session) usesTargetVars(want *targets, path string) bool {
 // walkOutermost walks first the files that no other among them uses, then
 // those that the walks did not reach after all, until none is left.
 func (s *session) walkOutermost(pending []project.File, want *targets, covered map[string]bool, total *outcome) {
-	slices.SortFunc(pending, func(a, b project.File) int { return comparePos(source.Pos{Path: a.Path}, source.Pos{Path: b.Path}) })
+	slices.SortFunc(pending, func(a, b project.File) int { return strings.Compare(a.Path, b.Path) })
 	isEntry := func(file project.File) bool { return want.byName[file.Path] || s.config.Names(file.Path) }
 	for {
 		pending = slices.DeleteFunc(pending, func(file project.File) bool { return covered[file.Path] })

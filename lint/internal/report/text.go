@@ -60,7 +60,7 @@ func (r Report) writeEnding(w io.Writer) {
 	case r.Updated != "":
 		fmt.Fprintf(w, "Wrote %s.\n", display.Line(r.Path(r.Updated)))
 	case r.Counts.Mended > 0:
-		fmt.Fprintf(w, "The baseline has %s that no longer occur; --update-baseline drops them.\n", display.Count(r.Counts.Mended, "entry"))
+		fmt.Fprintf(w, "No longer found: %s of the baseline, which --update-baseline drops.\n", display.Count(r.Counts.Mended, "entry"))
 	}
 }
 
@@ -110,7 +110,7 @@ func (r Report) summary() string {
 	}
 	switch {
 	case checked == nil && found == nil:
-		return "Nothing to check: no file is Ansible's."
+		return "Nothing to check: the files are not Ansible's, or are excluded."
 	case checked == nil:
 		return "Checked nothing: " + verdict + "."
 	}

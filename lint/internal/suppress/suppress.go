@@ -4,6 +4,7 @@
 package suppress
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/source"
@@ -58,10 +59,23 @@ func directiveIn(line string) (column int, directive string) {
 		return -1, ""
 	}
 	directive, found = strings.CutPrefix(strings.TrimSpace(after), "ignore")
-	if !found {
+	if !found || isQuoted(line, len(before)-1) {
 		return -1, ""
 	}
 	return len(before) - 1, directive
+}
+
+// quotedOrComment finds the first quoted text, or comment, that starts a word.
+var quotedOrComment = regexp.MustCompile(`(?:^|[\s\[{,=])(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|#.*)`)
+
+// isQuoted reports whether a place in a line lies in a string, where # is only text.
+func isQuoted(line string, at int) bool {
+	for _, span := range quotedOrComment.FindAllStringIndex(line, -1) {
+		if span[0] <= at && at < span[1] {
+			return strings.TrimLeft(line[span[0]:], " \t[{,=")[0] != '#'
+		}
+	}
+	return false
 }
 
 // reach returns the lines that a comment covers. It is about its own line, or

@@ -38,6 +38,16 @@ func TestOtherText(t *testing.T) {
 	if found := Parse("a.yml", "interlock: ignore[a] b\n# interlock: a linter\n# see interlock: ignore[a] b"); found != nil {
 		t.Errorf("found %+v", found[0])
 	}
+	for line, want := range map[string]int{
+		`- shell: echo "# interlock: ignore[a] b"`:          0,
+		`- {name: 'it''s # interlock: ignore[a] b'}`:        0,
+		`- name: Don't "wait"  # interlock: ignore[a] it's`: 1,
+		`# interlock: ignore[a] "b"`:                        1,
+	} {
+		if found := Parse("a.yml", line); len(found) != want {
+			t.Errorf("%s: found %d", line, len(found))
+		}
+	}
 	if found := Parse("hosts", "[a]\n;interlock: ignore[a] b\nhost\nother"); len(found) != 1 || !found[0].Covers(3) || found[0].Covers(4) {
 		t.Errorf("in INI, found %+v", found)
 	}

@@ -23,7 +23,9 @@ func TestReferenceIsCurrent(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		onDisk[filepath.Base(path)] = string(text)
+		if header, _, _ := strings.Cut(string(text), "\n"); strings.Contains(header, "modules/spec") { // the rest are the linter's
+			onDisk[filepath.Base(path)] = string(text)
+		}
 	}
 	if diff := cmp.Diff(onDisk, Reference()); diff != "" {
 		t.Errorf("%s is stale: run `make docs` (-on disk +declared)\n%s", ReferenceDir, diff)

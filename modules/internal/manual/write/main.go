@@ -1,5 +1,5 @@
-// Write replaces docs/reference with pages made from the declarations. It runs
-// in the root of the source tree, as `make docs`.
+// Write makes the modules' pages in docs/reference from the declarations. It
+// runs in the root of the source tree, as `make docs`.
 package main
 
 import (
@@ -13,7 +13,7 @@ import (
 
 func main() {
 	pages := manual.Reference()
-	err := errors.Join(os.RemoveAll(manual.ReferenceDir), os.Mkdir(manual.ReferenceDir, 0o755))
+	err := os.MkdirAll(manual.ReferenceDir, 0o755)
 	for name, text := range pages {
 		err = errors.Join(err, os.WriteFile(filepath.Join(manual.ReferenceDir, name), []byte(text), 0o644))
 	}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bufio"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/interlock/interlock/internal/need"
+	"github.com/interlock/interlock/lint/internal/check"
+)
+
+var update = flag.Bool("update", false, "write the reference pages instead of checking them")
+
+const generated = "<!-- Written by `make docs`. Do not edit. -->\n"
+
+func TestReferenceIsCurrent(t *testing.T) {
+	for name, want := range map[string]string{"cli.md": cliPage(t), "rules.md": rulesPage(t)} {
+		path := filepath.Join(need.Checkout(t), "docs/reference", name)
+		if *update {
+			if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		got, _ := os.ReadFile(path)
+		if diff := cmp.Diff(string(got), want); diff != "" {
+			t.Errorf("docs/reference/%s is stale: run `make docs` (-on disk +in the code)\n%s", name, diff)
+		}
+	}
+}
+
+func cliPage(t *testing.T) string {
+	var page strings.Builder
+	page.WriteString(generated + "# The command line\n\nThis is what `--help` prints. [Linting](../linting.md) explains paths, exit codes and formats.\n")
+	commands := [][]string{nil}
+	for _, cmd := range (&app{}).command().Commands() {
+		commands = append(commands, []string{cmd.Name()})
+	}
+	for _, words := range commands {
+		fmt.Fprintf(&page, "\n## %s\n\n```text\n", strings.Join(append([]string{"interlock"}, words...), " "))
+		a := &app{out: bufio.NewWriter(&page)}
+		root := a.command()
+		root.SetArgs(append(words, "--help"))
+		if err := root.Execute(); err != nil {
+			t.Fatal(err)
+		}
+		a.out.Flush()
+		page.WriteString("```\n")
+	}
+	return page.String()
+}
+
+func rulesPage(t *testing.T) string {
+	var page strings.Builder
+	page.WriteString(generated + "# Rules\n\n`interlock explain RULE` prints the same pages. The severity is the usual one: a finding may differ from it, " +
+		"and [`.interlock.yml`](../configuration.md#rules) can change it.\n\n| Rule | Severity | Reports |\n|---|---|---|\n")
+	for _, rule := range check.Rules() {
+		fmt.Fprintf(&page, "| [%[1]s](#%[1]s) | %s | %s |\n", rule.Name, rule.Severity, strings.ReplaceAll(rule.Summary, "|", `\|`))
+	}
+	for _, rule := range check.Rules() {
+		if rule.Page() == "" {
+			t.Errorf("%s has no page", rule.Name)
+		}
+		page.WriteString("\n")
+		inCode := false
+		for line := range strings.Lines(rule.Page()) {
+			if inCode = inCode != strings.HasPrefix(line, "```"); !inCode && strings.HasPrefix(line, "#") {
+				line = "#" + line
+			}
+			page.WriteString(line)
+		}
+	}
+	return page.String()
+}
