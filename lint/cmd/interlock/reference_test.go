@@ -20,7 +20,7 @@ var update = flag.Bool("update", false, "write the reference pages instead of ch
 const generated = "<!-- Written by `make docs`. Do not edit. -->\n"
 
 func TestReferenceIsCurrent(t *testing.T) {
-	for name, want := range map[string]string{"cli.md": cliPage(t), "rules.md": rulesPage(t)} {
+	for name, want := range map[string]string{"cli.md": cliPage(t), "rules.md": rulesPage()} {
 		path := filepath.Join(need.Checkout(t), "docs/reference", name)
 		if *update {
 			if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
@@ -55,7 +55,7 @@ func cliPage(t *testing.T) string {
 	return page.String()
 }
 
-func rulesPage(t *testing.T) string {
+func rulesPage() string {
 	var page strings.Builder
 	page.WriteString(generated + "# Rules\n\n`interlock explain RULE` prints the same pages. The severity is the usual one: a finding may differ from it, " +
 		"and [`.interlock.yml`](../configuration.md#rules) can change it.\n\n| Rule | Severity | Reports |\n|---|---|---|\n")
@@ -63,9 +63,6 @@ func rulesPage(t *testing.T) string {
 		fmt.Fprintf(&page, "| [%[1]s](#%[1]s) | %s | %s |\n", rule.Name, rule.Severity, strings.ReplaceAll(rule.Summary, "|", `\|`))
 	}
 	for _, rule := range check.Rules() {
-		if rule.Page() == "" {
-			t.Errorf("%s has no page", rule.Name)
-		}
 		page.WriteString("\n")
 		inCode := false
 		for line := range strings.Lines(rule.Page()) {

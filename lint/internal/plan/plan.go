@@ -4,6 +4,7 @@ package plan
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/check"
@@ -103,7 +104,7 @@ func (p Plan) writeText(w io.Writer) {
 			fmt.Fprintf(w, "%s  %s\n", p.Paint(display.Bold, "play "+display.Line(playTitle(play))), p.Paint(display.Faint, p.Place(play.Pos)))
 		}
 		if run.Batch != batch && len(play.Batches) > 1 {
-			fmt.Fprintln(w, p.Paint(display.Blue, " "+display.Line(batchTitle(play, run.Batch))))
+			fmt.Fprintln(w, p.Paint(display.Blue, " "+display.Line(batchTitle(play, run.Batch, run.Batch))))
 		}
 		batch = run.Batch
 		p.writeStep(w, run)
@@ -140,10 +141,14 @@ func (p Plan) writeStep(w io.Writer, run simulate.Run) {
 }
 
 func playTitle(play *simulate.Play) string {
-	title := "on " + play.Pattern
-	if play.Name != "" && play.Name != play.Pattern {
-		title = `"` + play.Name + `" ` + title
+	if play.Name == "" || play.Name == play.Pattern {
+		return playTarget(play)
 	}
+	return `"` + play.Name + `" ` + playTarget(play)
+}
+
+func playTarget(play *simulate.Play) string {
+	title := "on " + play.Pattern
 	switch {
 	case len(play.Serial.Sizes) > 0:
 		title += ", in batches of " + strings.Join(play.Serial.Sizes, ", then ")
@@ -156,12 +161,16 @@ func playTitle(play *simulate.Play) string {
 	return title
 }
 
-func batchTitle(play *simulate.Play, batch int) string {
+// batchTitle names the batches of a play from one to another.
+func batchTitle(play *simulate.Play, first, last int) string {
 	var names []string
-	for _, host := range play.Batches[batch] {
+	for _, host := range slices.Concat(play.Batches[first : last+1]...) {
 		names = append(names, host.Name)
 	}
-	return fmt.Sprintf("batch %d of %d: %s", batch+1, len(play.Batches), hostList(names))
+	if first < last {
+		return fmt.Sprintf("batches %d to %d of %d, drawn as one: %s", first+1, last+1, len(play.Batches), hostList(names))
+	}
+	return fmt.Sprintf("batch %d of %d: %s", first+1, len(play.Batches), hostList(names))
 }
 
 func hostList(names []string) string {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -33,6 +34,8 @@ func (s state) after(e effect.Effect) state {
 		return held
 	case e.Stops():
 		return stopped
+	case e.Kind == effect.Write && e.IfAbsent, e.Kind == effect.Install && !e.Upgrade:
+		return s
 	case e.Kind == effect.Write || e.Kind == effect.Install:
 		return max(s, stale)
 	case s == stale && e.Kind == effect.Start && !e.Converges:
@@ -55,23 +58,27 @@ type change struct {
 	State state `json:"state"`
 }
 
-// tracker follows the services through a run in which every possible step happens and none fails.
+// tracker follows the services through a run in which variables keep their
+// defaults, every step that then may run does, and none fails.
 type tracker struct {
-	lanes *lanes
+	lanes lanes
 	// readers gives the services that read what an event writes.
 	readers  func(*simulate.Event) []string
 	services []string
-	states   map[string][]state // by service, then unit
+	states   map[string]*units
 	tracks   []track
 	shown    []state // by track
 }
 
-func newTracker(t *simulate.Timeline, l *lanes, readers func(*simulate.Event) []string) *tracker {
-	k := &tracker{lanes: l, readers: readers, states: map[string][]state{}, tracks: []track{}}
+// units holds, for each state, the units on which a service is in it.
+type units [held + 1]logic.HostSet
+
+func newTracker(t *simulate.Timeline, l lanes, readers func(*simulate.Event) []string) *tracker {
+	k := &tracker{lanes: l, readers: readers, states: map[string]*units{}}
 	for _, event := range t.Events {
 		if event.Kind != effect.Write && event.Service != "" && untouched.after(event.Effect) != untouched && k.states[event.Service] == nil {
 			k.services = append(k.services, event.Service)
-			k.states[event.Service] = make([]state, len(l.ofUnit))
+			k.states[event.Service] = &units{untouched: logic.AllHosts()}
 		}
 	}
 	return k
@@ -90,29 +97,31 @@ func (k *tracker) concerned(event *simulate.Event) []string {
 	return nil
 }
 
-// apply lets an event happen on some units, and returns what the picture shows of it.
-func (k *tracker) apply(event *simulate.Event, services []string, units []int) []change {
+// apply lets an event happen to a service on some units, and returns what the picture shows of it.
+func (k *tracker) apply(event *simulate.Event, service string, on logic.HostSet) []change {
+	var next units
+	for was, set := range k.states[service] {
+		now := state(was).after(event.Effect)
+		next[was] = next[was].Union(set.Without(on))
+		next[now] = next[now].Union(set.Intersect(on))
+	}
+	k.states[service] = &next
+
 	var changes []change
-	for _, service := range services {
-		states := k.states[service]
-		for _, unit := range units {
-			states[unit] = states[unit].after(event.Effect)
+	for i, l := range k.lanes {
+		now := held
+		for now > untouched && !next[now].Overlaps(l.units) {
+			now--
 		}
-		worst := make([]state, len(k.lanes.names))
-		for unit, lane := range k.lanes.ofUnit {
-			worst[lane] = max(worst[lane], states[unit])
+		if now == untouched {
+			continue
 		}
-		for lane, now := range worst {
-			if now == untouched {
-				continue
-			}
-			at := slices.Index(k.tracks, track{lane, service})
-			if at < 0 {
-				at, k.tracks, k.shown = len(k.tracks), append(k.tracks, track{lane, service}), append(k.shown, untouched)
-			}
-			if k.shown[at] != now {
-				k.shown[at], changes = now, append(changes, change{at, now})
-			}
+		at := slices.Index(k.tracks, track{i, service})
+		if at < 0 {
+			at, k.tracks, k.shown = len(k.tracks), append(k.tracks, track{i, service}), append(k.shown, untouched)
+		}
+		if k.shown[at] != now {
+			k.shown[at], changes = now, append(changes, change{at, now})
 		}
 	}
 	return changes
