@@ -76,7 +76,7 @@ type units [held + 1]logic.HostSet
 func newTracker(t *simulate.Timeline, l lanes, readers func(*simulate.Event) []string) *tracker {
 	k := &tracker{lanes: l, readers: readers, states: map[string]*units{}}
 	for _, event := range t.Events {
-		if event.Kind != effect.Write && event.Service != "" && untouched.after(event.Effect) != untouched && k.states[event.Service] == nil {
+		if event.Kind != effect.Write && event.Service != "" && untouched.after(event.Effect) != untouched && k.states[event.Service] == nil && !isOff(event.When) {
 			k.services = append(k.services, event.Service)
 			k.states[event.Service] = &units{untouched: logic.AllHosts()}
 		}

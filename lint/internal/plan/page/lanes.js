@@ -3,8 +3,8 @@
 const LINE = 28; // pixels, as --line in page.css
 const DOT_COLUMN = 26;
 const TRACK_COLUMN = 18;
-const ROOMY_LANE = 104; // wide enough for a level name
-const ROOMY_GRAPH = 440;
+const LETTER = 7.6;
+const ROOMY_GRAPH = 480; // the widest in which lanes have room for level names
 const MOST_TRACKS = 14;
 const STATES = ["running", "stale", "stopped", "held"];
 
@@ -32,13 +32,14 @@ function layOut(services) {
     ...lane,
     tracks: services.map((service) => tracks.findIndex((track) => track.lane === index && track.service === service)).filter((track) => track >= 0),
   }));
-  const widths = (least) => columns.map((column) => Math.max(least, DOT_COLUMN + TRACK_COLUMN * column.tracks.length + 4));
-  const roomy = widths(ROOMY_LANE).reduce((a, b) => a + b, 0) <= ROOMY_GRAPH;
+  const narrow = columns.map((column) => DOT_COLUMN + TRACK_COLUMN * column.tracks.length + 4);
+  const wide = columns.map((column, index) => Math.max(88, narrow[index] + 8, Math.ceil(LETTER * column.name.length) + 20));
+  const roomy = wide.reduce((a, b) => a + b, 0) <= ROOMY_GRAPH;
   const trackX = new Map();
   let left = 0;
-  widths(roomy ? ROOMY_LANE : 0).forEach((width, index) => {
+  (roomy ? wide : narrow).forEach((width, index) => {
     const column = Object.assign(columns[index], { left, width, dotX: left + DOT_COLUMN / 2 + 2 });
-    column.tracks.forEach((track, at) => trackX.set(track, left + DOT_COLUMN + TRACK_COLUMN * (at + 0.5) + (roomy ? 10 : 0)));
+    column.tracks.forEach((track, at) => trackX.set(track, left + DOT_COLUMN + TRACK_COLUMN * (at + 0.5) + (roomy ? 4 : 0)));
     left += width;
   });
   return { columns, trackX, roomy, width: left };
