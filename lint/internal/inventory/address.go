@@ -9,11 +9,6 @@ import (
 	"unicode"
 )
 
-// MaxRangeHosts is how many names the ranges of one inventory may produce.
-const MaxRangeHosts = 250_000
-
-var errRangeLimit = fmt.Errorf("host ranges give more names than the host range limit of %d", MaxRangeHosts)
-
 // splitAddress separates a host name or an IP address, which may hold ranges,
 // from its port. It returns other text whole, with ok false.
 func splitAddress(text string) (host string, port int, ok bool) {
@@ -71,9 +66,6 @@ func isIPv6(text string) bool {
 	return err == nil && address.Is6() && address.Zone() == ""
 }
 
-// maxNameLength is four times the longest name that DNS allows.
-const maxNameLength = 1024
-
 // expandHosts returns the names and the port that an entry stands for, and adds
 // the number of names that came from ranges to produced.
 func expandHosts(entry string, produced *int) (names []string, port int, err error) {
@@ -83,7 +75,7 @@ func expandHosts(entry string, produced *int) (names []string, port int, err err
 	case !strings.ContainsAny(entry, "[:") || HasPlaceholder(entry):
 		return []string{entry}, 0, nil
 	case len(entry) > maxNameLength:
-		return nil, 0, fmt.Errorf("a host's name is longer than the limit of %d characters", maxNameLength)
+		return nil, 0, errNameLimit
 	}
 	rest, port, _ := splitAddress(entry)
 	if !strings.Contains(rest, "[") {
@@ -99,10 +91,12 @@ func expandHosts(entry string, produced *int) (names []string, port int, err err
 				return nil, 0, errors.New(`a host range lacks its "]"`)
 			}
 			if values, err = rangeValues(inside, (MaxRangeHosts-*produced)/max(len(names), 1)); err != nil {
-				*produced += MaxRangeHosts / 100 // Many refused ranges must not take long either.
 				return nil, 0, err
 			}
 			after = tail
+		}
+		if len(names)*len(values) > MaxHosts {
+			return nil, 0, errHostLimit
 		}
 		longer := make([]string, 0, len(names)*len(values))
 		for _, name := range names {

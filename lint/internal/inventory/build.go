@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,6 +18,8 @@ type builder struct {
 	rangeHosts int
 	// failure is the first reason why Ansible would drop the current file.
 	failure *source.Problem
+	// refusal is the first limit that was passed. Reading ends there.
+	refusal *source.Problem
 }
 
 func newBuilder(files *source.Files) *builder {
@@ -84,7 +87,9 @@ func (b *builder) host(name string, port int, pos source.Pos) *Host {
 	}
 	h := &Host{Name: name, Index: len(b.Hosts), Pos: pos}
 	b.hosts[name] = h
-	b.Hosts = append(b.Hosts, h)
+	if b.Hosts = append(b.Hosts, h); len(b.Hosts) > MaxHosts {
+		b.refuse(pos, errHostLimit)
+	}
 	b.entries = append(b.entries, hostEntry{})
 	if port != 0 {
 		b.setHostVariables(h, source.Vars{"ansible_port": source.NewScalar(port, pos)})
@@ -107,16 +112,29 @@ func (b *builder) setHostVariables(h *Host, vars source.Vars) {
 }
 
 func (b *builder) join(h *Host, g *Group) {
-	if entry := &b.entries[h.Index]; !slices.Contains(entry.groups, g.Name) {
+	if entry := &b.entries[h.Index]; !b.lists(g, h) {
 		entry.groups = append(entry.groups, g.Name)
 		g.Hosts = append(g.Hosts, h)
 	}
 }
 
+// lists searches the shorter side, since either may be very long.
+func (b *builder) lists(g *Group, h *Host) bool {
+	if groups := b.entries[h.Index].groups; len(groups) < len(g.Hosts) {
+		return slices.Contains(groups, g.Name)
+	}
+	return slices.Contains(g.Hosts, h)
+}
+
 // addHosts adds the hosts of one entry, such as "web[1:3]:2222", to a group.
 func (b *builder) addHosts(g *Group, entry string, vars source.Vars, pos source.Pos, many bool) {
+	if b.refusal != nil {
+		return
+	}
 	names, port, err := expandHosts(entry, &b.rangeHosts)
-	if err != nil {
+	if limit, ok := errors.AsType[limitError](err); ok {
+		b.refuse(pos, limit)
+	} else if err != nil {
 		b.fail(pos, "%v", err)
 		b.Dynamic = true
 	}

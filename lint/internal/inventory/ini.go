@@ -28,11 +28,13 @@ type forwardUse struct {
 
 func (b *builder) readINI(path, text string) {
 	r := iniReader{builder: b, current: b.groups[Ungrouped], kind: "hosts", waiting: map[string]*forwardUse{}}
-	lines, hasStatements := templateLines(text)
-	if hasStatements {
+	if hasStatements(text) {
 		b.Template, b.opaque = true, true
 	}
-	for _, l := range lines {
+	for l := range templateLines(text) {
+		if b.refusal != nil {
+			return
+		}
 		text := strings.TrimSpace(l.text)
 		if text == "" || isComment(text) {
 			continue

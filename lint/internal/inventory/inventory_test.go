@@ -143,8 +143,6 @@ func TestMistakesNameLineAndCause(t *testing.T) {
 		{"hosts", "[a]\nkept ansible_password='hunter2", ":2: a quote is never closed"},
 		{"hosts", "kept\n[all:vars]\nansible_password: hunter2", ":3: a line under [all:vars]"},
 		{"hosts", "kept\n[a:children]\nb\n[b:children]\na", ":5: making \"a\" a child of \"b\" closes a cycle"},
-		{"hosts", "kept\nh[1:99999999999999999999]", ":2: host ranges give more names than the host range limit"},
-		{"hosts", "kept\nh[1:999][1:999][1:999]", ":2: host ranges give more"},
 		{"hosts", "kept\nh[01:100]", ":2: both ends"},
 		{"hosts", "kept\nh[1-3]", ":2: a host range must be"},
 		{"h.yml", "a:\n  hosts:\n    - kept", `:2: "hosts" must be a map`},
@@ -157,6 +155,28 @@ func TestMistakesNameLineAndCause(t *testing.T) {
 			t.Errorf("%q: got %s and hosts %q, want %s", c.text, got, names(inv.Hosts), c.want)
 		}
 	}
+}
+
+func TestAnInventoryPastALimitIsRefusedWhole(t *testing.T) {
+	var chain strings.Builder
+	for i := range MaxGroupDepth {
+		fmt.Fprintf(&chain, "[g%d:children]\ng%d\n", i, i+1)
+	}
+	for _, c := range []struct{ text, want string }{
+		{"h[1:99999999999999999999]", ":2: " + errRangeLimit.Error()},
+		{"h[1:99][1:999999]", ":2: " + errRangeLimit.Error()},
+		{strings.Repeat("h[1:50000]\n", 6), ":7: " + errRangeLimit.Error()},
+		{"h[1:500][1:500]", ":2: " + errHostLimit.Error()},
+		{"h[1:100000]", ":2: " + errHostLimit.Error()},
+		{strings.Repeat("h", 600) + "[1:2]", ":2: " + errNameLimit.Error()},
+		{chain.String() + "[g100]", ":202: " + errDepthLimit.Error()},
+	} {
+		inv := load(t, tree{"hosts": "first\n" + c.text}, "hosts")
+		if got := fmt.Sprint(inv.files.Problems()); !strings.HasSuffix(got, c.want+"]") || len(inv.Hosts) > 0 || !inv.Dynamic {
+			t.Errorf("%.40q: got %s and %d hosts, want %s", c.text, got, len(inv.Hosts), c.want)
+		}
+	}
+	expect(t, "hosts at the limit", len(clean(t, load(t, tree{"hosts": "h[1:100000]"}, "hosts")).Hosts), MaxHosts)
 }
 
 func TestINIValuesArePythonLiterals(t *testing.T) {
@@ -246,6 +266,7 @@ func TestOtherFilesAreNotInventories(t *testing.T) {
 		"ansible.cfg": "[defaults]\ninventory = hosts\nforks=5", "a.service": "[Unit]\nAfter=b", "requirements.txt": "ansible\njinja2",
 		"values.yaml": "ingress:\n  hosts: [a]", "site.yml": "- hosts: all", "hosts.j2": "127.0.0.1 localhost", "README.md": "[a:children]\nb",
 		"my.cnf.j2": "[mysqld]\n{% for o in options %}\n{{ o }}\n{% endfor %}", "empty": "",
+		"app.conf.j2": "[main]\nport = {{ port }}", "agent.ini.j2": "[agent]\nhost = {{ ansible_facts.hostname }}\ndebug = false",
 	}
 	files := load(t, others).files
 	for name := range others {

@@ -30,7 +30,7 @@ func Load(files *source.Files, sources []string) *Inventory {
 			b.readPath(path, map[string]bool{})
 		}
 	}
-	inv := b.finish()
+	inv := b.withinLimits()
 	inv.variables() // Read now, so that their problems are reported.
 	return inv
 }
@@ -69,7 +69,7 @@ func (b *builder) readPath(path string, seen map[string]bool) {
 	if !b.files.IsDir(path) {
 		b.failure = nil
 		b.readFile(path)
-		if b.failure != nil {
+		if b.failure != nil && b.refusal == nil {
 			b.failure.Message += " (Ansible fails to read this inventory file)"
 			b.files.Report(b.failure)
 		}

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"iter"
 	"path/filepath"
 	"strings"
 )
@@ -79,31 +80,41 @@ type line struct {
 
 // templateLines splits a text into lines. It takes the statements out of each
 // line that starts with one, and joins the lines of a placeholder that starts one.
-func templateLines(text string) (lines []line, hasStatements bool) {
-	lines = make([]line, 0, strings.Count(text, "\n")+1)
-	depth := 0
-	for number := 1; text != ""; {
-		body := strings.TrimLeft(text, " \t")
-		end := len(text) - len(body) + placeholderLength(body)
-		_, following, _ := strings.Cut(text[end:], "\n")
-		end = len(text) - len(following)
-		current := line{strings.ReplaceAll(strings.TrimSuffix(text[:end], "\n"), "\n", " "), number, depth > 0}
-		number += strings.Count(text[:end], "\n")
-		text = text[end:]
-		if !isComment(body) && (opensStatement(body) || depth > 0) {
-			hasStatements = true
-			current.text = replacePlaceholders(current.text, func(placeholder string) string {
-				if !opensStatement(placeholder) {
-					return placeholder
-				}
-				depth = max(0, depth+nesting(placeholder))
-				current.repeated = current.repeated || depth > 0
-				return ""
-			})
+func templateLines(text string) iter.Seq[line] {
+	return func(yield func(line) bool) {
+		depth := 0
+		for number, rest := 1, text; rest != ""; {
+			body := strings.TrimLeft(rest, " \t")
+			end := len(rest) - len(body) + placeholderLength(body)
+			_, following, _ := strings.Cut(rest[end:], "\n")
+			whole := rest[:len(rest)-len(following)]
+			current := line{strings.ReplaceAll(strings.TrimSuffix(whole, "\n"), "\n", " "), number, depth > 0}
+			number, rest = number+strings.Count(whole, "\n"), following
+			if !isComment(body) && (opensStatement(body) || depth > 0) {
+				current.text = replacePlaceholders(current.text, func(placeholder string) string {
+					if !opensStatement(placeholder) {
+						return placeholder
+					}
+					depth = max(0, depth+nesting(placeholder))
+					current.repeated = current.repeated || depth > 0
+					return ""
+				})
+			}
+			if !yield(current) {
+				return
+			}
 		}
-		lines = append(lines, current)
 	}
-	return lines, hasStatements
+}
+
+// hasStatements reports whether a line of text starts with a statement.
+func hasStatements(text string) bool {
+	for l := range strings.Lines(text) {
+		if opensStatement(strings.TrimLeft(l, " \t")) {
+			return true
+		}
+	}
+	return false
 }
 
 // nesting returns 1 for a statement that opens a block and -1 for one that ends it.

@@ -75,13 +75,21 @@ func looksLikeINI(text string) bool {
 		return false
 	}
 	_, _, isHeader := sectionHeader(first)
-	return isHeader || isHostLine(first) && strings.Contains(first, " ansible_")
+	return isHeader || isHostLine(first) && setsConnection(first)
 }
 
 func isHostLine(text string) bool {
 	host, err := parseHostLine(text, source.Pos{})
 	_, _, ok := splitAddress(replacePlaceholders(host.entry, func(string) string { return "x" }))
-	return err == nil && ok
+	// A setting such as "port = {{ x }}" reads as a host whose variable has no name.
+	return err == nil && ok && host.vars[""] == nil
+}
+
+// setsConnection reports whether a host's line sets one of Ansible's own variables.
+func setsConnection(text string) bool {
+	return slices.ContainsFunc(strings.Fields(text), func(word string) bool {
+		return strings.HasPrefix(word, "ansible_") && strings.Contains(word, "=")
+	})
 }
 
 // holdsHostLines tells an INI inventory from the many other files with sections.
@@ -93,8 +101,7 @@ func holdsHostLines(text string, named bool) bool {
 	var sections, hosts, strays int
 	var typical bool
 	kind := "hosts"
-	lines, _ := templateLines(text)
-	for _, l := range lines {
+	for l := range templateLines(text) {
 		text := strings.TrimSpace(l.text)
 		if text == "" || isComment(text) {
 			continue
@@ -110,7 +117,7 @@ func holdsHostLines(text string, named bool) bool {
 			strays++
 		case named || !isOnlyPlaceholders(text): // Any template has such lines.
 			hosts++
-			typical = typical || strings.Contains(text, "ansible_") && strings.Contains(text, "=")
+			typical = typical || setsConnection(text)
 		}
 	}
 	if typical || named && sections > 0 {

@@ -86,13 +86,12 @@ func (r yamlReader) readHost(g *Group, entry source.Field) {
 // yamlTemplate reads YAML that only parses once its placeholders are filled in.
 // It returns nil for text that is merely broken.
 func yamlTemplate(path, text string) (root *source.Node, many map[int]bool) {
-	lines, isTemplate := templateLines(text)
-	isTemplate = isTemplate || namedAsTemplate(path)
+	isTemplate := hasStatements(text) || namedAsTemplate(path)
 	many = map[int]bool{}
 	var masked strings.Builder
 	var originals []string
 	written := 1
-	for _, l := range lines {
+	for l := range templateLines(text) {
 		body := strings.TrimSpace(l.text)
 		key, _, _ := strings.Cut(body, ": ")
 		isTemplate = isTemplate || !isComment(body) && (opensPlaceholder(body) || HasPlaceholder(key) && !strings.HasPrefix(key, "-"))

@@ -79,7 +79,7 @@ func (b *builder) alias(y *yaml.Node, depth int) built {
 }
 
 func (b *builder) value(y *yaml.Node, depth int, unsafe bool) built {
-	result := built{node: &Node{Pos: b.pos(y)}, size: 1}
+	result := built{node: &Node{Pos: b.pos(y)}, size: 1 + len(y.Value)/bytesPerValue}
 	tag := ""
 	if y.Style&yaml.TaggedStyle != 0 {
 		tag = y.Tag

@@ -124,6 +124,7 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		{head + "---\n- b\n", 5, "second YAML document"},
 		{"a: &a [*a]", 1, "inside the value"},
 		{bomb, 6, "alias expansion limit"},
+		{"a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 1000) + "]", 2, "alias expansion limit"},
 		{strings.Repeat("[", 300) + strings.Repeat("]", 300), 1, "nesting limit"},
 		{strings.Repeat("- ", 300) + "a", 1, "nesting limit"},
 		{strings.Repeat("[", 1_000_000), 1, "nesting limit"},
@@ -170,13 +171,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestRefusesWhatIsNotAFileOfReasonableSize(t *testing.T) {
-	dir := write(t, map[string]string{"big": ""})
+	dir := write(t, map[string]string{"big": "", "dense": strings.Repeat("1,", MaxEntries+1)})
 	must(t, os.Truncate(dir+"/big", MaxFileSize+1))
 	must(t, syscall.Mkfifo(dir+"/pipe", 0o600))
 	must(t, os.Symlink("/dev/zero", dir+"/device"))
 	must(t, os.Symlink("loop", dir+"/loop"))
 	for name, want := range map[string]string{
-		"big": "file size limit", "pipe": "not a regular file", "device": "not a regular file",
+		"big": "file size limit", "dense": "entry limit", "pipe": "not a regular file", "device": "not a regular file",
 		"loop": "symbolic links", "absent": "no such file", ".": "folder",
 	} {
 		files := NewFiles()

@@ -71,7 +71,11 @@ func (f *Files) read(path string) content {
 	if failure != nil {
 		return content{failure: failure}
 	}
-	return decode(data)
+	c := decode(data)
+	if len(c.text) > MaxEntries && entries(c.text) > MaxEntries {
+		return content{failure: &Problem{Start(path), fmt.Sprintf("the file has more lines, keys and items than the entry limit of %d", MaxEntries)}}
+	}
+	return c
 }
 
 func (f *Files) bytes(path string) ([]byte, *Problem) {

@@ -1,0 +1,17 @@
+.PHONY: agree-jinja agree-inventory fuzz
+
+SEED ?= 1
+
+agree-jinja:
+	tests/tools/install ansible
+	go test -tags e2e ./lint/internal/jinja -v -timeout 0 -run 'KnownValues|IsSound' -expressions 10000 -rounds 10000 -seed $(SEED)
+
+agree-inventory:
+	tests/tools/install ansible
+	go test -tags e2e ./lint/internal/inventory -v -timeout 0 -run AgreeWithAnsible -rounds 2000 -seed $(SEED)
+
+# Each parser in turn, for FUZZTIME.
+fuzz: fuzz-playbook
+	go test ./lint/internal/inventory -run '^$$' -fuzz FuzzINI -fuzztime $(FUZZTIME) -parallel 1
+	go test ./lint/internal/inventory -run '^$$' -fuzz FuzzPattern -fuzztime $(FUZZTIME) -parallel 1
+	go test ./lint/internal/jinja -run '^$$' -fuzz FuzzEvaluate -fuzztime $(FUZZTIME) -parallel 1
