@@ -20,7 +20,6 @@
 
 - name: Check the migration's input
   hosts: "{{ interlock_etcd_migrate_group | default('masters') }}"
-  collections: [interlock.cluster]
   gather_facts: false
   any_errors_fatal: true
   vars_files: [vars/etcd_migrate.yml]
@@ -33,7 +32,6 @@
 
 - name: Migrate etcd from v2 to v3
   hosts: "{{ interlock_etcd_migrate_group | default('masters') }}"
-  collections: [interlock.cluster]
   strategy: linear
   gather_facts: false
   any_errors_fatal: true

@@ -17,7 +17,6 @@
 
 - name: Check the cluster and save a snapshot
   hosts: &members "{{ interlock_etcd_upgrade_group | default('etcd') }}"
-  collections: [interlock.cluster]
   strategy: linear
   any_errors_fatal: true
   vars_files: [vars/etcd_upgrade.yml]
@@ -38,7 +37,6 @@
 # The others are touched only while it is healthy, so a member that an earlier run left down comes first.
 - name: Finish with a member that an earlier run left half done
   hosts: *members
-  collections: [interlock.cluster]
   gather_facts: false
   serial: 1
   any_errors_fatal: true
@@ -55,7 +53,6 @@
 
 - name: Before 3.6, prove that no member has v2 data
   hosts: *members
-  collections: [interlock.cluster]
   gather_facts: false
   serial: 1
   any_errors_fatal: true
@@ -67,7 +64,6 @@
 
 - name: Upgrade the followers
   hosts: *members
-  collections: [interlock.cluster]
   gather_facts: false
   serial: 1
   any_errors_fatal: true
@@ -92,7 +88,6 @@
 
 - name: Upgrade the leader
   hosts: *members
-  collections: [interlock.cluster]
   gather_facts: false
   serial: 1
   any_errors_fatal: true

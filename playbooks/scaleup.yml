@@ -24,7 +24,6 @@
 
 - name: Check the scale-up's input
   hosts: new_masters:new_nodes
-  collections: [interlock.cluster]
   gather_facts: false
   any_errors_fatal: true
   vars_files: [vars/scaleup.yml]
@@ -37,7 +36,6 @@
 
 - name: Run the prerequisites on the new hosts
   hosts: new_masters:new_nodes
-  collections: [interlock.cluster]
   any_errors_fatal: true
   tasks:
     - name: Run the prerequisites
@@ -47,7 +45,6 @@
 
 - name: Join the new masters, one at a time
   hosts: new_masters
-  collections: [interlock.cluster]
   serial: 1
   any_errors_fatal: true
   tasks:
@@ -58,7 +55,6 @@
 
 - name: Join the new nodes
   hosts: new_nodes
-  collections: [interlock.cluster]
   any_errors_fatal: true
   tasks:
     - name: Join a node

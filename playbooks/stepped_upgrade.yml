@@ -4,7 +4,6 @@
 # See docs/runbooks/stepped_upgrade.md.
 - name: Check the stepped upgrade's input
   hosts: all:localhost
-  collections: [interlock.cluster]
   gather_facts: false
   any_errors_fatal: true
   vars_files: [vars/stepped_upgrade.yml]
@@ -24,7 +23,6 @@
 
 - name: Run the steps
   hosts: all
-  collections: [interlock.cluster]
   strategy: linear
   gather_facts: false
   vars_files: [vars/stepped_upgrade.yml]
@@ -33,8 +31,19 @@
       ansible.builtin.meta: end_host
       when: _stepped_groups | select('in', group_names + ['all']) | list | length == 0
 
+    - name: Reach every host
+      ansible.builtin.raw: exit 0
+      check_mode: false
+      changed_when: false
+
     - name: Gather facts
       ansible.builtin.import_tasks: tasks/gather_facts.yml
+
+    - name: Refuse to begin without a host
+      ansible.builtin.fail:
+        msg: "No step has begun, because these hosts have failed or are unreachable: {{ _stepped_absent | join(', ') }}."
+      when: _stepped_absent | length > 0
+      run_once: true
 
     - name: Join the run
       ansible.builtin.import_tasks: tasks/stepped_upgrade_join.yml

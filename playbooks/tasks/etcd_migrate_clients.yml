@@ -2,6 +2,7 @@
 # A barrier of one party records in etcd that this migration's clients were
 # restarted, so that a rerun restarts them only if an earlier run did not.
 - name: Restart the clients once for each migration
+  collections: [interlock.cluster] # An include forgets the playbook's collection once another has been imported.
   run_once: true
   vars:
     _migrate_outcome: "{{ _migrate_survey if _migrate_copy is skipped else _migrate_copy }}"

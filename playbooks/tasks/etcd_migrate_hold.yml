@@ -20,15 +20,16 @@
   when: _migrate_to_hold | bool and _migrate_pods | length > 0
   register: _migrate_gates
 
-- name: Note where the manifests are staged
+# Both modules return only once they have seen the server down.
+- name: Note that this server is held
   ansible.builtin.set_fact:
-    interlock_staged_manifests: "{{ _migrate_gates.staged_paths }}"
-  when: _migrate_gates is not skipped
+    _migrate_stage: held
+    interlock_staged_manifests: "{{ _migrate_gates.staged_paths | default(interlock_staged_manifests) }}"
 
-# Both modules return only once they have seen the server down, so one that is still in the play is held.
+# A host that has failed into a rescue block still counts as part of the play, so this goes by the notes.
 - name: Prove that every server is held
   ansible.builtin.assert:
-    that: _migrate_servers is subset(ansible_play_hosts)
-    fail_msg: These servers are not held, so nothing is migrated - {{ _migrate_servers | difference(ansible_play_hosts) | join(', ') }}.
+    that: _migrate_behind | length == 0
+    fail_msg: "Nothing is migrated, because these servers are not held: {{ _migrate_behind | join(', ') }}."
     quiet: true
   run_once: true

@@ -39,6 +39,7 @@
 # Once the data has moved, a server that is free and says v3 is left running.
 - name: Decide whether to hold this server
   ansible.builtin.set_fact:
+    _migrate_stage: surveyed
     _migrate_to_hold: "{{ _migrate_survey.needed or _migrate_earlier.holds | length > 0 or _migrate_unmet | length > 0 }}"
 
 - name: Refuse what cannot work

@@ -12,12 +12,16 @@
   ansible.builtin.import_tasks: etcd_migrate_read_config.yml
   when: _migrate_to_hold | bool
 
+- name: Note that this server is switched
+  ansible.builtin.set_fact:
+    _migrate_stage: switched
+
 - name: Judge all servers together
   run_once: true
   vars:
     _migrate_not_ready: >-
       {{ _migrate_servers | map('extract', hostvars, '_migrate_unmet') | flatten
-         + _migrate_servers | difference(ansible_play_hosts) | map('regex_replace', '$', ' has failed or is unreachable') | list }}
+         + _migrate_behind | map('regex_replace', '$', ' has failed or is unreachable') | list }}
   block:
     - name: Prove that every server's configuration says v3
       ansible.builtin.fail:

@@ -11,7 +11,9 @@
 
 - name: Refuse a member that cannot be checked
   ansible.builtin.fail:
-    msg: "Cannot tell whether {{ inventory_hostname }} has v2 data: {{ _upgrade_found.stdout_lines | default([_upgrade_found.msg | default('')]) | join('; ') }}"
+    msg: >-
+      Cannot tell whether {{ inventory_hostname }} has v2 data:
+      {{ _upgrade_found.stdout_lines | default([_upgrade_found.msg | default('')]) | join('; ') }}
   when: _upgrade_found.rc | default(1) not in [0, 3]
 
 - name: Have the member take a snapshot

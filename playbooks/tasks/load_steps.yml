@@ -11,6 +11,8 @@
 
 - name: Load the roles
   ansible.builtin.include_role:
-    name: "{{ ('roles/' ~ item) | realpath if ('roles/' ~ item) is directory else item }}"
+    name: "{{ _interlock_role }}"
     apply: {tags: [never], when: false}
+  vars:
+    _interlock_role: "{{ ('roles/' ~ item) | realpath if ('roles/' ~ item) is directory else item }}"
   loop: "{{ _interlock_steps | flatten | reject('search', '[.]ya?ml$') | unique | list }}"

@@ -2,7 +2,7 @@
 # Sets _stepped_left, the entries of the plan that this run has yet to do.
 - name: Talk to the barrier once for all hosts
   run_once: true
-  become: false
+  vars: {ansible_become: false} # The keyword would lose to the inventory's variable.
   block:
     - name: Read how far the run has come
       step_barrier:

@@ -1,6 +1,7 @@
 ---
 # Runs the step interlock_step_number for every group of this run that has one.
 - name: Run a step
+  collections: [interlock.cluster] # An include forgets the playbook's collection once another has been imported.
   vars:
     _stepped_now: "{{ _stepped_left | selectattr('number', 'eq', interlock_step_number) | list }}"
     _stepped_failed: >-
@@ -23,7 +24,7 @@
         step: "{{ interlock_step_number - 1 }}"
         timeout: "{{ interlock_stepped_upgrade_timeout | default(3600) }}"
       run_once: true
-      become: false
+      vars: {ansible_become: false}
       delegate_to: "{{ _stepped_delegate }}"
       when: not (ansible_check_mode and _stepped_run.aborted is defined)
 
@@ -60,7 +61,7 @@
             state: aborted
             party: "{{ _stepped_groups | select('in', hostvars[_stepped_failed[0]].group_names + ['all']) | first }}"
             reason: "{{ _stepped_reason }}"
-          become: false
+          vars: {ansible_become: false}
           delegate_to: "{{ _stepped_delegate }}"
 
         - name: Say how to go on
@@ -76,9 +77,9 @@
         step: "{{ _stepped_later[0].number - 1 if _stepped_later else omit }}"
         wait: false
       vars:
+        ansible_become: false
         _stepped_later: "{{ _stepped_left | selectattr('group', 'eq', item) | selectattr('number', 'gt', interlock_step_number) | list }}"
       loop: "{{ _stepped_now | map(attribute='group') | list }}"
       run_once: true
-      become: false
       delegate_to: "{{ _stepped_delegate }}"
       when: not (ansible_check_mode and _stepped_run.aborted is defined)

@@ -7,5 +7,7 @@
 
 - name: Include the role {{ interlock_step }}
   ansible.builtin.include_role:
-    name: "{{ ('roles/' ~ interlock_step) | realpath if ('roles/' ~ interlock_step) is directory else interlock_step }}"
+    name: "{{ _interlock_role }}"
+  vars:
+    _interlock_role: "{{ ('roles/' ~ interlock_step) | realpath if ('roles/' ~ interlock_step) is directory else interlock_step }}"
   when: interlock_step is not search('[.]ya?ml$')

@@ -69,4 +69,7 @@ _migrate_clients: >-
   {%- endfor -%}
   {{ all.entries }}
 
+# The servers that have not come as far as this one.
+_migrate_behind: >-
+  {{ _migrate_servers | map('extract', hostvars) | rejectattr('_migrate_stage', 'eq', _migrate_stage) | map(attribute='inventory_hostname') | list }}
 _migrate_switching: "{{ _migrate_servers | map('extract', hostvars, '_migrate_to_hold') | map('bool') | select | list | length > 0 }}"

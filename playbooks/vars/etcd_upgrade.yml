@@ -42,7 +42,8 @@ _upgrade_minor: "{{ _upgrade_target.split('.')[:2] | join('.') }}"
 _upgrade_retries: "{{ interlock_etcd_upgrade_timeout | default(300) | int // 2 + 1 }}"
 _upgrade_backup_dir: "{{ interlock_etcd_upgrade_backup_dir | default('/var/backups/etcd') }}"
 # With .upgrade or .restart added, a file that exists while the user's steps have the member.
-_upgrade_marker: "{{ _upgrade_backup_dir }}/unfinished-{{ inventory_hostname }}"
+# It names the version, since a member that is down cannot be asked whether it would skip one.
+_upgrade_marker: "{{ _upgrade_backup_dir }}/unfinished-{{ _upgrade_minor }}-{{ inventory_hostname }}"
 
 _upgrade_urls: "{{ _upgrade_members | map('extract', hostvars, '_upgrade_url') | list }}"
 _upgrade_any_pending: "{{ _upgrade_members | map('extract', hostvars, '_upgrade_pending') | map('bool') | select | list | length > 0 }}"

@@ -30,6 +30,7 @@ _stepped_chosen: >-
   {%- set chosen.groups = chosen.groups + [group] -%}
   {%- endfor -%}
   {{ ([interlock_stepped_upgrade_groups | default(chosen.groups)] | flatten | join(',')).split(',') | map('trim') | select | list }}
+_stepped_absent: "{{ _stepped_groups | select('in', groups) | map('extract', groups) | flatten | difference(ansible_play_hosts) }}"
 
 _stepped_in_etcd: "{{ interlock_stepped_upgrade_store | default('folder') == 'etcd' }}"
 _stepped_delegate: "{{ interlock_stepped_upgrade_delegate | default('localhost') }}"
