@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/interlock/interlock/tests/ansible"
@@ -100,9 +101,29 @@ func TestSteppedUpgradeStopsAtAnUnreachableHost(t *testing.T) {
 	t.Parallel()
 	j := newJournal(t)
 	p := steppedUpgrade(t, j)
-	p.Inventory += "[db]\nd3 ansible_connection=ssh ansible_host=127.0.0.1 ansible_port=" + etcdcluster.FreeAddress(t)[len("127.0.0.1:"):] + "\n"
-	ansible.Play(t, OldestLibrary.Runbook(t, "stepped_upgrade", p)).MustFail("step 1 failed on d3: unreachable")
-	j.want(t, "d1:stop d2:stop a1:stop")
+	closedPort := strings.TrimPrefix(etcdcluster.FreeAddress(t), "127.0.0.1:")
+	p.Inventory += "[all:vars]\nansible_host=127.0.0.1\nansible_port=" + closedPort + "\n"
+	p = OldestLibrary.Runbook(t, "stepped_upgrade", p)
+
+	fromTheStart := p
+	fromTheStart.Inventory += "[api]\na2 ansible_connection=ssh\n"
+	ansible.Play(t, fromTheStart).MustFail("No step has begun", "unreachable: a2")
+	j.want(t)
+
+	p.Files["stop.yml"] = "- set_fact: {ansible_connection: ssh}\n  when: inventory_hostname == 'd1'\n" + p.Files["stop.yml"]
+	ansible.Play(t, p).MustFail("step 1 failed on d1: unreachable")
+	j.want(t, "d2:stop a1:stop")
+}
+
+func TestSteppedUpgradeStopsAtAFailedHandler(t *testing.T) {
+	t.Parallel()
+	for _, setup := range []Setup{OldestLibrary, NewestCollection} {
+		j := newJournal(t)
+		p := steppedUpgrade(t, j)
+		p.Files["roles/schema/handlers/main.yml"] = "- name: restart\n  assert: {that: inventory_hostname != 'd1'}\n"
+		ansible.Play(t, setup.Runbook(t, "stepped_upgrade", p)).MustFail("step 3 failed on d1")
+		j.want(t, "d1:stop d2:stop a1:stop", "d1:schema d2:schema")
+	}
 }
 
 func TestSteppedUpgradeRefusals(t *testing.T) {

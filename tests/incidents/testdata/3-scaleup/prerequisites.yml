@@ -1,0 +1,3 @@
+- name: Prerequisites
+  hosts: all
+  roles: [firewall]

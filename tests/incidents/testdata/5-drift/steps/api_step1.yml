@@ -1,0 +1,2 @@
+- name: Stop the API
+  ansible.builtin.service: {name: api, state: stopped}

@@ -1,0 +1,2 @@
+- name: Back up, which is slow
+  ansible.builtin.wait_for: {path: /srv/backed-up, timeout: 600}

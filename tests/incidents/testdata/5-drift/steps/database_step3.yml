@@ -1,0 +1,2 @@
+- name: Upgrade the database
+  ansible.builtin.copy: {dest: /srv/version, content: new, mode: "0644"}

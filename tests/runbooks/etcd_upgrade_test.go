@@ -1,0 +1,201 @@
+//go:build e2e
+
+package runbooks
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/interlock/interlock/internal/need"
+	"github.com/interlock/interlock/tests/ansible"
+	"github.com/interlock/interlock/tests/etcdcluster"
+)
+
+// rollingCluster lets the user's steps restart real members. A step writes
+// "MEMBER VERSION [FLAG]" to a file, and waits until the test has done that.
+type rollingCluster struct {
+	*etcdcluster.Cluster
+	t        *testing.T
+	dir      string
+	playbook ansible.Playbook
+}
+
+func newRollingCluster(t *testing.T, config etcdcluster.Config) *rollingCluster {
+	// A busy machine must not cause elections of its own.
+	config.Flags = []string{"--election-timeout=3000"}
+	c := &rollingCluster{Cluster: etcdcluster.Start(t, config), t: t, dir: t.TempDir()}
+	inventory := "[etcd]\n"
+	for _, m := range c.Members {
+		inventory += fmt.Sprintf("%s interlock_etcd_upgrade_member_url=%s interlock_etcd_upgrade_data_dir=%s\n", m.Name, m.URL, m.DataDir)
+	}
+	step := func(request string) string {
+		return fmt.Sprintf("- raw: cd %s; echo {{ inventory_hostname }} %s > new; mv new request; while [ -e request ]; do sleep 0.1; done\n", c.dir, request)
+	}
+	c.playbook = ansible.Playbook{
+		Inventory: inventory + local,
+		Files: map[string]string{
+			"upgrade.yml": step("{{ installs | default(interlock_etcd_upgrade_version) }}") + "- fail:\n  when: installs | default('') == 'down'\n",
+			"restart.yml": step("3.5 {{ interlock_etcd_flags | join(' ') }}"),
+		},
+		Vars: vars{
+			"interlock_etcd_upgrade_steps":      "upgrade.yml",
+			"interlock_etcd_upgrade_restart":    "restart.yml",
+			"interlock_etcd_upgrade_backup_dir": filepath.Join(c.dir, "backups"),
+			"interlock_etcd_upgrade_etcdctl":    etcdcluster.Program(t, "3.4", "etcdctl"),
+			"interlock_etcd_upgrade_etcdutl":    etcdcluster.Program(t, "3.5", "etcdutl"),
+		},
+	}
+	if config.TLS {
+		c.playbook.Vars = with(c.playbook.Vars, vars{
+			"interlock_etcd_ca_cert": c.Certs.CA, "interlock_etcd_client_cert": c.Certs.ClientCert, "interlock_etcd_client_key": c.Certs.ClientKey,
+		})
+	}
+	return c
+}
+
+// upgrade runs the runbook, and returns what its steps asked for. The leader's requests end in "*".
+func (c *rollingCluster) upgrade(setup Setup, version string, more vars, args ...string) (*ansible.Run, []string) {
+	p := c.playbook
+	p.Vars, p.Args = with(with(p.Vars, vars{"interlock_etcd_upgrade_version": version}), more), args
+	process := ansible.Start(c.t, setup.Runbook(c.t, "etcd_upgrade", p))
+	var requests []string
+	for path := filepath.Join(c.dir, "request"); ; {
+		select {
+		case <-process.Done():
+			return process.Wait(), requests
+		case <-time.After(50 * time.Millisecond):
+		}
+		if request, err := os.ReadFile(path); err == nil {
+			requests = append(requests, c.serve(strings.Fields(string(request))))
+			os.Remove(path)
+		}
+	}
+}
+
+func (c *rollingCluster) serve(request []string) string {
+	done := strings.Join(request, " ")
+	for _, m := range c.Members {
+		if m.Name != request[0] {
+			if !m.Running() {
+				c.t.Errorf("%q while %s is down", done, m.Name)
+			}
+			continue
+		}
+		if c.Leader() == m {
+			done += "*"
+		}
+		m.Stop()
+		if request[1] != "down" {
+			m.Version, m.Flags = request[1], append([]string{"--election-timeout=3000"}, request[2:]...)
+			defer m.Launch()
+		}
+	}
+	return done
+}
+
+func (c *rollingCluster) mustRefuse(setup Setup, version string, more vars, says ...string) {
+	c.t.Helper()
+	run, requests := c.upgrade(setup, version, more)
+	run.MustFail(says...)
+	if len(requests) > 0 {
+		c.t.Fatalf("the refused run did %q", requests)
+	}
+}
+
+func (c *rollingCluster) wantLeaderLast(requests []string) {
+	c.t.Helper()
+	if all := strings.Join(requests, ","); len(requests) != 3 || strings.Index(all, "*") != len(all)-1 {
+		c.t.Fatalf("want two followers and then the leader, got %q", requests)
+	}
+}
+
+func TestEtcdUpgradeFrom34To36(t *testing.T) {
+	t.Parallel()
+	need.Built(t, "library/etcd_migrate")
+	c := newRollingCluster(t, etcdcluster.Config{TLS: true})
+	c.SetV2("/old", "data")
+	if _, err := c.Client().Put(t.Context(), "/kept", "data"); err != nil {
+		t.Fatal(err)
+	}
+	c.mustRefuse(OldestLibrary, "3.6", nil, "upgrade to 3.5 first", "v2 data remains")
+
+	// The first follower's step leaves it down, and the rerun begins with it.
+	run, broken := c.upgrade(NewestCollection, "3.5", vars{"installs": "down"})
+	run.MustFail()
+	run, requests := c.upgrade(NewestCollection, "3.5", nil)
+	run.MustSucceed()
+	c.wantLeaderLast(requests)
+	if len(broken) != 1 || strings.Replace(broken[0], "down", "3.5", 1) != requests[0] {
+		t.Fatalf("the failed run did %q, and the rerun %q", broken, requests)
+	}
+	snapshots, _ := filepath.Glob(filepath.Join(c.dir, "backups", "*"))
+	if len(snapshots) != 2 {
+		t.Fatalf("want a snapshot of each run and nothing else, got %q", snapshots)
+	}
+	if content, _ := os.ReadFile(snapshots[0]); !strings.Contains(string(content), "/kept") {
+		t.Fatalf("%s lacks the cluster's key", snapshots[0])
+	}
+
+	c.DeleteV2("/old")
+	run, requests = c.upgrade(OldestLibrary, "3.6", nil)
+	run.MustSucceed()
+	if len(requests) != 9 || strings.Count(strings.Join(requests[:6], " "), "--snapshot-count=1") != 3 {
+		t.Fatalf("want each member to snapshot before any upgrade, got %q", requests)
+	}
+	c.wantLeaderLast(requests[6:])
+	for _, m := range c.Members {
+		if m.Version != "3.6" || m.DumpV3()["/kept"] != "data" {
+			t.Fatalf("%s runs %s and has %v", m.Name, m.Version, m.DumpV3())
+		}
+	}
+
+	run, _ = c.upgrade(OldestLibrary, "3.6", nil)
+	if changes := run.MustSucceed().Where(func(r ansible.Result) bool { return r.Status == ansible.Changed }); len(changes) > 0 {
+		t.Fatalf("a rerun changed %v", changes)
+	}
+}
+
+func TestEtcdUpgradeWithV2SwitchedOff(t *testing.T) {
+	t.Parallel()
+	need.Built(t, "library/etcd_migrate")
+	c := newRollingCluster(t, etcdcluster.Config{Version: "3.5", Members: 1})
+	c.SetV2("/old", "data")
+	member := c.Members[0]
+	member.NoV2 = true
+	member.Restart()
+
+	c.mustRefuse(NewestCollection, "3.6", vars{"interlock_etcd_upgrade_data_dir": t.TempDir()}, "Cannot tell", "not the folders of an etcd member")
+	c.mustRefuse(OldestLibrary, "3.6", vars{"interlock_etcd_upgrade_etcdutl": etcdcluster.Program(t, "3.6", "etcdutl")}, "Cannot tell", "3.5 release")
+
+	run, requests := c.upgrade(OldestLibrary, "3.6", nil, "--check")
+	if run.MustSucceed(); len(requests) > 0 || !strings.Contains(run.Output, "WARNING: a real run stops") {
+		t.Fatalf("check mode did %q and said:\n%s", requests, run.Output)
+	}
+
+	run, _ = c.upgrade(NewestCollection, "3.6", nil)
+	run.MustFail("v2 data remains on m0 after a new snapshot")
+	if member.Version != "3.5" || len(member.Flags) != 1 {
+		t.Fatalf("the member was left on %s with %q", member.Version, member.Flags)
+	}
+}
+
+func TestEtcdUpgradeNeedsTheOthersHealthy(t *testing.T) {
+	t.Parallel()
+	c := newRollingCluster(t, etcdcluster.Config{})
+	c.EnableV3Auth("s3cret")
+	login := vars{"interlock_etcd_user": "root", "interlock_etcd_password": "s3cret"}
+
+	run, requests := c.upgrade(OldestLibrary, "3.5", with(login, vars{"installs": "3.4"}), "-vvv")
+	run.MustFail("They must install it and restart the member")
+	if len(requests) != 1 || strings.Contains(run.Output, "s3cret") {
+		t.Fatalf("the run did %q and said:\n%s", requests, run.Output)
+	}
+
+	// The last member is never the first to be upgraded, so it has no mark.
+	c.Members[2].Stop()
+	c.mustRefuse(OldestLibrary, "3.5", login, "m2 does not answer")
+}
