@@ -24,7 +24,7 @@ type survey struct {
 func run(ctx context.Context, task *module.Task, options *spec.HoldInfoOptions, result *spec.HoldInfoResult) error {
 	*result = spec.HoldInfoResult{Holds: []spec.HeldThing{}, Unreadable: []string{}}
 	s := survey{task: task, options: options, result: result}
-	for _, list := range []func(context.Context) error{s.pods} {
+	for _, list := range []func(context.Context) error{s.units, s.pods} {
 		ctx, cancel := context.WithTimeout(ctx, options.Timeout)
 		err := list(ctx)
 		cancel()

@@ -55,12 +55,23 @@ func (j *job) checkOriginals(gates []*staticpod.Gate) error {
 // resumeRestore finishes the restore of a run that died, and fails as that run
 // would have: success would pass the old manifest off as the new one.
 func (j *job) resumeRestore(ctx context.Context, gates []*staticpod.Gate, health staticpod.Health) error {
-	j.task.Changed()
-	outcome := "This task would finish that"
-	if !j.task.CheckMode {
-		outcome = j.restore(ctx, gates, health)
+	failure := fmt.Errorf("%s did not become healthy in an earlier run, which began to restore the original manifest", gates[0].Pod)
+	if err := j.checkOriginals(unrestored(gates)); err != nil {
+		return fmt.Errorf("%w\nThat cannot go on, and state: closed calls it off: %w", failure, err)
 	}
-	return fmt.Errorf("%s did not become healthy in an earlier run, which began to restore the original manifest\n%s", gates[0].Pod, outcome)
+	j.task.Changed()
+	if j.task.CheckMode {
+		return fmt.Errorf("%w\nThis task would finish that", failure)
+	}
+	return fmt.Errorf("%w\n%s", failure, j.restore(ctx, gates, health))
+}
+
+// unrestored leaves out the gates whose original is the manifest already,
+// which is when a restore enters Opening.
+func unrestored(gates []*staticpod.Gate) []*staticpod.Gate {
+	return slices.DeleteFunc(slices.Clone(gates), func(g *staticpod.Gate) bool {
+		return g.State.Restoring && g.State.Phase == staticpod.Opening
+	})
 }
 
 // restore brings the original manifests back, and returns the outcome as a sentence.
@@ -90,10 +101,7 @@ func (j *job) restore(ctx context.Context, gates []*staticpod.Gate, health stati
 }
 
 func (j *job) startOriginals(ctx context.Context, gates []*staticpod.Gate) ([]staticpod.Manifest, error) {
-	// A restore enters Opening only once the original is the manifest.
-	pending := slices.DeleteFunc(slices.Clone(gates), func(g *staticpod.Gate) bool {
-		return g.State.Restoring && g.State.Phase == staticpod.Opening
-	})
+	pending := unrestored(gates)
 	for _, g := range pending {
 		g.State.Restoring = true
 		if err := g.Enter(staticpod.Closing); err != nil {

@@ -125,7 +125,7 @@ func killedOpening(t *testing.T, n node) {
 }
 
 func killedRestoring(t *testing.T, n node) {
-	atEveryPoint(t, 15, func(t *testing.T, point int32) bool {
+	atEveryPoint(t, 20, func(t *testing.T, point int32) bool {
 		p := n.runPod(t, fmt.Sprint("restoring-", point)).closed(t, nil)
 		edited := p.with("--crash-after=0", "--healthy-after=1h")
 		n.Put(t, p.staged, edited, 0o600)

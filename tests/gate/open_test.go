@@ -22,7 +22,7 @@ func TestOpen(t *testing.T) {
 	together(t, newNode(t),
 		refusesABrokenManifest, someoneWroteTheManifest, strayBehindAClosedGate, holdsAndRequirements, rerunNeverPassesAnUnhealthyServer,
 		crashLoopIsLeft, slowCrashLoopFailsARerun, crashLoopIsClosed, crashLoopIsRestored, restoreHonoursRequirements,
-		noGateStillChecksHealth, healthOverTLS, recordIsLost, releaseByHand)
+		signalIsNoReasonToRestore, noGateStillChecksHealth, healthOverTLS, recordIsLost, releaseByHand)
 }
 
 func refusesABrokenManifest(t *testing.T, n node) {
@@ -167,6 +167,16 @@ func restoreHonoursRequirements(t *testing.T, n node) {
 	n.Put(t, p.staged, p.with("--say=etcd3", "--crash-after=0"), 0o600)
 	p.open(t, args{"max_restarts": 0, "on_failure": "restore"}).Want(t, ansible.Failed, "was not restored", "closed again")
 	p.wantDown(t)
+}
+
+func signalIsNoReasonToRestore(t *testing.T, n node) {
+	p := n.runPod(t, "interrupted").closed(t, nil)
+	edited := p.with("--healthy-after=1h")
+	n.Put(t, p.staged, edited, 0o600)
+	options := p.options("open", args{"health_url": p.url(), "on_failure": "restore"})
+	output := n.Run(t, fmt.Sprintf("kube_manifest_gate <<< %s &\nuntil %s; do sleep 0.2; done; kill $!; wait", lab.Quote(options.json()), p.pgrep()))
+	wantIn(t, output, "interrupted by a signal", "left in place")
+	p.wantFile(t, p.path, edited)
 }
 
 func noGateStillChecksHealth(t *testing.T, n node) {

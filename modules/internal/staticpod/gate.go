@@ -19,6 +19,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/interlock/interlock/modules/internal/durable"
@@ -136,9 +137,12 @@ func (g *Gate) CheckFiles() error {
 	return nil
 }
 
-// Enter saves the record in a phase.
+// Enter saves the record in a phase, unless it is stored like that already.
 func (g *Gate) Enter(phase Phase) error {
 	g.State.Phase = phase
+	if stored, _ := Store.Load(g.Subject); reflect.DeepEqual(stored, g.Record) {
+		return nil
+	}
 	return Store.Save(g.Record)
 }
 

@@ -3,7 +3,11 @@ package staticpod
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/modules/internal/hold"
 )
 
 // Leaks says, in sentences, why a recorded gate cannot be trusted to hold its
@@ -59,9 +63,14 @@ func Orphans() []*Gate {
 	if err != nil {
 		return nil
 	}
+	records, _ := Store.List()
 	var orphans []*Gate
 	for _, file := range folder.Staged {
-		if recorded, _ := LoadGate(file.Pod); file.Err == nil && recorded == nil {
+		// An edit may have renamed the pod, and a link may give the folder a second path.
+		recorded := slices.ContainsFunc(records, func(r *hold.Record[State]) bool {
+			return filepath.Base(r.State.Manifest) == filepath.Base(file.Path)
+		})
+		if file.Err == nil && !recorded {
 			orphans = append(orphans, NewGate(file.Pod, file.Path))
 		}
 	}

@@ -1,6 +1,7 @@
 package staticpod
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -55,8 +56,8 @@ func (n *Node) part(all *snapshot, pod ID) *snapshot {
 
 // isPod reports whether the runtime's name, which is <pod>-<node>, means a
 // pod. Both parts may hold dashes (is etcd-events-a the pod etcd?), and only a
-// cloud provider may know the node's name. In doubt the answer is yes, so that
-// a running pod is never taken for stopped.
+// cloud provider may know the node's name. The answer is then yes unless
+// another pod fits better, so that a running pod is not taken for stopped.
 func (n *Node) isPod(all *snapshot, pod ID, namespace, name string) bool {
 	node, hasPrefix := strings.CutPrefix(name, pod.Name+"-")
 	switch {
@@ -68,9 +69,20 @@ func (n *Node) isPod(all *snapshot, pod ID, namespace, name string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(n.Pods, func(other ID) bool {
-		couldBe := other.Namespace == namespace && len(other.Name) > len(pod.Name) && strings.HasPrefix(name, other.Name+"-")
-		return couldBe && !all.has(namespace, other.Name+"-"+node)
+		otherNode, couldBe := strings.CutPrefix(name, other.Name+"-")
+		return couldBe && other.Namespace == namespace &&
+			cmp.Or(n.podsOn(all, otherNode)-n.podsOn(all, node), len(other.Name)-len(pod.Name)) > 0
 	})
+}
+
+// podsOn counts the known pods that the runtime has under a node's name.
+func (n *Node) podsOn(all *snapshot, node string) (count int) {
+	for _, pod := range n.Pods {
+		if all.has(pod.Namespace, pod.Name+"-"+node) {
+			count++
+		}
+	}
+	return count
 }
 
 func (s *snapshot) has(namespace, name string) bool {

@@ -1,0 +1,54 @@
+package staticpod
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+// fakeProc returns a /proc with one process, whose root holds the files.
+func fakeProc(t *testing.T, commandLine, network string, files map[string]string) string {
+	proc := write(t, t.TempDir(), map[string]string{
+		"7/cmdline": strings.ReplaceAll(commandLine, " ", "\x00") + "\x00", "7/ns/other": "", "self/ns/other": "", "2/cmdline": "",
+	})
+	write(t, proc+"/7/root", files)
+	for link, target := range map[string]string{"self/ns/net": "host", "7/ns/net": network, "7/cwd": "/work"} {
+		must(t, os.Symlink(target, proc+"/"+link))
+	}
+	return proc
+}
+
+func TestKubeletSettings(t *testing.T) {
+	files := map[string]string{
+		"k/config.yaml":     "staticPodPath: /from/config\ncontainerRuntimeEndpoint: unix:///config.sock\n",
+		"work/config.json":  `{"staticPodPath": "pods", "containerRuntimeEndpoint": "/json.sock"}`,
+		"k/conf.d/10.conf":  "staticPodPath: /from/10\n",
+		"k/conf.d/20.conf":  "staticPodPath: /from/20\n",
+		"k/conf.d/30.conf~": "staticPodPath: /ignored\n",
+	}
+	for commandLine, want := range map[string]string{
+		"/usr/bin/kubelet --config=/k/config.yaml":                                     "/from/config /config.sock",
+		"kubelet --config config.json":                                                 "/work/pods /json.sock",
+		"kubelet --config=/k/config.yaml --config-dir=/k/conf.d":                       "/from/20 /config.sock",
+		"kubelet --pod-manifest-path=/a --config=/k/config.yaml --pod_manifest_path b": "/work/b /config.sock",
+		"kubelet --config=/k/config.yaml --container-runtime-endpoint unix:///f.sock":  "/from/config /f.sock",
+		"/hyperkube kubelet --pod-manifest-path=/a --container-runtime=docker":         "/a /var/run/dockershim.sock",
+	} {
+		kubelet, err := findKubelet(fakeProc(t, commandLine+" --hostname-override=Node-1", "host", files))
+		must(t, err)
+		settings, err := kubelet.Settings()
+		if err != nil || settings.PodPath+" "+settings.Socket != want || settings.Node != "node-1" {
+			t.Errorf("%s: got %+v, %v; want %s", commandLine, settings, err, want)
+		}
+	}
+}
+
+func TestWhatIsNotTheKubelet(t *testing.T) {
+	for commandLine, network := range map[string]string{
+		"journalctl -u kubelet": "host", "kubelet --version": "host", "/hyperkube proxy": "host", "kubelet": "a container's",
+	} {
+		if _, err := findKubelet(fakeProc(t, commandLine, network, nil)); err == nil {
+			t.Errorf("took %q in the %s network for the kubelet", commandLine, network)
+		}
+	}
+}
