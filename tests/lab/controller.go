@@ -2,13 +2,13 @@ package lab
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -16,6 +16,9 @@ import (
 
 	"github.com/interlock/interlock/tests/ansible"
 )
+
+//go:embed controller.sh
+var controllerScript string
 
 // Command prepares a command in the controller's network, where the hosts can
 // be reached. It is killed with the lab at the latest.
@@ -70,7 +73,7 @@ func (l *Lab) Start(t testing.TB, p ansible.Playbook) *ansible.Process {
 }
 
 func (l *Lab) startController() (err error) {
-	l.controller, err = startKeeper(filepath.Join(l.dir, "controller.log"), "--net", "sh", "-c", "echo ready; read _")
+	l.controller, err = startKeeper(filepath.Join(l.dir, "controller.log"), "--net", "bash", "-c", controllerScript)
 	if err != nil {
 		return err
 	}
@@ -78,29 +81,6 @@ func (l *Lab) startController() (err error) {
 		// Otherwise the bridge's address changes as hosts join, and they keep the old one.
 		"link set br0 address 02:77:00:00:00:fe",
 		"addr add "+ControllerAddr+"/24 dev br0", "link set br0 up")
-}
-
-// stopController also ends what was started in the controller's network, such
-// as ssh's shared connections.
-func (l *Lab) stopController() {
-	if l.controller == nil {
-		return
-	}
-	defer l.controller.stop()
-	network, err := os.Readlink(l.controller.network())
-	if err != nil {
-		return
-	}
-	links, _ := filepath.Glob("/proc/[0-9]*/ns/net")
-	for _, link := range links {
-		if other, _ := os.Readlink(link); other != network {
-			continue
-		}
-		// DialContext can leave this process's first thread in that network.
-		if pid, err := strconv.Atoi(strings.Split(link, "/")[2]); err == nil && pid != os.Getpid() {
-			_ = unix.Kill(pid, unix.SIGKILL)
-		}
-	}
 }
 
 func (l *Lab) sshArgs() []string {

@@ -32,11 +32,7 @@ var kubeletScript string
 // enabled units containerd and kubelet. Pods need hostNetwork.
 func (h *Host) StartKubelet(t testing.TB) {
 	t.Helper()
-	kubelet, err := exec.LookPath("kubelet")
-	if err != nil {
-		kubelet = need.Tool(t, "kubelet/bin/kubelet")
-	}
-	if err := h.lab.shareKubelet(need.Checkout(t), kubelet); err != nil {
+	if err := h.lab.shareKubelet(need.Checkout(t), need.Tool(t, "kubelet/bin/kubelet")); err != nil {
 		t.Fatal(err)
 	}
 	h.Run(t, "set -- "+h.Addr+"\n"+kubeletScript)

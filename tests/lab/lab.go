@@ -121,7 +121,7 @@ func (l *Lab) close() error {
 	for _, h := range l.Hosts() {
 		h.keeper.stop()
 	}
-	l.stopController()
+	l.controller.stop()
 	return remove(l.dir)
 }
 

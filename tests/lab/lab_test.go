@@ -16,6 +16,7 @@ import (
 )
 
 func TestHosts(t *testing.T) {
+	t.Parallel()
 	l := New(t)
 	hosts := l.Boot(t, 2)
 	first, second := hosts[0], hosts[1]
@@ -42,11 +43,12 @@ func TestHosts(t *testing.T) {
 		t.Errorf("h1 calls itself %q", got)
 	}
 	second.Reconnect(t)
-	l.Play(t, ansible.Playbook{Newest: true, Inventory: "h2", Tasks: "- systemd: {name: ssh, state: started}"}).
+	l.Play(t, ansible.Playbook{Inventory: "h2", Tasks: "- systemd: {name: ssh, state: started}"}).
 		Task("systemd").Want(t, ansible.OK)
 }
 
 func TestKubeletRunsAStaticPod(t *testing.T) {
+	t.Parallel()
 	l := New(t)
 	h := l.Boot(t, 1)[0]
 	h.StartKubelet(t)
@@ -64,16 +66,26 @@ func TestKubeletRunsAStaticPod(t *testing.T) {
 		}
 		return nil
 	})
+	if tries := h.Run(t, "nstat --ignore --zeros --noupdate IpOutNoRoutes | awk 'NR == 2 { print $2 }'"); tries != "0" {
+		t.Errorf("the host tried %s times to reach an address outside the lab", tries)
+	}
 }
 
 func TestCrashedLabIsRemovedAndLiveOneKept(t *testing.T) {
 	if os.Getenv("LAB_VICTIM") != "" {
 		l := New(t)
-		pid, _ := l.Boot(t, 1)[0].initPID()
-		fmt.Println(l.dir, pid)
+		systemd, _ := l.Boot(t, 1)[0].initPID()
+		server := l.Command("sh", "-c", "echo $$; exec sleep 600")
+		stdout, _ := server.StdoutPipe()
+		if err := server.Start(); err != nil {
+			t.Fatal(err)
+		}
+		serverPID, _ := bufio.NewReader(stdout).ReadString('\n')
+		fmt.Println(l.dir, systemd, serverPID)
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		return
 	}
+	t.Parallel()
 	live := New(t).Boot(t, 1)[0]
 
 	victim := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
@@ -87,14 +99,14 @@ func TestCrashedLabIsRemovedAndLiveOneKept(t *testing.T) {
 	line, _ := bufio.NewReader(stdout).ReadString('\n')
 	_ = victim.Process.Kill()
 	_ = victim.Wait()
-	dir, pid, _ := strings.Cut(strings.TrimSpace(line), " ")
-	if !strings.HasPrefix(dir, labsDir) || pid == "" {
+	var dir, systemd, server string
+	if _, err := fmt.Sscan(line, &dir, &systemd, &server); err != nil || !strings.HasPrefix(dir, labsDir) {
 		t.Fatalf("the victim said %q", line)
 	}
 
 	Eventually(t, func() error {
 		New(t)
-		for _, path := range append(cgroups(dir), dir, "/proc/"+pid) {
+		for _, path := range append(cgroups(dir), dir, "/proc/"+systemd+"/exe", "/proc/"+server+"/exe") {
 			if _, err := os.Stat(path); err == nil {
 				return fmt.Errorf("%s is left", path)
 			}
