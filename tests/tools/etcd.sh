@@ -7,12 +7,10 @@ unpack_debian_etcd() {
   [ -x "$folder/bin/etcd" ] && return
   work=$(mktemp -d)
   (
-    flock 9
     cd "$work"
-    apt-get download -qq etcd-server etcd-client 2> /dev/null ||
-      { apt-get update -qq && apt-get download -qq etcd-server etcd-client; }
+    apt_get download etcd-server etcd-client
     for package in *.deb; do dpkg-deb -x "$package" .; done
-  ) 9> "$INTERLOCK_TOOLS/apt.lock"
+  )
   if ! "$work/usr/bin/etcd" --version | grep -q 'Version: 3\.4\.'; then
     echo "this Debian's etcd is not 3.4; Debian 12's is" >&2
     rm -rf "$work"
@@ -23,17 +21,9 @@ unpack_debian_etcd() {
   rm -rf "$work"
 }
 
-# build_etcd FOLDER PROGRAM PACKAGE builds at the versions that FOLDER/go.mod pins.
-build_etcd() {
-  local program=$INTERLOCK_TOOLS/$1/bin/$2 pins
-  pins=$(cat "$1/go.mod" "$1/go.sum" | sha256sum)
-  [ "$(cat "$program.pins" 2> /dev/null)" = "$pins" ] && return
-  CGO_ENABLED=0 go build -C "$1" -trimpath -ldflags='-s -w' -o "$program" "$3"
-  echo "$pins" > "$program.pins"
-}
-
+golang etcd-3.5 etcd go.etcd.io/etcd/server/v3
+golang etcd-3.5 etcdutl go.etcd.io/etcd/etcdutl/v3
+golang etcd-3.6 etcd go.etcd.io/etcd/server/v3
+golang etcd-3.6 etcdutl go.etcd.io/etcd/etcdutl/v3
+# Last, so that the builds do not wait for other tools to finish with apt.
 unpack_debian_etcd
-build_etcd etcd-3.5 etcd go.etcd.io/etcd/server/v3
-build_etcd etcd-3.5 etcdutl go.etcd.io/etcd/etcdutl/v3
-build_etcd etcd-3.6 etcd go.etcd.io/etcd/server/v3
-build_etcd etcd-3.6 etcdutl go.etcd.io/etcd/etcdutl/v3
