@@ -30,6 +30,7 @@ func TestKilled(t *testing.T) {
 }
 
 // atEveryPoint tries points 1, 2, ... until the module ends before it is killed.
+// Writing a file makes two points, and moving or removing one makes one.
 func atEveryPoint(t *testing.T, atLeast int32, try func(t *testing.T, point int32) (killed bool)) {
 	var next, kills atomic.Int32
 	var group sync.WaitGroup
@@ -125,7 +126,7 @@ func killedOpening(t *testing.T, n node) {
 }
 
 func killedRestoring(t *testing.T, n node) {
-	atEveryPoint(t, 20, func(t *testing.T, point int32) bool {
+	atEveryPoint(t, 17, func(t *testing.T, point int32) bool {
 		p := n.runPod(t, fmt.Sprint("restoring-", point)).closed(t, nil)
 		edited := p.with("--crash-after=0", "--healthy-after=1h")
 		n.Put(t, p.staged, edited, 0o600)

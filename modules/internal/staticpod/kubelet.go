@@ -44,7 +44,12 @@ func findKubelet(procRoot string) (*Kubelet, error) {
 		if its, _ := os.Readlink(filepath.Join(proc, "ns/net")); its != network {
 			continue
 		}
-		if status, _ := os.ReadFile(filepath.Join(proc, "status")); strings.Contains(string(status), "\nState:\tT") {
+		// Any user can name a program kubelet, and must not choose the folder for root.
+		status, _ := os.ReadFile(filepath.Join(proc, "status"))
+		if !strings.Contains(string(status), "\nUid:\t0\t") {
+			continue
+		}
+		if strings.Contains(string(status), "\nState:\tT") {
 			problem = fmt.Errorf("the kubelet is not running: its process %s is suspended", filepath.Base(proc))
 			continue
 		}

@@ -10,6 +10,7 @@ import (
 func fakeProc(t *testing.T, commandLine, network string, files map[string]string) string {
 	proc := write(t, t.TempDir(), map[string]string{
 		"7/cmdline": strings.ReplaceAll(commandLine, " ", "\x00") + "\x00", "7/ns/other": "", "self/ns/other": "", "2/cmdline": "",
+		"7/status": "Name:\tkubelet\nState:\tS (sleeping)\nUid:\t0\t0\t0\t0\n",
 	})
 	write(t, proc+"/7/root", files)
 	for link, target := range map[string]string{"self/ns/net": "host", "7/ns/net": network, "7/cwd": "/work"} {
@@ -50,5 +51,12 @@ func TestWhatIsNotTheKubelet(t *testing.T) {
 		if _, err := findKubelet(fakeProc(t, commandLine, network, nil)); err == nil {
 			t.Errorf("took %q in the %s network for the kubelet", commandLine, network)
 		}
+	}
+}
+
+func TestAUsersProcessIsNotTheKubelet(t *testing.T) {
+	proc := write(t, fakeProc(t, "kubelet", "host", nil), map[string]string{"7/status": "Name:\tkubelet\nUid:\t1000\t1000\t1000\t1000\n"})
+	if _, err := findKubelet(proc); err == nil {
+		t.Error("took it for the kubelet")
 	}
 }
