@@ -15,7 +15,7 @@ var configExtensions = strings.Fields(".conf .cfg .cnf .ini .yml .yaml .toml .js
 
 // Conventional says what a file is to a service by the usual places alone: its
 // configuration in /etc/NAME/, /etc/default/NAME or /opt/NAME/conf/, or its
-// program in a bin folder.
+// program in a bin folder, or its environment beside the units.
 func Conventional(file, service string) (config, program bool) {
 	name := fold(Family(service))
 	dir, base := path.Split(fold(file))
@@ -23,6 +23,9 @@ func Conventional(file, service string) (config, program bool) {
 	parent := folders[len(folders)-1]
 	if parent == "bin" || parent == "sbin" {
 		return false, base == name
+	}
+	if base == name+".service.env" || base == name+".env" && parent == "system" {
+		return false, true
 	}
 	if IsScratch(file) || slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool {
 		return slices.Contains(foreignFolders, folder) && folder != Family(service)
@@ -47,6 +50,11 @@ func Conventional(file, service string) (config, program bool) {
 // IsConfigName reports whether a file is named like a configuration file.
 func IsConfigName(file string) bool {
 	return slices.Contains(configExtensions, path.Ext(file)) || path.Base(file) == "config"
+}
+
+// IsKeyStore reports whether a file holds credentials that servers read once, as they start.
+func IsKeyStore(file string) bool {
+	return hasAnyWord(fold(path.Base(file)), "keytab keystore truststore jks p12") || hasAnyWord(fold(path.Base(path.Dir(file))), "keytab keytabs")
 }
 
 // IsScratch reports whether a file is in a temporary folder, or is a backup.

@@ -3,6 +3,8 @@ package effect
 import (
 	"path"
 	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect/product"
 )
 
 // ServiceName returns the canonical name of a unit: without ".service". Other
@@ -30,7 +32,17 @@ func SameService(a, b string) bool {
 	if isA && isB && familyA == familyB && (anyInstance(instanceA) || anyInstance(instanceB)) {
 		return true
 	}
-	return globMatches(a, b) || globMatches(b, a)
+	return globMatches(a, b) || globMatches(b, a) || differInUnknownPrefix(a, b) || differInUnknownPrefix(b, a)
+}
+
+// differInUnknownPrefix recognises "{{flavour}}-master-api" and "origin-master-api",
+// where the known part alone tells which product it is.
+func differInUnknownPrefix(a, b string) bool {
+	if !strings.HasPrefix(a, "{{") {
+		return false
+	}
+	_, known, _ := strings.Cut(a, "}}")
+	return len(known) > 1 && strings.HasSuffix(b, known) && product.OfService(a) != nil && product.OfService(a) == product.OfService(b)
 }
 
 func anyInstance(instance string) bool { return instance == "" || Unknown(instance) }

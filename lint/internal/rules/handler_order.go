@@ -36,7 +36,7 @@ func checkRestartBeforeReload(p *Pass) {
 				continue
 			}
 			unit := first(notifyingWrites(restart.Step), func(e *Event) bool { return e.Unit != nil })
-			if unit != nil && reloadedBetween(p, unit, restart) {
+			if unit != nil && reloadedBetween(p, changeBy(p, unit), restart) {
 				continue
 			}
 			p.Report(Finding{

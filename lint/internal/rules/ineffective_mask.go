@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
 )
@@ -24,7 +25,9 @@ func checkMasks(p *Pass) {
 	ledger := maskLedgerOf(p.Project)
 	ledger.addUnitFiles(p.Timeline)
 	for _, mask := range p.Of(effect.Mask) {
-		touchesFile := func(e *Event) bool { return e.Unit != nil && !e.Unit.DropIn && together(e, mask) }
+		touchesFile := func(e *Event) bool {
+			return e.Unit != nil && !e.Unit.DropIn && e.Service == mask.Service && together(e, mask)
+		}
 		switch earlier := last(before(p.About(mask.Service), mask), touchesFile); {
 		case earlier == nil:
 			ledger.addMask(unitMention{mask.Service, mask.Step.Pos, mask.Step.Play.Pattern, simulate.Groups(mask.On), p.Redact(mask.Service)})
@@ -32,7 +35,7 @@ func checkMasks(p *Pass) {
 			p.Report(blockedMask(mask.Service, mask.Step.Pos, earlier.Step.Pos, p.Describe(mask)))
 		}
 		later := first(after(p.About(mask.Service), mask), func(e *Event) bool {
-			return (e.Kind == effect.Unmask || e.ShadowsMask()) && together(e, mask)
+			return (e.Kind == effect.Unmask || e.ShadowsMask() && e.Service == mask.Service) && together(e, mask)
 		})
 		if later != nil && later.Kind == effect.Write {
 			p.Report(Finding{
@@ -116,7 +119,7 @@ func (l *maskLedger) addUnitFiles(t *simulate.Timeline) {
 	}
 	for _, e := range t.Events {
 		// A playbook that masks the unit itself has been judged with its conditions.
-		if e.ShadowsMask() && first(t.Events, func(m *Event) bool { return m.Kind == effect.Mask && m.Service == e.Service }) == nil {
+		if e.ShadowsMask() && simulate.ByDefault(e.When) != logic.False && first(t.Events, func(m *Event) bool { return m.Kind == effect.Mask && m.Service == e.Service }) == nil {
 			l.writes = append(l.writes, unitMention{service: e.Service, pos: e.Step.Pos, groups: simulate.Groups(e.On)})
 		}
 	}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/logic"
@@ -54,11 +55,15 @@ func dependsOn(p *Pass, e, restart, write *Event) bool {
 	case effect.Start:
 		return effect.AppliesHostSettings(restart.Service) && e.Service != restart.Service && e.Step.Role == write.Step.Role
 	}
+	if e.Kind == effect.Use && !sameRoleTree(e.Step, write.Step) {
+		return false
+	}
 	if e.Gone || e.Kind == effect.Probe && !e.Remote || e.Kind == effect.Wait && e.Path != "" && e.Service == "" || e.Delegate != "" && !e.Local {
 		return false
 	}
 	if e.Service != "" || e.Product() != nil && restart.Product() != nil {
-		return effect.SameService(e.Service, restart.Service) || e.Product() != nil && e.Product() == restart.Product()
+		namedAfter := isAnyService(restart.Service) && e.Service != "" && strings.Contains(restart.Service, e.Service)
+		return namedAfter || effect.SameService(e.Service, restart.Service) || e.Product() != nil && e.Product() == restart.Product()
 	}
 	// A request to a port of no known product, straight after the service is started, is a test of it.
 	start := last(before(p.Of(effect.Start), e), func(s *Event) bool { return s.Step.Play == e.Step.Play })
@@ -79,8 +84,7 @@ func reportLateFlush(p *Pass, write, use, restart *Event) {
 	}
 	finding := Finding{
 		Pos: use.Step.Pos, Hosts: p.Describe(write),
-		// A request that only reads or waits is harmless, unless it is the test that the change worked.
-		Weak:    use.Kind != effect.Uncordon && use.Kind != effect.Attach && !isSmokeTest(use, write),
+		Weak:    !needsTheChange(p, write, use, restart),
 		Message: name + " is used while its " + restart.Kind.String() + " is still pending, so it has its old configuration",
 		Trace: []Note{
 			at(write.Step, "changes %s, and notifies a handler", write.Path), at(use.Step, "%s", use.Effect),
@@ -97,7 +101,16 @@ func reportLateFlush(p *Pass, write, use, restart *Event) {
 	p.Report(finding)
 }
 
-func isSmokeTest(use, write *Event) bool {
-	return use.Kind != effect.Start && use.Step.Role == write.Step.Role && !use.Step.IgnoresErrors && !use.Step.NeverFails &&
-		(use.Port != 0 || use.Kind == effect.Use)
+// needsTheChange tells a use that goes wrong from one that the old settings
+// serve as well, as they do most requests.
+func needsTheChange(p *Pass, write, use, restart *Event) bool {
+	switch use.Kind {
+	case effect.Uncordon, effect.Attach, effect.Start:
+		return true
+	case effect.Use:
+		// Its author knows that the restart cannot wait, and has put the flush too late.
+		return slices.ContainsFunc(p.Steps[use.Step.Index:restart.Step.Index], func(s *Step) bool { return s.Flushes && s.Role == write.Step.Role })
+	}
+	// A test of the service passes or fails by what ran before the change.
+	return use.Step.Role == write.Step.Role && !use.Step.IgnoresErrors && !use.Step.NeverFails && use.Port != 0
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
-	"github.com/interlock/interlock/lint/internal/intent"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
@@ -29,12 +28,18 @@ func checkRestored(p *Pass) {
 		goesOn := first(after(p.Of(effect.Restart, effect.Reboot, effect.Install, effect.Start, effect.Migrate), out), func(e *Event) bool {
 			return logic.Possible(e.When, out.When) || e.Kind == effect.Migrate
 		})
-		if elsewhere == nil && (goesOn == nil || out.Kind == effect.Mask && !p.Intent.Has(intent.Upgrade)) {
+		if out.Kind == effect.Mask {
+			// Most masks retire a unit. One that is worked on afterwards is meant to come back.
+			goesOn = first(after(p.Of(effect.Start, effect.Restart, effect.Install), out), func(e *Event) bool {
+				return (effect.SameService(e.Service, out.Service) || e.Name == out.Service) && together(e, out)
+			})
+		}
+		if elsewhere == nil && goesOn == nil {
 			continue
 		}
 		finding := Finding{
 			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern,
-			Weak: p.Standalone || elsewhere == nil && out.Kind == effect.Mask ||
+			Weak: p.Standalone || elsewhere == nil && goesOn.Kind == effect.Install && out.Kind == effect.Mask ||
 				slices.ContainsFunc(p.Steps[out.Step.Index:], func(s *Step) bool { return s.Unresolved }) ||
 				first(after(p.Of(effect.Opaque), out), func(e *Event) bool { return e.Names(undoneBy[out.Kind].String()) }) != nil,
 			Message: subjectOf(out) + " is still " + outOfServiceState[out.Kind] + " when the playbook ends",

@@ -17,7 +17,8 @@ var _ = register(&Rule{
 func checkRescues(p *Pass) {
 	for _, out := range takenOut(p) {
 		back := undos(p, out, false)
-		if out.Kind == effect.Hold || len(back) == 0 || len(undos(p, out, true)) > 0 || slices.ContainsFunc(back, func(e *Event) bool { return runsAlways(e.Step) }) {
+		// A hold is meant to outlast a failure, and a backend that failed is best left out.
+		if out.Kind == effect.Hold || out.Kind == effect.Detach || len(back) == 0 || len(undos(p, out, true)) > 0 || slices.ContainsFunc(back, func(e *Event) bool { return runsAlways(e.Step) }) {
 			continue
 		}
 		// After a failed upgrade a node may be better off out of service. After a failed drain it is not: nothing has changed yet.

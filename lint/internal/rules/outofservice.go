@@ -28,6 +28,10 @@ func takenOut(p *Pass) []*Event {
 			if e.Step.OnFailure() || p.Intent.At(e.Step).Has(intent.Reset) {
 				continue
 			}
+			// One task that can do either only sets the state that the user asked for.
+			if first(e.Step.Events, func(other *Event) bool { return other.Kind == undoneBy[e.Kind] && !logic.Possible(other.When, e.When) }) != nil {
+				continue
+			}
 			if e.Kind == effect.Drain && slices.ContainsFunc(events, func(earlier *Event) bool {
 				return earlier.Kind == effect.Cordon && earlier.Step.Pos.Path == e.Step.Pos.Path && earlier.Step.Play == e.Step.Play && logic.Possible(earlier.When, e.When)
 			}) {

@@ -76,15 +76,25 @@ func (o *ownership) find(write *Event) []owner {
 		}
 		return []owner{{service: write.Service, firm: write.Unit != nil, why: "it defines the service"}}
 	}
-	if _, role := product.OfPath(write.Path); role == product.Watched || role == product.Data || effect.IsScratch(write.Path) {
+	_, role := product.OfPath(write.Path)
+	if role == product.Watched || role == product.Data {
 		return nil
 	}
-	for _, evidence := range []func(*Event) []owner{o.namedByUnit, o.sameFileNotifies, o.ofProduct, o.byConvention, o.neighboursNotify} {
+	if owners := o.namedByUnit(write); owners != nil || effect.IsScratch(write.Path) || isSpareCopy(write) {
+		return owners
+	}
+	for _, evidence := range []func(*Event) []owner{o.sameFileNotifies, o.ofProduct, o.byConvention, o.neighboursNotify, o.keysAmongConfiguration} {
 		if owners := evidence(write); owners != nil {
 			return owners
 		}
 	}
 	return nil
+}
+
+// isSpareCopy recognises a file that is copied under a name made from its own.
+func isSpareCopy(write *Event) bool {
+	stem := strings.TrimSuffix(write.From, path.Ext(write.From))
+	return write.From != "" && path.Dir(write.From) == path.Dir(write.Path) && strings.HasPrefix(write.Path, stem) && len(write.Path) > len(write.From)
 }
 
 func (o *ownership) declared(write *Event) (owners []owner) {
@@ -144,7 +154,12 @@ func (o *ownership) ofProduct(write *Event) (owners []owner) {
 
 func (o *ownership) byConvention(write *Event) (owners []owner) {
 	for _, service := range o.managed {
-		if config, program := effect.Conventional(write.Path, service); config || program {
+		config, program := effect.Conventional(write.Path, service)
+		// A product's table names its server, which is often not the program called after it.
+		if known := product.OfService(service); program && known != nil && known.Binaries != "" && !effect.IsConfigName(write.Path) {
+			continue
+		}
+		if config || program {
 			owners = append(owners, owner{service: service, reloadable: config, firm: true, why: "the file is named after it"})
 		}
 	}
@@ -156,13 +171,37 @@ func (o *ownership) neighboursNotify(write *Event) (owners []owner) {
 	if strings.Count(folder, "/") < 2 && !effect.Unknown(folder) {
 		return nil
 	}
+	// A folder that also holds files which need no restart proves little.
+	exception := !slices.ContainsFunc(o.p.Of(effect.Write), func(other *Event) bool {
+		return path.Dir(other.Path) == folder && other.Path != write.Path && len(other.Step.Notifies) == 0
+	})
 	for _, other := range o.byFolder[folder] {
 		if other.Step.Pos.Path == write.Step.Pos.Path && other.Service == "" {
 			alike := path.Ext(other.Path) == path.Ext(write.Path) && effect.IsConfigName(write.Path)
 			for _, service := range refreshedBy(other.Step) {
-				owners = addOwner(owners, owner{service: service, reloadable: true, firm: alike, why: "the tasks that write beside it notify it"})
+				if exception || strings.Contains(write.Path, effect.Family(service)) {
+					owners = addOwner(owners, owner{service: service, reloadable: true, firm: alike && exception, why: "the tasks that write beside it notify it"})
+				}
 			}
 		}
+	}
+	return owners
+}
+
+// keysAmongConfiguration gives a key store to the one service that the other tasks of its file notify.
+func (o *ownership) keysAmongConfiguration(write *Event) (owners []owner) {
+	if !effect.IsKeyStore(write.Path) {
+		return nil
+	}
+	for _, other := range o.p.Of(effect.Write) {
+		if other.Step.Pos.Path == write.Step.Pos.Path && other.Step.Via == write.Step.Via {
+			for _, service := range refreshedBy(other.Step) {
+				owners = addOwner(owners, owner{service: service, firm: true, why: "the tasks that configure it alongside notify it"})
+			}
+		}
+	}
+	if len(owners) > 1 {
+		return nil
 	}
 	return owners
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/logic"
@@ -37,6 +38,12 @@ func checkSwallowedProbes(p *Pass) {
 		for _, field := range simulate.FieldsIn(step.Aborts) {
 			delete(swallowed, field.Step)
 		}
+		// So has one that reads what the error says.
+		for _, read := range step.Reads {
+			if read.Result != nil && (strings.HasPrefix(read.Field, "stderr") || read.Field == "msg") {
+				delete(swallowed, read.Result.Step)
+			}
+		}
 		change := first(step.Events, func(e *Event) bool { return e.ChangesData() || e.Kind == effect.Bootstrap || e.Kind == effect.Reset })
 		if change == nil {
 			continue
@@ -56,7 +63,7 @@ func checkSwallowedProbes(p *Pass) {
 
 func checkTestOfNoFailure(p *Pass, step *Step) {
 	for _, read := range step.Reads {
-		if read.Result != nil && read.Field == "failed" && read.Result.Step.NeverFails && logic.Possible(read.When) {
+		if read.Result != nil && read.Field == "failed" && read.Result.Step.NeverFails && !read.Result.Step.Retries && logic.Possible(read.When) {
 			p.Report(Finding{
 				Pos: step.Pos, Hosts: step.Play.Pattern,
 				// Where the same condition looks at other fields too, the test is only idle.

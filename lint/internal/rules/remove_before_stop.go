@@ -37,7 +37,6 @@ func checkRemovals(p *Pass) {
 		}
 		finding := Finding{
 			Pos: removal.Step.Pos, Hosts: p.Describe(removal), Cause: service,
-			Weak:    stop == nil && running == nil,
 			Message: "the " + what + " of " + service + " is removed while it runs",
 			Trace:   []Note{at(removal.Step, "%s is removed, and nothing has stopped %s", removal.Path, service)},
 			Help:    "stop " + service + " first",
@@ -47,7 +46,7 @@ func checkRemovals(p *Pass) {
 			finding.Trace = append(finding.Trace, at(stop.Step, "stopped only here"))
 		case running != nil:
 			finding.Trace = slices.Insert(finding.Trace, 0, at(running.Step, "started here"))
-		case !othersAreStopped(p, removal):
+		case !othersAreStopped(p, removal) || hasTimer(removal):
 			continue // nothing shows that it runs
 		}
 		p.Report(finding)
@@ -91,4 +90,9 @@ func othersAreStopped(p *Pass, removal *Event) bool {
 	return slices.ContainsFunc(removal.Step.Events, func(other *Event) bool {
 		return other.Unit != nil && other != removal && last(before(p.About(other.Service), other), func(e *Event) bool { return e.Kind == effect.Stop }) != nil
 	})
+}
+
+// hasTimer recognises a job, which runs only for a moment, by the timer that goes with it.
+func hasTimer(removal *Event) bool {
+	return first(removal.Step.Events, func(e *Event) bool { return e.Service == removal.Service+".timer" }) != nil
 }

@@ -50,7 +50,7 @@ func (r *Result) Attr(name string) jinja.Value {
 		return r.Skipped
 	case name == "skipped" || r.Skipped && name != "skip_reason":
 		return jinja.Undefined{Name: name, Owner: r}
-	case name == "failed" && r.Step.NeverFails:
+	case name == "failed" && r.Step.NeverFails && !r.Step.Retries: // running out of retries fails it all the same
 		return false
 	case name == "failed":
 		return boolValue(r.Step.mayHaveFailed())
@@ -65,7 +65,7 @@ func (s *Step) mayHaveFailed() *logic.Cond {
 			return didFail(s)
 		}
 	}
-	if s.IgnoresErrors || s.When == nil {
+	if s.IgnoresErrors || s.NeverFails || s.When == nil {
 		return didFail(s)
 	}
 	return logic.False

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,13 +70,19 @@ func (t *Timeline) findHidden() {
 	slices.SortFunc(t.hidden, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 }
 
-// Redact hides in a text what came from tasks under no_log.
+// Redact makes a text fit to show. It hides what came from tasks under no_log,
+// and drops the marks that only tell placeholders apart.
 func (t *Timeline) Redact(text string) string {
 	for _, subject := range t.hidden {
 		text = replaceWord(text, subject, "(no_log)")
 	}
-	return text
+	if !strings.Contains(text, "#") {
+		return text
+	}
+	return placeholderMark.ReplaceAllString(text, "}}")
 }
+
+var placeholderMark = regexp.MustCompile(`#[0-9a-z]+\}\}`)
 
 // replaceWord replaces a text only where it is not part of a longer word.
 func replaceWord(text, word, replacement string) string {

@@ -1,0 +1,103 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+// change is a run in which one write changes its file, and nothing else
+// changes unless it must.
+type change struct {
+	write *Event
+	// steps are the write's own, and those that change whenever it does.
+	steps []*Step
+}
+
+func changeBy(p *Pass, write *Event) change {
+	c := change{write: write, steps: []*Step{write.Step}}
+	for _, part := range write.On.Conjuncts() {
+		if atom, holds := part.Literal(); atom != nil && holds {
+			if other, ok := atom.Origin.(simulate.DidChange); ok {
+				c.steps = append(c.steps, other.Step)
+			}
+		}
+	}
+	// A file that is written whole and then edited changes twice in every run.
+	if write.Edit {
+		if whole := last(before(writesTo(p, write.Path), write), func(e *Event) bool { return !e.Edit && !e.IfAbsent && together(e, write) }); whole != nil {
+			c.steps = append(c.steps, whole.Step)
+		}
+	}
+	return c
+}
+
+func writesTo(p *Pass, file string) []*Event {
+	return shared(p, "writes by path", func(p *Pass) map[string][]*Event {
+		writes := map[string][]*Event{}
+		for _, e := range p.Of(effect.Write) {
+			writes[e.Path] = append(writes[e.Path], e)
+		}
+		return writes
+	})[file]
+}
+
+// leadsTo is a condition in that run, and whether it depends on the change.
+func (c change) leadsTo(when *logic.Cond) (result *logic.Cond, follows bool) {
+	result = logic.Substitute(when, func(atom *logic.Atom) *logic.Cond {
+		switch origin := atom.Origin.(type) {
+		case simulate.DidFail:
+			return logic.False
+		case simulate.DidChange:
+			changes := slices.Contains(c.steps, origin.Step) || c.mayBeNoticedBy(origin.Step)
+			follows = follows || changes
+			return logic.Bool(changes)
+		}
+		return nil
+	})
+	return result, follows
+}
+
+// mayBeNoticedBy recognises a later task that changes nothing the linter knows
+// of, and whose change is acted on: it compares what runs with what should.
+func (c change) mayBeNoticedBy(step *Step) bool {
+	return step.Index > c.write.Step.Index && step.Play == c.write.Step.Play && step.Handler == nil && len(step.Notifies) > 0 &&
+		first(step.Events, func(e *Event) bool { return e.Kind != effect.Opaque && e.Kind != effect.Probe }) == nil && sameRoleTree(step, c.write.Step)
+}
+
+// sameRoleTree reports whether two steps belong to one role of the play, or to roles that it includes.
+func sameRoleTree(a, b *Step) bool {
+	root := func(role *simulate.RoleUse) *simulate.RoleUse {
+		for role != nil && role.Parent != nil {
+			role = role.Parent
+		}
+		return role
+	}
+	return root(a.Role) == root(b.Role)
+}
+
+// isFirstInstall recognises a write that happens only while something is absent.
+func isFirstInstall(write *Event) bool {
+	return slices.ContainsFunc(write.When.Conjuncts(), func(c *logic.Cond) bool {
+		atom, holds := c.Literal()
+		if atom == nil {
+			return false
+		}
+		_, isValue := atom.Origin.(*jinja.Symbol)
+		return isValue && !holds && strings.HasSuffix(atom.Subject, ".exists")
+	})
+}
+
+// isDown reports whether the run has stopped a service, and not started it again, when an event comes.
+func isDown(p *Pass, service string, e *Event) bool {
+	latest := last(before(p.About(service), e), func(other *Event) bool {
+		return other.Stops() && logic.Possible(other.On, e.On) && (!other.Step.OnFailure() || e.Step.OnFailure()) ||
+			(other.Starts() || other.Kind == effect.Release) && !other.Step.OnFailure() && together(other, e)
+	})
+	held := last(before(p.About(service), e), func(other *Event) bool { return other.Kind == effect.Hold || other.Kind == effect.Release })
+	return latest != nil && latest.Stops() || held != nil && held.Kind == effect.Hold
+}

@@ -1,0 +1,86 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+type answer int
+
+const (
+	no answer = iota
+	perhaps
+	yes
+)
+
+// isProvidedFor reports whether the write's author acts on its change: what
+// follows from it restarts something, or does what is not understood.
+func isProvidedFor(p *Pass, c change) bool {
+	write := c.write
+	if slices.ContainsFunc(write.Step.Notifies, func(n *simulate.Notification) bool { return len(n.Runs) == 0 }) {
+		return true // missing or switched off, which is for other rules
+	}
+	acts := func(e *Event) bool {
+		return e.Changes() && e.Kind != effect.DaemonReload && e.Kind != effect.Enable && (e.Kind != effect.Start || e.Converges)
+	}
+	return slices.ContainsFunc(caused(write.Step), func(handler *Step) bool {
+		return handler.Unresolved || len(handler.Events) == 0 && len(handler.Notifies) == 0 || slices.ContainsFunc(handler.Events, acts)
+	}) || write.Step.Register != "" && first(after(p.Of(effect.Restart, effect.Reload, effect.Opaque), write), func(e *Event) bool {
+		return slices.ContainsFunc(e.Step.Reads, func(read simulate.Read) bool {
+			return read.Result != nil && read.Result.Step == write.Step && read.Field == "changed"
+		})
+	}) != nil
+}
+
+// takenUp looks for something after a change that makes the service read the file.
+func takenUp(p *Pass, c change, o owner) (best answer) {
+	written := simulate.NoFailure(c.write.On)
+	for _, e := range inRunOrder(slices.Concat(after(p.About(o.service), c.write), after(p.Of(effect.Reboot), c.write))) {
+		if e.Kind != effect.Restart && e.Kind != effect.Reboot && !e.Stops() && !e.Converges && (e.Kind != effect.Reload || !o.reloadable) {
+			continue
+		}
+		switch when, follows := c.leadsTo(e.On); {
+		case !logic.Possible(written, when):
+		case follows || logic.Implies(simulate.WhateverHost(simulate.ByDefault(written)), simulate.WhateverHost(simulate.ByDefault(when))):
+			return yes
+		case e.Kind != effect.Reboot && simulate.Together(written, when) && (!o.reloadable || !needsNewVersion(logic.Given(when, written))):
+			best = perhaps
+		}
+	}
+	if best == no && mayBeCuredUnseen(p, c, o.service) {
+		return perhaps
+	}
+	return best
+}
+
+// needsNewVersion recognises the condition of a restart that belongs to an
+// upgrade, which a change of configuration alone does not meet.
+func needsNewVersion(when *logic.Cond) bool {
+	return slices.ContainsFunc(when.Conjuncts(), func(part *logic.Cond) bool {
+		atom, holds := part.Literal()
+		return atom != nil && !holds && strings.Contains(atom.Subject, "version") && (atom.Equals != "" || strings.Contains(atom.Subject, " == "))
+	})
+}
+
+// mayBeCuredUnseen looks for a later task that is not understood and could restart the service.
+func mayBeCuredUnseen(p *Pass, c change, service string) bool {
+	unresolved := shared(p, "last unresolved step", func(p *Pass) int {
+		for _, step := range slices.Backward(p.Steps) {
+			if step.Unresolved {
+				return step.Index
+			}
+		}
+		return -1
+	})
+	return unresolved > c.write.Step.Index || first(after(p.Of(effect.Opaque, effect.Restart), c.write), func(e *Event) bool {
+		if !e.Names(service) && (e.Kind != effect.Restart || !isAnyService(e.Service)) {
+			return false
+		}
+		when, _ := c.leadsTo(e.On)
+		return simulate.Together(c.write.On, when)
+	}) != nil
+}
