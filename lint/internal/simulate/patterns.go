@@ -100,7 +100,7 @@ func (v *hostView) matchTerm(term inventory.Term) target {
 	}
 	for _, group := range v.addedGroups(term) {
 		maybe := v.members(group)
-		if onlyHosts(maybe) {
+		if onlyHosts(maybe) && v.added[group] == nil {
 			continue
 		}
 		if term.Subscript != nil {
