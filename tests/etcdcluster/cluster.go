@@ -45,6 +45,8 @@ type Cluster struct {
 
 	t    testing.TB
 	http *http.Client
+	// v3Auth is set once v3 wants the login. Until then, 3.1 refuses it.
+	v3Auth bool
 }
 
 // Start starts a cluster and waits until every member serves.
@@ -201,10 +203,11 @@ func (c *Cluster) client(endpoints []string) *clientv3.Client {
 }
 
 func (c *Cluster) dial(endpoints []string, timeout time.Duration) (*clientv3.Client, error) {
-	return clientv3.New(clientv3.Config{
-		Endpoints: endpoints, TLS: c.Certs.config, Username: c.User, Password: c.Password,
-		DialTimeout: timeout, Logger: zap.NewNop(), MaxCallSendMsgSize: 64 << 20,
-	})
+	config := clientv3.Config{Endpoints: endpoints, TLS: c.Certs.config, DialTimeout: timeout, Logger: zap.NewNop(), MaxCallSendMsgSize: 64 << 20}
+	if c.v3Auth {
+		config.Username, config.Password = c.User, c.Password
+	}
+	return clientv3.New(config)
 }
 
 // Leader returns the member that leads.
@@ -241,7 +244,7 @@ func (c *Cluster) EnableV3Auth(password string) {
 	check(client.UserAdd(ctx, "root", password))
 	check(client.UserGrantRole(ctx, "root", "root"))
 	check(client.AuthEnable(ctx))
-	c.User, c.Password = "root", password
+	c.User, c.Password, c.v3Auth = "root", password, true
 }
 
 // Eventually waits until try succeeds.

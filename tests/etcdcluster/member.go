@@ -37,7 +37,7 @@ type Member struct {
 	paused  bool
 }
 
-// Program returns the path of "etcd", "etcdctl" (up to 3.4) or "etcdutl" (3.6).
+// Program returns the path of "etcd", "etcdctl" (up to 3.4) or "etcdutl" (from 3.5).
 func Program(t testing.TB, version, name string) string {
 	t.Helper()
 	return need.Tool(t, "etcd-"+version+"/bin/"+name)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -210,9 +211,24 @@ func (r *round) migrate() {
 		if succeeded(got) || r.recordedAsFinished() {
 			r.v3 = maps.Clone(r.v2)
 			r.wantV3(r.v3)
+			same(r.t, "changed: whether the key with a TTL expires", strings.Contains(r.leased(), `"ttl"`), r.hasLease())
 		}
 		return succeeded(got)
 	})
+}
+
+// leased returns v2's answer for the key that was given a TTL.
+func (r *round) leased() (answer string) {
+	r.Eventually("v2 to be read", func() (err error) {
+		_, answer, err = r.Members[0].Request(http.MethodGet, etcdcluster.V2Path(r.folder+"/leased"), "")
+		return err
+	})
+	return answer
+}
+
+func (r *round) hasLease() bool {
+	kvs := r.get(r.folder + "/leased").Kvs
+	return len(kvs) > 0 && kvs[0].Lease != 0
 }
 
 // useV3 plays a client that has switched to v3.

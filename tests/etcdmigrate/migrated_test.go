@@ -5,9 +5,11 @@ package etcdmigrate
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -90,6 +92,36 @@ func TestTTLsBecomeLeases(t *testing.T) {
 		if got := s.leaseOf(key); got > want+3 || got < want*9/10 {
 			t.Errorf("%s has a lease of %d s, want %d", key, got, want)
 		}
+	}
+}
+
+func TestTheOpenShiftProfile(t *testing.T) {
+	s := solo(t)
+	want := map[string]int64{
+		"/kubernetes.io/events/e": 3600, "/kubernetes.io/masterleases/m": 10, "/kubernetes.io/pods/p": 0,
+		"/openshift.io/oauth/accesstokens/t": 86400, "/openshift.io/oauth/authorizetokens/t": 500, "/openshift.io/leases/controllers": 30,
+	}
+	for key := range want {
+		s.SetV2(key, "x")
+	}
+	s.look("surveyed").unchanged().warns("profile")
+	same(t, "leases", 5, s.run("migrated", options{"profile": "openshift"}).changed().Leases)
+	for _, key := range slices.Sorted(maps.Keys(want)) {
+		if got := s.leaseOf(key); got > want[key]+1 || got < want[key]/2 {
+			t.Errorf("%s has a lease of %d s, want %d", key, got, want[key])
+		}
+	}
+}
+
+func TestEachKeyGetsItsOwnLifetime(t *testing.T) {
+	s := solo(t)
+	const keys = 60
+	for i := range keys {
+		s.SetV2(fmt.Sprint("/tokens/", i), "x", fmt.Sprint("ttl=", 1000*(i+1)))
+	}
+	same(t, "leases", keys, s.run("migrated").changed().Leases)
+	for i := range keys {
+		same(t, fmt.Sprint("the lease of key ", i, ", in thousands"), int64(i+1), (s.leaseOf(fmt.Sprint("/tokens/", i))+500)/1000)
 	}
 }
 
@@ -239,6 +271,28 @@ func TestHiddenKeys(t *testing.T) {
 	same(t, "with it", []string{"/app/_lock/_inner", "/app/_new"}, s.look("migrated", found).fails("written_since").Written)
 }
 
+// etcd 3.6 starts without them, and no folder is left over to show that they were there.
+func TestHiddenKeysAtTheTopAreNeverPassedOverInSilence(t *testing.T) {
+	s := solo(t)
+	s.SetV2("/_coreos.com/fleet/unit", "x")
+	for _, state := range []string{"surveyed", "migrated", "purged"} {
+		s.look(state, s.newBackup()).unchanged().warns("could not be listed", "/_coreos.com")
+	}
+	s.fill("/app", 3)
+	s.run("migrated").changed()
+	s.look("surveyed").unchanged().warns("could not be listed", "/_coreos.com")
+	r := s.run("migrated", options{"hidden_keys": "/_coreos.com"}).changed()
+	same(t, "copied, and the warnings", []int{1, 1}, []int{r.Copied, len(r.Warnings)})
+}
+
+func TestARerunWithoutDataDirKeepsTheHiddenCopies(t *testing.T) {
+	s := solo(t)
+	data := union(s.fill("/app", 20), s.set(pairs{"/_top/k": "x"}))
+	s.at(verifying, (*process).kill, "migrated", options{"data_dir": s.Members[0].DataDir})
+	s.run("migrated").changed()
+	s.wantV3(data)
+}
+
 func TestAWrongDataDirIsRefused(t *testing.T) {
 	s := solo(t)
 	stale := filepath.Join(t.TempDir(), "copy")
@@ -256,7 +310,7 @@ func TestDataThatAPlainCopyGetsWrong(t *testing.T) {
 	s := solo(t)
 	s.set(pairs{"/vault/core/.keyring": "x", "/calico/v1/config": "x", "/bin/value": "a\xffb", "/bin/dir\xfe/k": "x"})
 	s.look("surveyed").unchanged().warns("Vault", "Calico", "invalid UTF-8", `"/bin/value"`)
-	s.look("purged", s.newBackup(), options{"require_migrated": false}).fails("invalid_names")
+	s.look("purged", s.newBackup(), options{"require_migrated": false}).fails("invalid_names").warns("invalid UTF-8", `"/bin/value"`)
 	s.set(pairs{"/twins/\xfe": "1", "/twins/\xff": "2", "/interlock/k": "x"})
 	s.look("migrated").fails("colliding_keys", "reserved_keys")
 	s.run("migrated", options{"prefixes": "/bin"}).changed()
@@ -323,11 +377,13 @@ func TestV2SwitchedOff(t *testing.T) {
 	same(t, "the revision", revision, s.revision())
 }
 
-func TestANewerRecordIsRefused(t *testing.T) {
-	s := solo(t)
-	s.fill("/app", 3)
-	s.putV3("/interlock/etcd_migrate/migrations/x", `{"version":2,"state":{}}`)
-	s.look("migrated").fails("version 2", "newer release")
+func TestASurveyNamesEveryBlockerAtOnce(t *testing.T) {
+	s := solo(t, "--quota-backend-bytes=2000000")
+	s.set(pairs{"/app/huge": strings.Repeat("x", 3<<20), "/interlock/k": "x"})
+	s.putV3("/app/live", "x")
+	want := []string{"quota", "request_size", "reserved_keys", "v3_in_use"}
+	same(t, "the survey's", want, names(s.look("surveyed").unchanged().Blockers))
+	same(t, "check mode's", want, names(s.look("migrated", checkMode).changed().warns("a real run would fail").Blockers))
 }
 
 func TestProgressAndASecondRun(t *testing.T) {

@@ -124,6 +124,16 @@ func TestPurgeDeletesNothingWithoutABackup(t *testing.T) {
 	same(t, "the other file", "mine", string(text))
 }
 
+func TestABackupThatExistsMustHoldAllThatIsPurged(t *testing.T) {
+	s := solo(t)
+	s.fill("/app", 5)
+	backup := s.newBackup()
+	s.run("purged", backup, leftovers).changed()
+	s.V2(http.MethodPut, "/v2/keys/later", "dir=true")
+	s.V2(http.MethodPut, "/v2/auth/users/newcomer", `{"user":"newcomer","password":"x"}`)
+	s.look("purged", backup, options{"purge_auth": true}).fails("never overwritten", "/later", "newcomer")
+}
+
 func TestAnUnfinishedCopyOutlivesAPurge(t *testing.T) {
 	s := solo(t)
 	data := s.fill("/app", 30)

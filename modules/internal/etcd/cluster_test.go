@@ -4,6 +4,7 @@ package etcd
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -74,5 +75,55 @@ func TestRefusalsNameTheCure(t *testing.T) {
 		if err := put(t, open(t, options)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "within") {
 			t.Errorf("got %v, want %q at once", err, want)
 		}
+	}
+}
+
+func TestARequestNeverMovesToAnotherCluster(t *testing.T) {
+	t.Parallel()
+	ours, other := etcdcluster.Start(t, etcdcluster.Config{Members: 1}), etcdcluster.Start(t, etcdcluster.Config{Members: 1})
+	c := open(t, spec.EtcdOptions{Endpoints: append(ours.Endpoints(), other.Endpoints()...)})
+	read := func(ctx context.Context, e *Endpoint) error {
+		_, err := e.Get(ctx, "/k")
+		return err
+	}
+	if err := read(t.Context(), connected(t, c.Endpoints()[0])); err != nil {
+		t.Fatal(err)
+	}
+	ours.StopAll()
+	if err := c.Do(t.Context(), "read", read); !errors.Is(err, ErrOtherCluster) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func connected(t *testing.T, e *Endpoint) *Endpoint {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if err := e.Connect(ctx); err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+func TestAuthEnabled(t *testing.T) {
+	for _, version := range []string{"3.1", "3.4", "3.6"} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			servers := etcdcluster.Start(t, etcdcluster.Config{Version: version, Members: 1})
+			check := func(want bool, logins ...string) {
+				for _, login := range logins {
+					got, err := open(t, spec.EtcdOptions{Endpoints: servers.Endpoints(), User: login}).AuthEnabled(t.Context())
+					if got != want || err != nil {
+						t.Errorf("as %q: got %t, %v, want %t", login, got, err, want)
+					}
+				}
+			}
+			check(false, "", "root:secret")
+			servers.EnableV3Auth("secret")
+			check(true, "", "root:secret")
+			if err := put(t, open(t, spec.EtcdOptions{Endpoints: servers.Endpoints(), User: "root:wrong"})); err == nil || !strings.Contains(err.Error(), "refused the login") {
+				t.Errorf("a wrong password: %v", err)
+			}
+		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
@@ -31,7 +32,7 @@ type Endpoint struct {
 	dialling chan struct{}
 }
 
-func newEndpoint(url string, secure *tls.Config, options spec.EtcdOptions) *Endpoint {
+func newEndpoint(url string, secure *tls.Config, options spec.EtcdOptions, cluster *identity) *Endpoint {
 	e := &Endpoint{URL: url, dialling: make(chan struct{}, 1)}
 	e.HTTP = &http.Client{
 		Transport:     &http.Transport{TLSClientConfig: secure.Clone(), MaxIdleConnsPerHost: 64, DisableCompression: true},
@@ -46,7 +47,7 @@ func newEndpoint(url string, secure *tls.Config, options spec.EtcdOptions) *Endp
 		DialKeepAliveTimeout: 10 * time.Second,
 		DialOptions: []grpc.DialOption{
 			grpc.WithNoProxy(),
-			grpc.WithChainUnaryInterceptor(failFast),
+			grpc.WithChainUnaryInterceptor(failFast, cluster.check),
 			grpc.WithConnectParams(grpc.ConnectParams{
 				Backoff:           backoff.Config{BaseDelay: retryPause, Multiplier: 1.5, MaxDelay: time.Second},
 				MinConnectTimeout: 20 * time.Second,
@@ -83,6 +84,9 @@ func (e *Endpoint) Connect(ctx context.Context) error {
 	deadline, _ := ctx.Deadline()
 	config.DialTimeout = max(time.Until(deadline), time.Millisecond)
 	client, err := clientv3.New(config)
+	if errors.Is(err, rpctypes.ErrAuthFailed) {
+		client, err = connectWithoutAuth(ctx, config, err)
+	}
 	if err != nil {
 		return Explain(err)
 	}

@@ -36,6 +36,7 @@ type Cluster struct {
 
 	endpoints []*Endpoint
 	current   atomic.Int64
+	identity  identity
 
 	options spec.EtcdOptions
 	tls     *tls.Config
@@ -83,7 +84,7 @@ func (c *Cluster) At(text string) (*Endpoint, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.known[address] == nil {
-		c.known[address] = newEndpoint(address, c.tls, c.options)
+		c.known[address] = newEndpoint(address, c.tls, c.options, &c.identity)
 	}
 	return c.known[address], nil
 }

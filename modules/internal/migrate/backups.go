@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -27,14 +28,15 @@ func v3Item(kv *mvccpb.KeyValue) backup.Item {
 	return backup.Item{Key: string(kv.Key), Value: string(kv.Value), Index: uint64(kv.ModRevision), Lease: kv.Lease}
 }
 
-// fingerprints are the keys that were read back from a backup, each with its
+// fingerprints are the items that were read back from a backup, a key with its
 // value and index.
 type fingerprints map[[16]byte]struct{}
 
 func fingerprint(item backup.Item) [16]byte {
 	digest := sha256.New()
 	digestPair(digest, item.Key, item.Value)
-	fmt.Fprint(digest, item.Index)
+	digestPair(digest, string(item.User), string(item.Role))
+	fmt.Fprint(digest, item.Dir, item.Index)
 	return [16]byte(digest.Sum(nil))
 }
 
@@ -51,7 +53,7 @@ func (r *run) reportBackups(places []place) {
 	}
 }
 
-// readBack requires that the backup is whole and holds every key of items.
+// readBack requires that the backup is whole and holds all of items.
 func (r *run) readBack(ctx context.Context, store string, items iter.Seq2[backup.Item, error]) (fingerprints, error) {
 	held := fingerprints{}
 	header, err := backup.Read(r.options.Backup, func(item backup.Item) error {
@@ -69,8 +71,8 @@ func (r *run) readBack(ctx context.Context, store string, items iter.Seq2[backup
 		if err != nil {
 			return nil, err
 		}
-		if item.Key != "" && !item.Dir && !held.has(item) {
-			lacking.add(item.Key)
+		if !held.has(item) {
+			lacking.add(cmp.Or(item.Key, string(item.User), string(item.Role)))
 		}
 	}
 	if lacking.count > 0 {

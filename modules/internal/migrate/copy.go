@@ -131,7 +131,7 @@ func (c *copier) migrate(ctx context.Context) (err error) {
 		defer func() { done += int64(len(batch)) }()
 		return c.progress(ctx, "copying", done)
 	}, c.copyBatch)
-	c.result.Leases = c.leases.granted
+	c.result.Leases = c.leases.granted.Load()
 	if err != nil {
 		return err
 	}
@@ -181,7 +181,7 @@ func (c *copier) tryBatch(ctx context.Context, batch []v2.Node, current []*mvccp
 	marker := batchesKey + c.migration.id + "/" + newID()
 	conditions := []clientv3.Cmp{c.lock.held(), unchanged(marker, nil)}
 	var ops []clientv3.Op
-	var copied, removed int64
+	var copies []v2.Node
 	for i, node := range batch {
 		switch verdict := c.judge(node, current[i]); {
 		case verdict == leave, verdict == conflict && c.options.OnConflict == "keep":
@@ -190,22 +190,24 @@ func (c *copier) tryBatch(ctx context.Context, batch []v2.Node, current []*mvccp
 			return writtenInV3(node.Key)
 		case verdict == remove:
 			ops = append(ops, clientv3.OpDelete(node.Key))
-			removed++
 		default:
-			lease, err := c.leases.get(ctx, node)
-			if err != nil {
-				return err
-			}
-			ops = append(ops, clientv3.OpPut(node.Key, node.Value, clientv3.WithLease(lease)))
-			copied++
+			copies = append(copies, node)
 		}
 		conditions = append(conditions, unchanged(node.Key, current[i]))
 	}
-	if len(ops) == 0 {
+	copied, removed := int64(len(copies)), int64(len(ops))
+	if copied+removed == 0 {
 		return nil
 	}
-	ops = append(ops, clientv3.OpPut(marker, `{"version":1}`))
-	err := c.cluster.Do(ctx, "copy keys to v3", func(ctx context.Context, e *etcd.Endpoint) error {
+	leases, err := c.leases.of(ctx, copies)
+	if err != nil {
+		return err
+	}
+	for i, node := range copies {
+		ops = append(ops, clientv3.OpPut(node.Key, node.Value, clientv3.WithLease(leases[i])))
+	}
+	ops = append(ops, putJSON(marker, batchMarker{recordVersion}))
+	err = c.cluster.Do(ctx, "copy keys to v3", func(ctx context.Context, e *etcd.Endpoint) error {
 		response, err := e.Txn(ctx).If(conditions...).Then(ops...).Else(clientv3.OpGet(marker), clientv3.OpGet(lockKey)).Commit()
 		if err != nil || response.Succeeded {
 			return err

@@ -4,13 +4,17 @@ import (
 	"context"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/interlock/interlock/modules/internal/migrate/keypath"
 	v2 "github.com/interlock/interlock/modules/internal/migrate/v2"
 )
+
+const grantWorkers = 16
 
 // profiles give the lifetimes that applications expect of the keys in a folder.
 var profiles = map[string]map[string]time.Duration{
@@ -32,8 +36,12 @@ type leases struct {
 	start time.Time
 
 	mu      sync.Mutex
-	byEnd   map[int64]clientv3.LeaseID
-	granted int64
+	byEnd   map[int64]func() (clientv3.LeaseID, error)
+	granted atomic.Int64
+}
+
+func newLeases(r *run) *leases {
+	return &leases{run: r, start: r.v2.Now(), byEnd: map[int64]func() (clientv3.LeaseID, error){}}
 }
 
 // end returns when a key's copy should expire, or zero. A key's own TTL beats
@@ -50,24 +58,38 @@ func (l *leases) end(node v2.Node) time.Time {
 	return time.Time{}
 }
 
-func (l *leases) get(ctx context.Context, node v2.Node) (clientv3.LeaseID, error) {
-	end := l.end(node)
-	if end.IsZero() {
-		return clientv3.NoLease, nil
+// of returns a lease for each node. Each grant waits for the members' disks, and
+// a store of tokens may need one for every key, so they are made side by side.
+func (l *leases) of(ctx context.Context, nodes []v2.Node) ([]clientv3.LeaseID, error) {
+	ids := make([]clientv3.LeaseID, len(nodes))
+	var group errgroup.Group
+	group.SetLimit(grantWorkers)
+	for i, node := range nodes {
+		if end := l.end(node); !end.IsZero() {
+			group.Go(func() (err error) {
+				ids[i], err = l.endingAt(ctx, end.Add(time.Second-1).Unix())()
+				return err
+			})
+		}
 	}
-	second := end.Add(time.Second - 1).Unix()
+	return ids, group.Wait()
+}
+
+// endingAt returns a function that grants the lease of that second, once.
+func (l *leases) endingAt(ctx context.Context, second int64) func() (clientv3.LeaseID, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if lease, ok := l.byEnd[second]; ok {
-		return lease, nil
+	if l.byEnd[second] == nil {
+		l.byEnd[second] = sync.OnceValues(func() (clientv3.LeaseID, error) {
+			left := math.Ceil(time.Unix(second, 0).Sub(l.run.v2.Now()).Seconds())
+			lease, err := l.run.grant(ctx, max(1, int64(left)))
+			if err == nil {
+				l.granted.Add(1)
+			}
+			return lease, err
+		})
 	}
-	left := math.Ceil(time.Unix(second, 0).Sub(l.run.v2.Now()).Seconds())
-	lease, err := l.run.grant(ctx, max(1, int64(left)))
-	if err == nil {
-		l.byEnd[second] = lease
-		l.granted++
-	}
-	return lease, err
+	return l.byEnd[second]
 }
 
 // forget drops the leases that may have run out.

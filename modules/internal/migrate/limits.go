@@ -60,7 +60,7 @@ func probeLimits(ctx context.Context, e *etcd.Endpoint, wanted int) (limits, err
 	if err != nil {
 		return found, err
 	}
-	if olderThan(status.Version, 3, 3) {
+	if etcd.OlderThan(status.Version, 3, 3) {
 		found.bytes = defaultMaxRequest
 		return found, nil
 	}
@@ -73,13 +73,6 @@ func probeLimits(ctx context.Context, e *etcd.Endpoint, wanted int) (limits, err
 		}
 	}
 	return found, err
-}
-
-func olderThan(version string, major, minor int) bool {
-	parts := append(strings.Split(version, "."), "")
-	hasMajor, _ := strconv.Atoi(parts[0])
-	hasMinor, _ := strconv.Atoi(parts[1])
-	return hasMajor < major || (hasMajor == major && hasMinor < minor)
 }
 
 // limitsOf returns the tightest limits of these members, or of any endpoint if

@@ -107,42 +107,33 @@ func (r *run) reach(ctx context.Context, list *clientv3.MemberListResponse) ([]m
 	missing := func() []*etcdserverpb.Member {
 		return slices.DeleteFunc(slices.Clone(list.Members), func(m *etcdserverpb.Member) bool { return found[m.ID].status != nil })
 	}
-	collect := func(giveUp <-chan time.Time) error {
+	collect := func(giveUp <-chan time.Time) {
 		for pending > 0 && len(missing()) > 0 {
 			select {
 			case a := <-answers:
 				pending--
-				switch asked[a.endpoint] = a.err; {
-				case a.err != nil:
-				case a.status.Header.ClusterId == list.Header.ClusterId:
+				if asked[a.endpoint] = a.err; a.err == nil {
 					found[a.status.Header.MemberId] = a
-				case slices.Contains(r.cluster.Endpoints(), a.endpoint):
-					return fmt.Errorf("%s belongs to another cluster than the other endpoints", a.endpoint.URL)
 				}
 			case <-giveUp:
-				return nil
+				return
 			case <-ctx.Done():
-				return nil
+				return
 			}
 		}
-		return nil
 	}
 
 	for _, e := range r.cluster.Endpoints() {
 		ask(e)
 	}
 	deadline, _ := ctx.Deadline()
-	if err := collect(time.After(time.Until(deadline) / 2)); err != nil {
-		return nil, err
-	}
+	collect(time.After(time.Until(deadline) / 2))
 	for _, m := range missing() {
 		for _, e := range r.advertised(m) {
 			ask(e)
 		}
 	}
-	if err := collect(nil); err != nil {
-		return nil, err
-	}
+	collect(nil)
 
 	if absent := missing(); len(absent) > 0 {
 		m := absent[0]

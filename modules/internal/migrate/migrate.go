@@ -76,6 +76,9 @@ func Run(ctx context.Context, task *module.Task, options *spec.EtcdMigrateOption
 		return err
 	}
 	defer cluster.Close()
+	if err := cluster.CheckEndpoints(ctx); err != nil {
+		return err
+	}
 	client := &v2.Client{Cluster: cluster, User: user, Password: password, CatchUpKey: lockKey}
 
 	for {

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 
-	clientv3 "go.etcd.io/etcd/client/v3"
-
 	"github.com/interlock/interlock/modules/internal/migrate/backup"
 	"github.com/interlock/interlock/modules/internal/migrate/keypath"
 	v2 "github.com/interlock/interlock/modules/internal/migrate/v2"
@@ -21,17 +19,15 @@ func (r *run) planMigration(ctx context.Context) (*work, error) {
 		return nil, err
 	}
 	if absence != nil {
-		finished := r.records.overlapping(r.selection, stateFinished)
-		if !r.selection.CoveredBy(selections(finished)...) {
-			return nil, fmt.Errorf("no finished migration covers %s, and %w", r.selection, absence)
-		}
-		r.reportFinished(finished)
-		r.result.Msg = "already migrated; v2 is not served, so it was not looked at"
-		return nil, nil
+		return nil, r.reportWithoutV2(absence)
 	}
 
 	covered, err := r.loadCoverage(ctx)
 	if err != nil {
+		return nil, err
+	}
+	unfinished := r.records.overlapping(r.selection, stateRunning, stateResetting)
+	if err := r.keepHiddenCopies(ctx, unfinished); err != nil {
 		return nil, err
 	}
 	listing, auth, err := r.survey(ctx)
@@ -45,13 +41,14 @@ func (r *run) planMigration(ctx context.Context) (*work, error) {
 	if err != nil {
 		return nil, err
 	}
-	unfinished := r.records.overlapping(r.selection, stateRunning, stateResetting)
 	if found.live == 0 && len(unfinished) == 0 && len(covered.migrations) > 0 {
 		r.reportFinished(covered.migrations)
 		r.result.Msg = "already migrated, and v2 has not been written since"
-		return nil, nil
+		return nil, r.warnOfUnlistedHiddenKeys(ctx)
 	}
-	r.warnOfUnlistedHiddenKeys()
+	if err := r.warnOfUnlistedHiddenKeys(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.warnOfUnmatchedPaths(listing); err != nil {
 		return nil, err
 	}
@@ -61,7 +58,7 @@ func (r *run) planMigration(ctx context.Context) (*work, error) {
 	}
 
 	c := &copier{run: r, covered: covered, listing: listing, total: found.keys}
-	c.leases = &leases{run: r, start: r.v2.Now(), byEnd: map[int64]clientv3.LeaseID{}}
+	c.leases = newLeases(r)
 	r.advise(found)
 	if err := c.check(ctx, found, auth, unfinished); err != nil {
 		return nil, err
@@ -71,6 +68,25 @@ func (r *run) planMigration(ctx context.Context) (*work, error) {
 		after:  plural(found.live, "key") + " verified in v3",
 		do:     c.migrate,
 	}, nil
+}
+
+// reportWithoutV2 goes by the records alone.
+func (r *run) reportWithoutV2(absence *v2Absence) error {
+	finished := r.records.overlapping(r.selection, stateFinished)
+	settled := selections(finished)
+	if absence.gone {
+		// Only then is it certain that nothing was put back after a purge.
+		settled = append(settled, r.records.purged()...)
+	}
+	if !r.selection.CoveredBy(settled...) {
+		return fmt.Errorf("no finished migration covers %s, and %w", r.selection, absence)
+	}
+	r.result.Msg = "v2 was purged and is gone"
+	if len(finished) > 0 {
+		r.reportFinished(finished)
+		r.result.Msg = "already migrated; v2 is not served, so it was not looked at"
+	}
+	return nil
 }
 
 // reportFinished fills in the result from finished migrations.
@@ -98,7 +114,7 @@ func (r *run) reportFinished(finished []*migration) {
 // check runs every check that comes before the first write.
 func (c *copier) check(ctx context.Context, found *inventory, auth v2.Auth, unfinished []*migration) error {
 	if auth.Enabled && !c.options.AllowUnauthenticated {
-		protected, err := c.v3AuthEnabled(ctx)
+		protected, err := c.cluster.AuthEnabled(ctx)
 		if err != nil {
 			return err
 		}

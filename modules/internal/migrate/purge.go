@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 
 	"github.com/interlock/interlock/modules/internal/migrate/backup"
-	"github.com/interlock/interlock/modules/internal/migrate/keypath"
 	v2 "github.com/interlock/interlock/modules/internal/migrate/v2"
 )
 
@@ -25,16 +24,13 @@ type purger struct {
 }
 
 func (r *run) planPurge(ctx context.Context) (*work, error) {
-	var finished []keypath.Selection
 	var unfinished *purge
 	for _, earlier := range r.records.purges {
 		if !earlier.Overlaps(r.selection) {
 			continue
 		}
 		r.reportBackups(earlier.Backups)
-		if earlier.State == stateFinished {
-			finished = append(finished, earlier.Selection)
-		} else if earlier.CoveredBy(r.selection) && r.selection.CoveredBy(earlier.Selection) {
+		if earlier.State != stateFinished && earlier.CoveredBy(r.selection) && r.selection.CoveredBy(earlier.Selection) {
 			unfinished = earlier
 		}
 	}
@@ -43,7 +39,7 @@ func (r *run) planPurge(ctx context.Context) (*work, error) {
 		return nil, err
 	}
 	if absence != nil {
-		if !absence.gone && !r.selection.CoveredBy(finished...) {
+		if !absence.gone && !r.selection.CoveredBy(r.records.purged()...) {
 			return nil, absence
 		}
 		r.result.Msg = "nothing to purge: v2 was purged or is gone, and is not served"
@@ -63,6 +59,9 @@ func (r *run) planPurge(ctx context.Context) (*work, error) {
 		unfinished = nil
 	}
 	if p.listing, p.auth, err = r.survey(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.warnOfUnlistedHiddenKeys(ctx); err != nil {
 		return nil, err
 	}
 	left, err := p.remains(p.listing)
@@ -88,7 +87,7 @@ func (p *purger) hasAuthToPurge() bool {
 }
 
 // remains is what a purge has yet to delete.
-type remains struct{ keys, folders, unnamable sample }
+type remains struct{ keys, folders, unnamable, garbled sample }
 
 func (p *purger) remains(listing *v2.Listing) (left remains, err error) {
 	for node, err := range listing.Nodes() {
@@ -105,12 +104,14 @@ func (p *purger) remains(listing *v2.Listing) (left remains, err error) {
 		if node.GarbledKey {
 			left.unnamable.add(node.Key)
 		}
+		if node.GarbledValue {
+			left.garbled.add(node.Key)
+		}
 	}
 	return left, nil
 }
 
 func (p *purger) check(ctx context.Context, covered coverage, left remains) error {
-	p.warnOfUnlistedHiddenKeys()
 	found, err := takeInventory(covered.pending(p.listing), p.mayHaveExpired)
 	if err != nil {
 		return err
@@ -126,6 +127,9 @@ func (p *purger) check(ctx context.Context, covered coverage, left remains) erro
 	}
 	if left.unnamable.count > 0 {
 		p.block("invalid_names", "the v2 API hides the real names of %s, which are invalid UTF-8, so they can be neither backed up nor deleted: delete them by their real names, or exclude them", left.unnamable)
+	}
+	if left.garbled.count > 0 {
+		p.warn("the v2 API replaces invalid UTF-8 with U+FFFD, so that is what the backup of these keys holds: %s", left.garbled)
 	}
 	if p.hasAuthToPurge() {
 		if p.auth.Denied {

@@ -201,6 +201,16 @@ func (all *records) purgedSince(m *migration, keys keypath.Selection) bool {
 	return slices.ContainsFunc(all.purges, func(p *purge) bool { return p.created > m.created && p.Overlaps(keys) })
 }
 
+// purged returns what finished purges have selected.
+func (all *records) purged() (selected []keypath.Selection) {
+	for _, p := range all.purges {
+		if p.State == stateFinished {
+			selected = append(selected, p.Selection)
+		}
+	}
+	return selected
+}
+
 func single(key string) keypath.Selection { return keypath.Selection{Prefixes: []string{key}} }
 
 func selections(migrations []*migration) []keypath.Selection {
@@ -209,6 +219,11 @@ func selections(migrations []*migration) []keypath.Selection {
 		all[i] = m.Selection
 	}
 	return all
+}
+
+// batchMarker is put along with each batch of keys. Only its revision matters.
+type batchMarker struct {
+	Version int `json:"version"`
 }
 
 // revisions is a set of v3 revisions.

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/interlock/interlock/modules/internal/etcd"
-	"github.com/interlock/interlock/modules/internal/migrate/datadir"
 	v2 "github.com/interlock/interlock/modules/internal/migrate/v2"
 )
 
@@ -38,7 +36,7 @@ func (r *run) checkV2(ctx context.Context) (*v2Absence, error) {
 	if err != nil {
 		return nil, err
 	}
-	absence := &v2Absence{gone: !olderThan(status.Version, 3, 6), version: status.Version}
+	absence := &v2Absence{gone: !etcd.OlderThan(status.Version, 3, 6), version: status.Version}
 	if !absence.gone {
 		r.result.Blocks36 = []string{"unknown: " + absence.Error()}
 	}
@@ -54,13 +52,6 @@ func (r *run) status(ctx context.Context) (status *clientv3.StatusResponse, err 
 		return err
 	})
 	return status, err
-}
-
-// dataDirCache holds the hidden names that data_dir had at a v2 index.
-type dataDirCache struct {
-	read   bool
-	index  uint64
-	hidden []string
 }
 
 // list reads the selection, with the hidden keys that can be found. The listing
@@ -79,42 +70,6 @@ func (r *run) list(ctx context.Context, census bool) (*v2.Listing, error) {
 	}
 	r.closers = append(r.closers, listing.Close)
 	return listing, nil
-}
-
-func (r *run) searchDataDir(ctx context.Context) error {
-	dir := r.options.DataDir
-	if dir == "" {
-		return nil
-	}
-	index, err := r.v2.Index(ctx)
-	if err != nil || (r.dataDir.read && r.dataDir.index == index) {
-		return err
-	}
-	status, err := r.status(ctx)
-	if err != nil {
-		return err
-	}
-	failures := 0
-	return r.persist(ctx, "search data_dir "+dir+" for hidden keys", r.cluster.Timeout, func(context.Context) error {
-		scan, err := datadir.Read(dir, r.options.WALDir)
-		switch {
-		case err != nil:
-			// The member may have been writing or dropping a file just then.
-			if failures++; failures < 3 {
-				return etcd.Retry(err)
-			}
-			if errors.Is(err, fs.ErrNotExist) {
-				return fmt.Errorf("%w: it must be the --data-dir of a member on this host", err)
-			}
-			return err
-		case scan.ClusterID != status.Header.ClusterId:
-			return fmt.Errorf("it belongs to cluster %x, and the endpoints to %x", scan.ClusterID, status.Header.ClusterId)
-		case scan.RaftIndex < status.RaftIndex:
-			return etcd.Retry(fmt.Errorf("its log ends at entry %d and the cluster's at %d: it must be of a running member, not a copy", scan.RaftIndex, status.RaftIndex))
-		}
-		r.dataDir = dataDirCache{true, index, scan.Hidden()}
-		return nil
-	})
 }
 
 // survey lists v2 and reports what is in it.
@@ -166,10 +121,4 @@ func accountNames(accounts []v2.Account) string {
 		names[i] = account.Name
 	}
 	return strings.Join(names, ", ")
-}
-
-func (r *run) warnOfUnlistedHiddenKeys() {
-	if !r.dataDir.read {
-		r.warn("hidden v2 keys (with a name that starts with an underscore) could not be listed, and only named ones are included; to find all, run the task on a member with data_dir")
-	}
 }

@@ -195,19 +195,3 @@ func (r *run) revoke(ctx context.Context, lease clientv3.LeaseID) error {
 		return err
 	})
 }
-
-// v3AuthEnabled asks by logging in, which every version answers.
-func (r *run) v3AuthEnabled(ctx context.Context) (enabled bool, err error) {
-	err = r.cluster.Do(ctx, "ask whether v3 has authentication on", func(ctx context.Context, e *etcd.Endpoint) error {
-		user, password := r.options.Login()
-		if user == "" {
-			user, password = "interlock-probe", newID()
-		}
-		_, err := e.Authenticate(ctx, user, password)
-		if enabled = err == nil || errors.Is(err, rpctypes.ErrAuthFailed); enabled || errors.Is(err, rpctypes.ErrAuthNotEnabled) {
-			return nil
-		}
-		return err
-	})
-	return enabled, err
-}

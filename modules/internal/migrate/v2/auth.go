@@ -46,6 +46,7 @@ func (c *Client) Auth(ctx context.Context) (auth Auth, err error) {
 		}
 		return err
 	})
+	c.checksPassword.Store(auth.Enabled && c.User != "")
 	auth.Roles = slices.DeleteFunc(auth.Roles, func(role Account) bool { return role.Name == "root" })
 	return auth, err
 }

@@ -44,15 +44,17 @@ type Client struct {
 
 	clusterID atomic.Pointer[string]
 	skew      atomic.Int64
+	// checksPassword is set once Auth has seen that servers do, which takes them
+	// tens of milliseconds for each request.
+	checksPassword atomic.Bool
 }
 
 // Now returns the time on the servers, whose clock decides expiry.
 func (c *Client) Now() time.Time { return time.Now().Add(time.Duration(c.skew.Load())) }
 
-// Parallelism is how many requests to have under way. A server spends tens of
-// milliseconds on the password of each.
+// Parallelism is how many requests to have under way.
 func (c *Client) Parallelism() int {
-	if c.User != "" {
+	if c.checksPassword.Load() {
 		return 4
 	}
 	return 32
@@ -82,7 +84,7 @@ func (c *Client) send(ctx context.Context, e *etcd.Endpoint, method, uri, form s
 	id := response.Header.Get("X-Etcd-Cluster-Id")
 	if id != "" && !c.clusterID.CompareAndSwap(nil, &id) && *c.clusterID.Load() != id {
 		response.Body.Close()
-		return nil, nil, fmt.Errorf("%s belongs to another cluster than the other endpoints", e.URL)
+		return nil, nil, fmt.Errorf("%s: %w", e.URL, etcd.ErrOtherCluster)
 	}
 	if response.StatusCode < 300 {
 		return response.Body, response.Header, nil
@@ -132,6 +134,17 @@ func (c *Client) call(ctx context.Context, e *etcd.Endpoint, method, uri, form s
 		return nil
 	}
 	return json.Unmarshal(data, answer)
+}
+
+// Exists reports whether there is such a key or folder, hidden or not.
+func (c *Client) Exists(ctx context.Context, key string) (bool, error) {
+	err := c.Cluster.Do(ctx, fmt.Sprintf("look for %q in v2", key), func(ctx context.Context, e *etcd.Endpoint) error {
+		return c.call(ctx, e, http.MethodGet, keyURL(key, ""), "", nil)
+	})
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // IndexAt brings a member up to date and returns its v2 index.

@@ -94,7 +94,7 @@ func (l *lister) list(ctx context.Context) (err error) {
 	}
 	l.Began = time.Now()
 	budget := requestBudget
-	if l.client.User != "" {
+	if l.client.checksPassword.Load() {
 		budget = requestBudgetWithPassword
 	}
 	if err := l.folder(ctx, "/", time.Time{}, budget); err != nil {

@@ -1,0 +1,66 @@
+package etcd
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+// AuthEnabled reports whether v3 has authentication on. It asks by logging in,
+// which every version answers.
+func (c *Cluster) AuthEnabled(ctx context.Context) (enabled bool, err error) {
+	user, password := c.options.Login()
+	if user == "" {
+		user, password = "interlock-probe", rand.Text()
+	}
+	err = c.Do(ctx, "ask whether v3 has authentication on", func(ctx context.Context, e *Endpoint) error {
+		_, err := e.Authenticate(ctx, user, password)
+		if errors.Is(err, rpctypes.ErrAuthFailed) {
+			off, err := hidesThatAuthIsOff(ctx, e.Client)
+			enabled = !off
+			return err
+		}
+		if enabled = err == nil; errors.Is(err, rpctypes.ErrAuthNotEnabled) {
+			return nil
+		}
+		return err
+	})
+	return enabled, err
+}
+
+// hidesThatAuthIsOff is asked after a refused login, of a client that is not
+// logged in. etcd 3.1 checks the password before it looks whether it needs one.
+func hidesThatAuthIsOff(ctx context.Context, client *clientv3.Client) (bool, error) {
+	status, err := clientv3.RetryMaintenanceClient(client, client.ActiveConnection()).Status(ctx, &etcdserverpb.StatusRequest{})
+	if err == nil {
+		if !OlderThan(status.Version, 3, 2) {
+			return false, nil
+		}
+		_, err = client.Get(ctx, "/interlock/", clientv3.WithCountOnly())
+	}
+	if Transient(err) {
+		return false, err
+	}
+	return err == nil, nil
+}
+
+// connectWithoutAuth connects to a server that refused a login which it does not
+// need, such as one that is meant for v2. For any other, it returns the refusal.
+func connectWithoutAuth(ctx context.Context, config clientv3.Config, refusal error) (*clientv3.Client, error) {
+	config.Username, config.Password = "", ""
+	client, err := clientv3.New(config)
+	if err != nil {
+		return nil, refusal
+	}
+	off, err := hidesThatAuthIsOff(ctx, client)
+	if off {
+		return client, nil
+	}
+	client.Close()
+	return nil, cmp.Or(err, refusal)
+}
