@@ -1,6 +1,7 @@
 package intent
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,11 +21,14 @@ var purposeOfWord = map[string]Purpose{
 var memberWords = strings.Fields("node master worker etcd host server member broker replica agent minion controller mon osd peer compute")
 
 func isMemberWord(word string) bool {
-	return slices.Contains(memberWords, strings.TrimSuffix(word, "s"))
+	word = strings.TrimSuffix(word, "s")
+	return slices.Contains(memberWords, word) || strings.HasSuffix(word, "node")
 }
 
+var hump = regexp.MustCompile(`([a-z])([A-Z])`)
+
 func split(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
+	return strings.FieldsFunc(strings.ToLower(hump.ReplaceAllString(text, "$1 $2")), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 // OfWords reads purposes in the words of a name.
@@ -35,6 +39,8 @@ func OfWords(name string) (purpose Purpose) {
 		switch {
 		case word == "scale" && len(next) > 0 && (next[0] == "down" || next[0] == "in"), word == "tear" && slices.Contains(next, "down"):
 			purpose |= Reset
+		case word == "scale" && len(next) > 0 && slices.Contains([]string{"group", "groups", "set", "sets"}, next[0]):
+			// A cloud's name for a set of machines.
 		case word == "add" && slices.ContainsFunc(next, isMemberWord) && len(words) <= 5 && !slices.Contains(words, "to"):
 			purpose |= ScaleUp
 		case (word == "remove" || word == "delete") && (len(words) == 1 || slices.ContainsFunc(next, isMemberWord) || slices.Contains(next, "cluster")):

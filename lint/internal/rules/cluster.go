@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
@@ -32,29 +33,6 @@ func inOneRun(a, b *Event) bool {
 // happensNormally reports whether an event changes a cluster's host in a run with no failure.
 func happensNormally(e *Event) bool { return !e.Local && !e.Step.OnFailure() && !e.Step.DryRun }
 
-// isReadinessWait reports whether an event holds the run until something is ready.
-func isReadinessWait(e *Event) bool {
-	if e.Step.OnFailure() {
-		return false
-	}
-	switch e.Kind {
-	case effect.Wait:
-		return !e.Gone
-	case effect.Probe, effect.Use, effect.Opaque, effect.Uncordon, effect.Join:
-		return e.Step.Retries
-	case effect.Attach:
-		return e.Awaited
-	}
-	return e.Kind == effect.Prompt
-}
-
-// readinessWaits returns the timeline's waits, in run order.
-func readinessWaits(p *Pass) []*Event {
-	return shared(p, "readiness waits", func(p *Pass) []*Event {
-		return slices.DeleteFunc(slices.Clone(p.Events), func(e *Event) bool { return !isReadinessWait(e) })
-	})
-}
-
 // playStory begins a trace with the play and the includes that lead to a step,
 // since the cure often belongs there.
 func playStory(p *Pass, step *Step, format string, args ...any) []Note {
@@ -70,17 +48,49 @@ func playStory(p *Pass, step *Step, format string, args ...any) []Note {
 	return notes
 }
 
-// groupWords returns the words in the names of the groups that an event lands on.
-func groupWords(e *Event) []string {
-	names := simulate.Groups(e.On)
-	if e.Delegate == "" {
-		for term := range strings.FieldsFuncSeq(e.Step.Play.Pattern, func(r rune) bool { return r == ':' || r == ',' }) {
-			if !strings.HasPrefix(term, "!") {
-				names = append(names, term)
-			}
+// playGroups returns the names that a play's pattern adds hosts from, in order.
+func playGroups(play *simulate.Play) (names []string) {
+	terms, _ := inventory.ParsePattern(play.Pattern)
+	for _, term := range terms {
+		if term.Op != inventory.Exclude && term.Op != inventory.Intersect {
+			names = append(names, term.Name)
 		}
 	}
-	return lowerWords(strings.Join(names, " "))
+	return names
+}
+
+// groupsOf returns the names of the groups that an event lands on.
+func groupsOf(e *Event) []string {
+	if e.Delegate != "" {
+		return simulate.Groups(e.On)
+	}
+	return append(simulate.Groups(e.On), playGroups(e.Step.Play)...)
+}
+
+// allOf reports whether there are names, and all of them fit.
+func allOf(names []string, fits func(string) bool) bool {
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !fits(name) })
+}
+
+// isOnNewHosts reports whether an event lands only on hosts that have yet to join.
+func isOnNewHosts(p *Pass, e *Event) bool {
+	return e.Delegate == "" && allOf(playGroups(e.Step.Play), p.Project.isNewGroup)
+}
+
+// isOptIn reports whether a step runs only for users who switch it on.
+func isOptIn(step *Step) bool { return simulate.ByDefault(step.Guard) == logic.False }
+
+// serviceOf names an event's service for a message.
+func serviceOf(e *Event) string {
+	switch known := e.Product(); {
+	case e.Service == "":
+		return "the host"
+	case !effect.Unknown(e.Service):
+		return e.Service
+	case known != nil:
+		return known.Name
+	}
+	return "the service"
 }
 
 func lowerWords(text string) []string {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/effect/product"
 	"github.com/interlock/interlock/lint/internal/intent"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
@@ -17,20 +18,29 @@ var _ = register(&Rule{
 })
 
 func checkDroppedHosts(p *Pass) {
-	disruptions := slices.DeleteFunc(p.Of(effect.Stop, effect.Restart, effect.Reboot, effect.Drain, effect.Migrate, effect.Hold), func(e *Event) bool {
-		return !happensNormally(e)
-	})
-	if len(disruptions) == 0 || p.Standalone {
+	if p.Standalone {
 		return
 	}
-	for _, play := range p.Plays {
-		if len(play.Steps) == 0 || play.MaxFailPercentage != "" || p.OneHost(play.Hosts) || isOneByOne(play) {
-			continue
+	// What makes a missing host dangerous is a change that counts on all of them.
+	clusterChanges := slices.DeleteFunc(p.Of(effect.Stop, effect.Restart, effect.Reboot, effect.Migrate, effect.Hold), func(e *Event) bool {
+		if !happensNormally(e) || e.Kind == effect.Migrate {
+			return !happensNormally(e)
 		}
-		if own := inPlay(disruptions, play); isRolling(play) && len(own) > 0 {
-			checkFailedBatch(p, own[0])
-		} else if len(own) == 0 {
-			checkFailedGate(p, play, disruptions)
+		_, votes := quorumAt(p, e)
+		return !votes
+	})
+	imported := false
+	for _, play := range p.Plays {
+		switch {
+		case len(play.Steps) == 0 || play.MaxFailPercentage != "" || p.OneHost(play.Hosts) || isOneByOne(play):
+		case isRolling(play):
+			checkFailedBatch(p, play)
+		case len(inPlay(clusterChanges, play)) > 0:
+		case play.Pos.Path == p.Path:
+			checkFailedGate(p, play, clusterChanges)
+		case !imported:
+			// Of the plays that are shared with other playbooks, the first stands for all.
+			imported = checkFailedGate(p, play, clusterChanges)
 		}
 	}
 }
@@ -48,8 +58,14 @@ func isOneByOne(play *simulate.Play) bool {
 	return play.Serial.Unknown || len(play.Serial.Sizes) > 0 && !slices.ContainsFunc(play.Serial.Sizes, func(size string) bool { return size != "1" })
 }
 
-func checkFailedBatch(p *Pass, change *Event) {
-	step, play := change.Step, change.Step.Play
+func checkFailedBatch(p *Pass, play *simulate.Play) {
+	change := first(inPlay(p.Events, play), func(e *Event) bool {
+		return interruptsService(p, e) || happensNormally(e) && e.Kind == effect.Hold || e.Kind == effect.Drain || e.Kind == effect.Detach
+	})
+	if change == nil {
+		return
+	}
+	step := change.Step
 	if step.AnyErrorsFatal || len(play.Batches) == 1 || p.Intent.At(step).Has(intent.Reset) {
 		return
 	}
@@ -70,34 +86,38 @@ func checkFailedBatch(p *Pass, change *Event) {
 }
 
 // checkFailedGate looks at a play that checks hosts ahead of an upgrade.
-func checkFailedGate(p *Pass, play *simulate.Play, disruptions []*Event) {
-	i := slices.IndexFunc(play.Steps, isHostGate)
-	if i < 0 || len(play.Steps[i].Events) == 0 {
-		return
-	}
-	gate := play.Steps[i]
-	later := after(disruptions, gate.Events[0])
-	// What makes a missing host dangerous is a change that counts on all of them.
-	change := first(later, func(e *Event) bool {
-		if known := e.Product(); e.Kind != effect.Migrate && !isRolling(e.Step.Play) && (known == nil || !known.Quorum) {
-			return false
-		}
-		return e.Kind == effect.Migrate || simulate.Together(simulate.HostsOf(play.Hosts), simulate.HostsOf(e.On))
+func checkFailedGate(p *Pass, play *simulate.Play, clusterChanges []*Event) (reported bool) {
+	events := inPlay(p.Events, play)
+	onlyChecks := !slices.ContainsFunc(events, func(e *Event) bool { return e.Changes() && e.Step.Changed != logic.False && !e.Step.Retries })
+	gate := first(events, func(e *Event) bool {
+		return (simulate.VariesByHost(e.Step.Aborts) || onlyChecks && checksHealth(e)) && failsHostAlone(p, e)
 	})
+	if gate == nil {
+		return false
+	}
+	change := first(after(clusterChanges, gate), func(e *Event) bool { return inOneRun(e, gate) })
 	if change == nil || !p.Intent.Has(intent.Upgrade) && change.Kind != effect.Migrate {
-		return
+		return false
 	}
 	p.Report(Finding{
-		Pos: play.Pos, Hosts: play.Pattern, Weak: play.Pos.Path != p.Path,
+		Pos: play.Pos, Hosts: play.Pattern, Weak: play.Pos.Path != p.Path || !holdsMembers(p, play, change),
 		Message: "a host that fails this play's checks only drops out, and the upgrade goes on with the others",
-		Trace:   []Note{at(gate, "a host can fail here"), at(change.Step, "%s, on a cluster that is now incomplete", change.String())},
+		Trace:   []Note{at(gate.Step, "a host can fail here"), at(change.Step, "%s, on a cluster that is now incomplete", change.String())},
 		Help:    "add `any_errors_fatal: true` to the play",
 	})
+	return true
 }
 
-// isHostGate reports whether a step is a check that can stop one host alone.
-func isHostGate(step *Step) bool {
-	if step.Aborts == logic.False || step.AnyErrorsFatal || step.RunOnce || step.OnFailure() {
+// holdsMembers reports whether a play is on hosts of the cluster that a change is about.
+func holdsMembers(p *Pass, play *simulate.Play, change *Event) bool {
+	return change.Kind == effect.Migrate || simulate.Together(simulate.HostsOf(play.Hosts), simulate.HostsOf(change.On)) ||
+		p.Inventory == nil && slices.ContainsFunc(playGroups(play), func(group string) bool { return product.OfHosts(group) != nil })
+}
+
+// failsHostAlone reports whether an event's failure drops its host, and no more.
+func failsHostAlone(p *Pass, e *Event) bool {
+	step := e.Step
+	if step.AnyErrorsFatal || step.RunOnce || step.OnFailure() || step.IgnoresErrors || step.NeverFails || e.Kind == effect.Prompt || p.OneHost(e.When) {
 		return false
 	}
 	for block := step.Block; block != nil; block = block.Parent {

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -19,23 +18,30 @@ var _ = register(&Rule{
 func checkFixedSleeps(p *Pass) {
 	for _, sleep := range p.Of(effect.Sleep) {
 		cause := sleptOn(p, sleep)
-		if cause == nil || sleep.Step.Retries || isFollowedByWait(p, sleep) {
+		if cause == nil || sleep.Step.Retries || sleep.Step.OnFailure() || isFollowedByWait(p, sleep) {
 			continue
 		}
-		what, state, help := cmp.Or(cause.Service, "the host"), "is ready", healthWaitHelp
+		done := cause.Kind != effect.Use && cause.Kind != effect.Opaque && returnsReady(p, cause)
+		if known := cause.Product(); done && known != nil && !hasUsers(known) && known.Ports == nil && known.Binaries == "" {
+			continue // a firewall or the like, which has nothing to poll
+		}
+		subject, help := serviceOf(cause)+" is ready", healthWaitHelp
 		switch {
+		case cause.Kind == effect.Use || cause.Kind == effect.Opaque:
+			subject, help = "the task before it has taken effect", "poll for the outcome with a task under `until`"
 		case cause.Runtime == effect.StaticPod:
-			state, help = "has followed its manifest", "use kube_manifest_gate, which returns once the pod has stopped or is healthy"
+			subject, help = serviceOf(cause)+" has followed its manifest", "use kube_manifest_gate, which returns once the pod has stopped or is healthy"
 		case cause.Stops():
-			state, help = "has stopped", "wait for its port or process to go, as `wait_for` does with `state: stopped`"
+			subject, help = serviceOf(cause)+" has stopped", "wait for its port or process to go, as `wait_for` does with `state: stopped`"
 		case cause.Kind == effect.Reboot:
 			help = "use the `reboot` module, or `wait_for_connection`"
 		}
+		// A pause that users switch on is theirs to choose.
+		optIn := !logic.Possible(simulate.ByDefault(sleep.Step.Guard), cause.When) && !isOptIn(cause.Step)
 		f := Finding{
 			Pos: sleep.Step.Pos, Hosts: p.Describe(cause),
-			// A pause that users switch on is theirs to choose.
-			Weak:    sleep.Conditional || cause.Awaited || !logic.Possible(simulate.ByDefault(sleep.Step.Guard), cause.When) && simulate.ByDefault(cause.Step.Guard) != logic.False,
-			Message: "a fixed pause stands in for checking that " + what + " " + state,
+			Weak:    sleep.Conditional || done || optIn || cause.Kind == effect.Opaque,
+			Message: "a fixed pause stands in for checking that " + subject,
 			Trace:   []Note{at(cause.Step, "%s", cause.String()), at(sleep.Step, "goes on after the pause, whatever has happened")},
 			Help:    help,
 		}
@@ -46,12 +52,19 @@ func checkFixedSleeps(p *Pass) {
 	}
 }
 
-// sleptOn returns the stop or start that comes straight before a sleep, or nil.
+// sleptOn returns what a sleep waits for: the stop or start straight before it,
+// or a request whose outcome the task's name says that it waits for. Else it is nil.
 func sleptOn(p *Pass, sleep *Event) *Event {
 	for _, e := range slices.Backward(before(inPlay(p.Events, sleep.Step.Play), sleep)) {
 		switch {
-		case !e.Changes() && !isReadinessWait(e) && e.Kind != effect.Wait, e.Kind == effect.Enable, e.Kind == effect.Disable, !inOneRun(e, sleep):
-		case e.Starts(), e.Stops(), e.Kind == effect.Reboot, e.Runtime == effect.StaticPod && e.Changes():
+		case !inOneRun(e, sleep), e.Step.OnFailure():
+		case isReadinessWait(e), e.Kind == effect.Wait:
+			return nil
+		case !e.Changes(), e.Kind == effect.Enable, e.Kind == effect.Disable, e.Kind == effect.DaemonReload:
+		case e.Starts(), e.Stops(), e.Kind == effect.Reboot, e.Runtime == effect.StaticPod:
+			return e
+		case (e.Kind == effect.Use || e.Kind == effect.Opaque) &&
+			anyWordOf(lowerWords(sleep.Step.Name), "ready up start starts started startup restart restarts running available online boot stop stopped"):
 			return e
 		default:
 			return nil

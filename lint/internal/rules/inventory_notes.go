@@ -2,6 +2,9 @@ package rules
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/openshift"
@@ -55,3 +58,21 @@ func standsForMany(h *inventory.Host) bool { return h.Many }
 
 // mayBeFilledIn reports whether a template's placeholders may add variables.
 func mayBeFilledIn(inv *inventory.Inventory) bool { return inv.Template && inv.Opaque() }
+
+// isTestFixture reports whether a run on a folder came across the inventory among
+// the tests beside the project's code, where a cluster is only as large as a test needs.
+func isTestFixture(p *Pass) bool {
+	if !p.Project.Whole || len(p.Inventory.Paths) == 0 {
+		return false
+	}
+	for dir := filepath.Dir(p.Inventory.Paths[0]); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		parent := filepath.Dir(dir) + "/"
+		isCode := func(path string) bool { return strings.HasPrefix(path, parent) && !strings.HasPrefix(path, dir+"/") }
+		isTests := slices.Contains([]string{"test", "tests", "molecule"}, filepath.Base(dir))
+		// In inventories/test, the word names a stage.
+		if isTests && (slices.ContainsFunc(p.Project.Playbooks, isCode) || slices.ContainsFunc(p.Project.Roles, isCode)) {
+			return true
+		}
+	}
+	return false
+}

@@ -32,17 +32,19 @@ func checkLiveDataChanges(p *Pass) {
 		case effect.Wipe:
 			verb = "wiped"
 		}
-		if store == nil || p.Intent.At(change.Step).Has(intent.Reset|intent.Bootstrap) {
+		if store == nil || p.Intent.At(change.Step).Has(intent.Reset|intent.Bootstrap) || isOnNewHosts(p, change) {
 			continue
 		}
 		f := Finding{Pos: change.Step.Pos, Hosts: p.Describe(change), Cause: store.Name, Trace: []Note{at(change.Step, "the data is %s here", verb)}}
 		if client := runningClient(p, change, store); client != nil && verb != "wiped" {
-			f.Message = "the data of " + store.Name + " is " + verb + " while " + client.Service + " may still be writing to it"
-			f.Help = "first hold " + client.Service + " down with service_masked or kube_manifest_gate"
+			f.Message = "the data of " + store.Name + " is " + verb + " while " + serviceOf(client) + " may still be writing to it"
+			f.Help = "first hold " + serviceOf(client) + " down with service_masked or kube_manifest_gate"
 			f.Trace = append(f.Trace, at(client.Step, "%s, which was not stopped for the change", client.String()))
 			p.Report(f)
 		} else if verb != "restored" && !change.Guarded && !isBackedUp(p, change, store) && !(verb == "wiped" && isReseeded(p, change, store)) {
-			f.Severity, f.Weak = Warning, verb == "wiped" && (change.Conditional || !p.Intent.At(change.Step).Has(intent.Upgrade) && simulate.WhateverHost(change.When) != logic.True)
+			// Outside an upgrade, a wipe under a condition is most often one that the user asked for.
+			asked := !p.Intent.At(change.Step).Has(intent.Upgrade) && simulate.WhateverHost(change.When) != logic.True
+			f.Severity, f.Weak = Warning, verb == "wiped" && (change.Conditional || asked)
 			f.Message = "the data of " + store.Name + " is " + verb + " with no backup to go back to"
 			f.Help = "back it up first, in this play and under the same condition"
 			if store.Name == "etcd" && verb == "migrated" {
@@ -69,7 +71,8 @@ func runningClient(p *Pass, change *Event, store *product.Product) *Event {
 			return false
 		}
 		// A service that is not known is taken for a client if it is restarted afterwards.
-		isClient := client.Uses(store) || client == nil && e.Kind == effect.Restart && e.Index > change.Index && len(stops) == 0
+		isStranger := client == nil && !effect.Unknown(e.Service) && len(stops) == 0
+		isClient := client.Uses(store) || isStranger && e.Kind == effect.Restart && e.Index > change.Index
 		return isClient && !slices.ContainsFunc(stops, func(stop *Event) bool {
 			return effect.SameService(stop.Service, e.Service) || client != nil && stop.Product() == client || effect.Unknown(stop.Service)
 		})

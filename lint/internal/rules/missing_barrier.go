@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,7 +42,7 @@ func checkBarriers(p *Pass) {
 		if previous.first != nil && staged.from < previous.to && play.Pattern != previous.first.Play.Pattern {
 			ahead := previous.first.Play.Pattern
 			p.Report(Finding{
-				Pos: previous.first.Play.Pos, Hosts: ahead, Weak: !staged.passed || !previous.passed,
+				Pos: previous.first.Play.Pos, Hosts: ahead, Weak: !staged.countsWith(previous),
 				Message: ahead + " runs through to step " + strconv.Itoa(previous.to) + " before " + play.Pattern + " has begun step " + strconv.Itoa(staged.from),
 				Trace:   append(previous.notes(), staged.notes()[0]),
 				Help:    "loop over the steps in one play for all groups, as the runbook stepped_upgrade does; between separate runs, use step_barrier",
@@ -58,6 +59,14 @@ type stagedPlay struct {
 	from, to    int
 	// passed says that the numbers are values of a variable, not only words in names.
 	passed bool
+}
+
+// countsWith reports whether two plays surely number the steps of one procedure:
+// by a variable, or by the names of files that lie side by side.
+func (s stagedPlay) countsWith(other stagedPlay) bool {
+	_, inFile := stageIn(path.Base(s.first.Pos.Path))
+	_, otherInFile := stageIn(path.Base(other.first.Pos.Path))
+	return s.passed && other.passed || inFile && otherInFile && path.Dir(s.first.Pos.Path) == path.Dir(other.first.Pos.Path)
 }
 
 func (s stagedPlay) notes() []Note {
@@ -94,15 +103,21 @@ func stageNumber(step *Step) (n int, passed, ok bool) {
 			return n, true, err == nil
 		}
 	}
-	for _, text := range [...]string{step.Name, step.Pos.Path[strings.LastIndexByte(step.Pos.Path, '/')+1:]} {
-		if i := strings.Index(text, "tep"); i > 0 && text[i-1]|0x20 == 's' {
-			rest := strings.TrimLeft(text[i+3:], " _-")
-			if n, err := strconv.Atoi(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]); err == nil {
-				return n, false, true
-			}
-		}
+	if n, ok = stageIn(step.Name); !ok {
+		n, ok = stageIn(path.Base(step.Pos.Path))
 	}
-	return 0, false, false
+	return n, false, ok
+}
+
+// stageIn reads the number after the word "step".
+func stageIn(text string) (n int, ok bool) {
+	i := strings.Index(text, "tep")
+	if i <= 0 || text[i-1]|0x20 != 's' {
+		return 0, false
+	}
+	rest := strings.TrimLeft(text[i+3:], " _-")
+	n, err := strconv.Atoi(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))])
+	return n, err == nil
 }
 
 // checkFreeDependency reports a step that needs what only other hosts have done before it.

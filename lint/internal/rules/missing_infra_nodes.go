@@ -16,7 +16,7 @@ var _ = register(&Rule{
 
 func checkInfraNodes(p *Pass) {
 	cluster := openshiftOf(p)
-	if cluster == nil || p.Inventory.Dynamic {
+	if cluster == nil || p.Inventory.Dynamic || isTestFixture(p) {
 		return
 	}
 	nodes := cluster.Nodes()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/logic"
@@ -81,12 +80,8 @@ func checkNewHostsPlace(p *Pass, g ScaleUpGroup, group *inventory.Group) {
 }
 
 func checkNewHostsGuard(p *Pass, s *scaleUp) {
-	for _, step := range p.Steps {
-		for atom := range step.Aborts.Literals() {
-			if slices.ContainsFunc(s.groups, func(g ScaleUpGroup) bool { return strings.Contains(atom.Subject, g.New) }) {
-				return
-			}
-		}
+	if s.abortsWithout(p.Project.isNewGroup) {
+		return
 	}
 	finding := Finding{
 		Pos: entry(s.play), Weak: true, Severity: Warning,

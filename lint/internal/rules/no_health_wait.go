@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/effect/product"
 	"github.com/interlock/interlock/lint/internal/intent"
 	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
 )
 
 var _ = register(&Rule{
@@ -24,33 +26,16 @@ func checkHealthWaits(p *Pass) {
 			checkNextBatch(p, play)
 		}
 	}
-	for _, start := range p.Of(effect.Start, effect.Restart) {
-		if known := start.Product(); known != nil && known.Slow && happensNormally(start) && !returnsReady(p, start) {
+	for _, start := range p.Of(effect.Start, effect.Restart, effect.Reboot) {
+		switch {
+		case !happensNormally(start) || returnsReady(p, start):
+		case start.Kind == effect.Reboot:
+			checkUseAfterReboot(p, start)
+		default:
+			checkNextTurn(p, start)
 			checkEarlyUse(p, start)
 		}
 	}
-}
-
-// returnsReady reports whether a start returns only once its service answers.
-func returnsReady(p *Pass, start *Event) bool {
-	if start.Awaited || start.Runtime != effect.System || start.Kind == effect.Reboot {
-		return start.Awaited
-	}
-	if unit := last(p.About(start.Service), func(e *Event) bool { return e.Unit != nil && e.Unit.Type != "" }); unit != nil {
-		return unit.Unit.Type == "notify" || unit.Unit.Type == "notify-reload" || unit.Unit.Type == "oneshot"
-	}
-	known := start.Product()
-	return known != nil && known.Notify
-}
-
-// checksHealth reports whether an event waits for a service, or fails unless it answers.
-func checksHealth(e *Event) bool {
-	return isReadinessWait(e) || e.Kind == effect.Probe && e.Remote && !e.Step.OnFailure()
-}
-
-// mayCheckUnseen reports whether a task that is not understood may be a health check.
-func mayCheckUnseen(e *Event) bool {
-	return e.Kind == effect.Opaque && anyWordOf(lowerWords(e.Step.Name), "wait waiting health healthy ready readiness check verify test")
 }
 
 // checkReturnToBalancer reports a host that is changed and put back with no check.
@@ -84,7 +69,7 @@ func checkReturnToBalancer(p *Pass, play *simulate.Play) (reported bool) {
 // checkNextBatch reports the last restart of a batch, if nothing waits after it.
 func checkNextBatch(p *Pass, play *simulate.Play) {
 	events := inPlay(p.Events, play)
-	restart := last(events, func(e *Event) bool { return interruptsService(p, e) && !returnsReady(p, e) })
+	restart := last(events, func(e *Event) bool { return interruptsService(p, e) && !returnsReady(p, e) || restartsMember(p, e) })
 	if restart == nil || p.Intent.At(restart.Step).Has(intent.Reset|intent.Bootstrap) {
 		return
 	}
@@ -93,9 +78,9 @@ func checkNextBatch(p *Pass, play *simulate.Play) {
 	if slices.ContainsFunc(rest, func(e *Event) bool { return (checksHealth(e) || e.Kind == effect.Sleep) && inOneRun(e, restart) }) {
 		return
 	}
-	what := cmp.Or(restart.Service, "the host")
+	what := serviceOf(restart)
 	// With waits elsewhere in the play, this may be a helper beside the real service.
-	minor := restart.Product() == nil && len(inPlay(readinessWaits(p), play)) > 0 && restart.Step.Handler == nil
+	minor := restart.Kind != effect.Reboot && restart.Product() == nil && len(inPlay(readinessWaits(p), play)) > 0 && restart.Step.Handler == nil
 	p.Report(Finding{
 		Pos: restart.Step.Pos, Hosts: p.Describe(restart),
 		Weak: minor || restart.Conditional || slices.ContainsFunc(rest, mayCheckUnseen) ||
@@ -106,45 +91,48 @@ func checkNextBatch(p *Pass, play *simulate.Play) {
 	})
 }
 
-// interruptsService reports whether an event ends an outage of something that has users.
-func interruptsService(p *Pass, e *Event) bool {
-	if !happensNormally(e) || !e.Starts() && e.Kind != effect.Reboot {
+// restartsMember reports whether an event brings back a host that a cluster has
+// yet to accept: one that answers ssh again is not healthy for that.
+func restartsMember(p *Pass, e *Event) bool {
+	isNodeAgent := e.Kind == effect.Restart && e.Product() == product.OfService("kubelet") && !returnsReady(p, e)
+	if !happensNormally(e) || e.Kind != effect.Reboot && !isNodeAgent {
 		return false
 	}
-	if known := e.Product(); known != nil && !known.Slow && !known.Quorum && known.Data == "" {
-		return false
-	}
-	return e.Kind != effect.Start || slices.ContainsFunc(before(inPlay(p.About(e.Service), e.Step.Play), e), func(stop *Event) bool {
-		return stop.Stops() && together(stop, e)
-	})
+	q, votes := quorumAt(p, e)
+	return votes && !q.doubtful || slices.ContainsFunc(before(inPlay(p.Of(effect.Drain), e.Step.Play), e), func(drain *Event) bool { return inOneRun(drain, e) })
 }
 
-// checkEarlyUse reports the first request that follows a start with no wait between them.
-func checkEarlyUse(p *Pass, start *Event) {
-	server, doubt := start.Product(), false
-	for _, e := range after(inPlay(p.Events, start.Step.Play), start) {
-		asks := e.Remote && server.Answers(e.Product()) && e.Kind != effect.Wait
-		if client := e.Product(); e.Starts() && client.Uses(server) && client.MigratesOnStart {
-			asks = true
-		}
-		switch {
-		case e.Step.OnFailure():
-		case isReadinessWait(e) || e.Kind == effect.Sleep || e.Kind == effect.Probe && e.Port != 0:
-			if inOneRun(e, start) {
-				return
-			}
-		case e.Starts() && e.Product() == server && e.Step != start.Step && together(e, start):
-			return // the later start is judged on its own
-		case mayCheckUnseen(e):
-			doubt = true
-		case asks && !e.Step.IgnoresErrors && !e.Step.NeverFails && inOneRun(e, start):
-			p.Report(Finding{
-				Pos: e.Step.Pos, Hosts: p.Describe(start), Cause: server.Name, Weak: doubt,
-				Message: server.Name + " is used straight after it is started, when it may not answer yet",
-				Trace:   []Note{at(start.Step, "%s returns before it is ready", start.String()), at(e.Step, "needs it here")},
-				Help:    "before this task, " + healthWaitHelp,
-			})
-			return
+// checkNextTurn looks at a restart that goes from member to member within one batch.
+func checkNextTurn(p *Pass, restart *Event) {
+	step := restart.Step
+	if _, votes := quorumAt(p, restart); !votes || !interruptsService(p, restart) || isOneByOne(step.Play) || step.Retries {
+		return
+	}
+	sameTurn, help := after(step.Events, restart), "loop over an include that restarts one member and waits for it; or use `serial: 1` and wait after this task"
+	switch {
+	case restart.Kind == effect.Restart && (step.Throttle != "" || step.Looped && restart.Delegate != ""):
+	case step.Via != nil && isEachInTurn(step.Guard):
+		sameTurn = slices.DeleteFunc(slices.Clone(after(inPlay(p.Events, step.Play), restart)), func(e *Event) bool { return !isIncludedBy(e.Step, step.Via.Pos) })
+		help = "after this task, in the same include, " + healthWaitHelp
+	default:
+		return
+	}
+	if !slices.ContainsFunc(sameTurn, func(e *Event) bool { return checksHealth(e) || mayCheckUnseen(e) || e.Kind == effect.Sleep }) {
+		p.Report(Finding{
+			Pos: step.Pos, Hosts: p.Describe(restart), Weak: restart.Conditional || !restart.Product().IsSlow(),
+			Message: "the next member of " + serviceOf(restart) + " goes down before this one is ready again",
+			Trace:   append(playStory(p, step, "in this play"), at(step, "restarts one member after the other, with no wait between them")),
+			Help:    help,
+		})
+	}
+}
+
+// isIncludedBy reports whether the file with an include leads to a step.
+func isIncludedBy(step *Step, include source.Pos) bool {
+	for via := step.Via; via != nil; via = via.Parent {
+		if via.Pos.Path == include.Path {
+			return true
 		}
 	}
+	return step.Via != nil && step.Pos.Path == include.Path
 }

@@ -24,28 +24,46 @@ func checkQuorumOutages(p *Pass) {
 			continue
 		}
 		q, ok := quorumAt(p, e)
-		if !ok || p.Intent.At(e.Step).Has(intent.Bootstrap|intent.Restore|intent.Reset) || takesTurns(p, e) || isPlannedOutage(p, e) {
+		if !ok || p.Intent.At(e.Step).Has(intent.Bootstrap|intent.Restore|intent.Reset) || isOnNewHosts(p, e) {
 			continue
 		}
-		howMany := "every member"
-		spares := sparesOneHost(e.On)
-		if down, members, known := q.downAtOnce(p, e); known {
-			if limit, err := strconv.Atoi(e.Step.Throttle); err == nil && limit > 0 && !e.Stops() {
-				down = min(down, limit)
-			}
-			if down < 2 || members-down > members/2 {
-				continue
-			}
-			howMany, spares = fmt.Sprintf("%d of %d members", down, members), down < members
-		} else if batch := batchOfThree(e.Step.Play.Serial); e.Delegate == "" && batch < 2 || e.Step.Throttle == "1" && !e.Stops() {
+		if takesTurns(p, e) || isPlannedOutage(p, e) || isForOtherHosts(p, e) {
 			continue
-		} else if spares {
-			howMany = "all members but one"
-		} else if isRolling(e.Step.Play) && e.Delegate == "" {
-			howMany = "a majority of three members"
 		}
-		reportQuorumOutage(p, e, q, howMany, spares)
+		if howMany, spares := q.lostAt(p, e); howMany != "" && !(spares && q.anyOne) {
+			reportQuorumOutage(p, e, q, howMany, spares)
+		}
 	}
+}
+
+// lostAt words how many members an event takes down together, and is "" if
+// they are no majority. spares says that some stay up.
+func (q quorumService) lostAt(p *Pass, e *Event) (howMany string, spares bool) {
+	spares = sparesOneHost(e.On)
+	down, members, known := q.downAtOnce(p, e)
+	if !known {
+		down, members = 3, 3
+		if e.Delegate == "" {
+			down = batchOfThree(e.Step.Play.Serial)
+		}
+	}
+	if limit, err := strconv.Atoi(e.Step.Throttle); err == nil && limit > 0 && !e.Stops() {
+		down = min(down, limit)
+	}
+	if spares {
+		down = min(down, members-1)
+	}
+	switch {
+	case down < 2 || members-down > members/2:
+		return "", false
+	case known:
+		return fmt.Sprintf("%d of %d members", down, members), down < members
+	case spares:
+		return "all members but one", true
+	case down < members:
+		return "a majority of three members", true
+	}
+	return "every member", false
 }
 
 // takesTurns reports whether an event may come to one member after the other.
@@ -58,21 +76,21 @@ func takesTurns(p *Pass, e *Event) bool {
 	switch {
 	case step.RunOnce, step.Throttle != "" && err != nil && !e.Stops(), serial.Variable && isRolling(step.Play):
 		return true
-	case p.OneHost(e.On):
+	case isForOneHost(p, e):
 		return !step.Looped || !e.Stops()
 	}
 	return picksSomeHosts(step.Guard) || picksSomeHosts(step.Play.Hosts) || hasSerialTwin(p, step)
 }
 
-// hasSerialTwin recognises hosts that group_by has sorted into two plays: a
-// parallel one for those that are not running yet, and a serial one for the rest.
+// hasSerialTwin recognises a task that is run by two plays: a serial one for
+// a healthy cluster, and a parallel one for hosts that are not serving anyway.
 func hasSerialTwin(p *Pass, step *Step) bool {
 	play := step.Play
-	if p.Created[play.Pattern] == nil {
-		return false
-	}
 	return slices.ContainsFunc(p.Plays[max(0, play.Index-2):min(len(p.Plays), play.Index+3)], func(twin *simulate.Play) bool {
-		return twin.Pattern != play.Pattern && isRolling(twin) && slices.ContainsFunc(twin.Steps, func(s *Step) bool { return s.Pos == step.Pos })
+		sorted := twin.Pattern != play.Pattern && p.Created[play.Pattern] != nil
+		return twin != play && isRolling(twin) && slices.ContainsFunc(twin.Steps, func(s *Step) bool {
+			return s.Pos == step.Pos && (sorted || !logic.Possible(s.Guard, step.Guard))
+		})
 	})
 }
 
@@ -93,7 +111,11 @@ func isPlannedOutage(p *Pass, e *Event) bool {
 	if start == nil {
 		return true
 	}
-	return slices.ContainsFunc(between(p.Of(effect.Restore, effect.Bootstrap, effect.Reset, effect.Wipe), e, start), func(other *Event) bool {
+	return slices.ContainsFunc(between(p.Of(effect.Restore, effect.Bootstrap, effect.Reset, effect.Wipe, effect.Migrate), e, start), func(other *Event) bool {
+		// A cluster manager has to be down while the database under it is converted.
+		if other.Kind == effect.Migrate && other.Product() == e.Product() {
+			return false
+		}
 		return e.Product().Answers(other.Product()) && inOneRun(other, e)
 	})
 }
@@ -105,7 +127,7 @@ func reportQuorumOutage(p *Pass, e *Event, q quorumService, howMany string, spar
 		Pos: step.Pos, Hosts: p.Describe(e), Cause: q.name,
 		// A role on its own may be meant for a serial play, and a play whose
 		// serial is a variable leaves the choice to its user.
-		Weak:    e.Delegate == "" && (p.Standalone || serial.Variable && !spares) || e.Conditional,
+		Weak:    e.Delegate == "" && (p.Standalone || serial.Variable && !spares) || e.Conditional || q.doubtful,
 		Message: fmt.Sprintf("this %s %s of %s at once, so the cluster is out of service", verb, howMany, q.name),
 		Help:    "add `serial: 1` to the play, and wait for each member to be healthy",
 	}
@@ -115,7 +137,7 @@ func reportQuorumOutage(p *Pass, e *Event, q quorumService, howMany string, spar
 		f.Help = "loop over an include that stops, changes and starts one member; or use a play on the members with `serial: 1`"
 	case isRolling(step.Play):
 		f.Trace = playStory(p, step, "a batch of this play is too large")
-		f.Weak = f.Weak || p.Inventory == nil && serial.Sizes[0] != "2" && len(serial.Sizes) > 1
+		f.Weak = f.Weak || p.Inventory == nil && len(serial.Sizes) > 1
 	default:
 		f.Trace = playStory(p, step, "this play takes all its hosts at once")
 		if !e.Stops() {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/lint/internal/effect/product"
 	"github.com/interlock/interlock/lint/internal/inventory"
-	"github.com/interlock/interlock/lint/internal/voters"
 )
 
 var _ = register(&Rule{
@@ -17,7 +17,7 @@ var _ = register(&Rule{
 })
 
 func checkQuorumSizes(p *Pass) {
-	if p.Inventory.Dynamic {
+	if p.Inventory.Dynamic || isTestFixture(p) {
 		return
 	}
 	groups := p.Inventory.GroupNames()
@@ -56,7 +56,10 @@ func votingService(project *Project, group string) string {
 			return quorum.Service
 		}
 	}
-	return voters.Service(group)
+	if known := product.OfVoters(group); known != nil {
+		return known.Name
+	}
+	return ""
 }
 
 // votersBelongElsewhere reports whether a group's parent holds the voters of the same service,

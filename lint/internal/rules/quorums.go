@@ -1,13 +1,13 @@
 package rules
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
-	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
@@ -17,45 +17,73 @@ type quorumService struct {
 	name string
 	// group holds its members, if that is known.
 	group string
+	// anyOne says that it serves while one member does.
+	anyOne bool
+	// doubtful says that the hosts may not be members at all.
+	doubtful bool
 }
 
 // quorumAt returns the quorum of which an event takes a member down.
 func quorumAt(p *Pass, e *Event) (q quorumService, ok bool) {
-	groups := append(simulate.Groups(e.On), e.Step.Play.Pattern)
+	groups := groupsOf(e)
 	for _, declared := range p.Project.Declared.Quorums {
 		lands := slices.Contains(groups, declared.Group) || declared.Group == "" || slices.Contains(groups, "all")
 		if p.Inventory != nil && declared.Group != "" {
 			lands = e.On.PossibleHosts().Overlaps(p.Inventory.MemberSet(declared.Group))
 		}
 		if lands && (e.Kind == effect.Reboot || effect.Family(e.Service) == effect.Family(effect.ServiceName(declared.Service))) {
-			return quorumService{declared.Service, declared.Group}, true
+			return quorumService{name: declared.Service, group: declared.Group}, true
 		}
 	}
 	if e.Kind == effect.Reboot {
-		for _, group := range groups {
-			if voters := product.OfVoters(group); voters != nil {
-				return quorumService{voters.Name, group}, true
-			}
-		}
-		return q, false
+		return quorumOnHosts(p, e)
 	}
 	known := product.OfService(e.Service)
 	if known == nil {
 		return q, false
 	}
-	words := groupWords(e)
+	q = quorumService{name: known.Name, anyOne: known.AnyOne}
+	words := lowerWords(strings.Join(groups, " "))
 	switch {
+	case known.Agents && anyWordOf(words, "server servers"):
+		return q, true
 	case known.Agents:
-		ok = anyWordOf(words, "server servers")
+		q.doubtful = true
+		return q, p.Standalone || slices.Contains(words, known.Name) && !anyWordOf(words, "agent agents client clients")
 	case known.Clustered != "":
-		if role := e.Step.Role; role != nil {
-			words = append(words, lowerWords(role.Name)...)
-		}
-		ok = anyWordOf(words, known.Clustered)
-	default:
-		ok = known.Quorum
+		return q, anyWordOf(words, known.Clustered) || sparesOneHost(e.On) || isSetUpAsCluster(p, e, known)
 	}
-	return quorumService{name: known.Name}, ok
+	return q, known.Quorum
+}
+
+// quorumOnHosts returns a quorum that runs on an event's hosts, by the names of their groups.
+func quorumOnHosts(p *Pass, e *Event) (q quorumService, ok bool) {
+	named := groupsOf(e)
+	groups := named
+	if p.Inventory != nil {
+		groups = slices.DeleteFunc(slices.Clone(p.Inventory.GroupNames()), func(group string) bool {
+			return !e.On.PossibleHosts().Overlaps(p.Inventory.MemberSet(group))
+		})
+	}
+	for _, group := range groups {
+		if known := product.OfHosts(group); known != nil {
+			// A play on every kind of host is as often for fresh machines as for a live cluster.
+			doubtful := !slices.Contains(named, group) || len(named) > 3
+			return quorumService{name: known.Name, group: group, anyOne: known.AnyOne, doubtful: doubtful}, true
+		}
+	}
+	return q, false
+}
+
+// isSetUpAsCluster reports whether the role or play that an event is in speaks of clustering a product.
+func isSetUpAsCluster(p *Pass, e *Event, known *product.Product) bool {
+	return slices.ContainsFunc(inPlay(p.Events, e.Step.Play), func(other *Event) bool {
+		role := other.Step.Role
+		if role == nil || e.Step.Role == nil || role.Role != e.Step.Role.Role {
+			return other.Product() == known && (other.Kind == effect.Join || anyWordOf(lowerWords(path.Base(other.Path)), known.Clustered))
+		}
+		return anyWordOf(lowerWords(role.Name+" "+other.Step.Name+" "+path.Base(other.Path)), known.Clustered)
+	})
 }
 
 // members returns the quorum's hosts in the inventory: its group, or else
@@ -119,34 +147,4 @@ func batchOfThree(serial simulate.Serial) (largest int) {
 		largest, left = max(largest, min(size, left)), left-size
 	}
 	return largest
-}
-
-// picksSomeHosts reports whether a condition holds for a part of the hosts that
-// the linter cannot count, as with batches made by a host's index.
-func picksSomeHosts(c *logic.Cond) bool {
-	for atom, holds := range c.Literals() {
-		switch origin := atom.Origin.(type) {
-		case *jinja.Symbol:
-			if jinja.Mentions(origin, func(s *jinja.Symbol) bool {
-				return s.Op == "%" || s.Op == "var" && strings.HasPrefix(s.Name, "inventory_hostname")
-			}) && !jinja.Mentions(origin, func(s *jinja.Symbol) bool { return s.Op == "var" && s.Name == "hostvars" }) {
-				return true
-			}
-		case nil:
-			if holds && strings.HasPrefix(atom.Subject, "in ") {
-				return true // a slice of a group
-			}
-		}
-	}
-	return false
-}
-
-// sparesOneHost reports whether a condition holds for all hosts but a chosen one.
-func sparesOneHost(c *logic.Cond) bool {
-	for atom, holds := range c.Literals() {
-		if _, chosen := atom.Origin.(simulate.Chosen); chosen && !holds {
-			return true
-		}
-	}
-	return false
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -13,18 +14,47 @@ var _ = register(&Rule{
 })
 
 func checkDelegations(p *Pass) {
-	for _, e := range p.Of(effect.Restart, effect.Reboot, effect.Drain, effect.Migrate, effect.Restore, effect.Wipe, effect.Bootstrap, effect.Join, effect.Leave, effect.Stop) {
-		step := e.Step
-		if e.Delegate == "" || step.RunOnce || !step.SameForAllHosts || e.IfAbsent || e.Guarded || p.OneHost(e.When) || step.Play.Serial.Sizes != nil && step.Handler != nil {
+	for _, step := range p.Steps {
+		if step.RunOnce || !step.SameForAllHosts || step.DryRun || step.Changed == logic.False || step.OnFailure() {
+			continue
+		}
+		e := first(step.Events, func(e *Event) bool { return e.Delegate != "" && harmsWhenRepeated(e) })
+		if e == nil || isForOneHost(p, e) || p.OneHost(e.When) || picksSomeHosts(step.Guard) {
+			continue
+		}
+		// A result may have told the hosts apart.
+		chosen := e.Kind != effect.Migrate && simulate.VariesByHost(step.Guard)
+		disruptive := e.Kind != effect.Use && e.Kind != effect.Opaque && e.Kind != effect.Write && e.Kind != effect.Install
+		if !disruptive && (chosen || p.Standalone) {
 			continue
 		}
 		p.Report(Finding{
-			Pos: step.Pos, Hosts: step.Play.Pattern,
-			// Stopping twice does no harm, and a result may have told the hosts apart.
-			Weak:    p.Standalone || e.Kind == effect.Stop || e.Kind != effect.Migrate && len(simulate.FieldsIn(step.Guard)) > 0,
-			Message: "every host of the play asks for the same " + e.Kind.String() + " on the same target",
-			Trace:   []Note{{step.Play.Pos, "the play runs on " + step.Play.Pattern}, at(step, "%s, on %s, once for each of them", e.Effect, e.Delegate)},
+			Pos: step.Pos, Hosts: step.Play.Pattern, Weak: p.Standalone || chosen || !disruptive || e.Kind == effect.Stop,
+			Message: "every host of the play has the same target make the same change, so it is made many times over",
+			Trace:   []Note{{step.Play.Pos, "the play runs on " + step.Play.Pattern}, at(step, "%s, once for each of them", e.Effect)},
 			Help:    "add `run_once: true`",
 		})
 	}
+}
+
+// harmsWhenRepeated reports whether making a change again, or from several hosts at once, can go wrong.
+func harmsWhenRepeated(e *Event) bool {
+	if e.IfAbsent || e.Guarded {
+		return false
+	}
+	switch e.Kind {
+	case effect.Migrate, effect.Restore, effect.Wipe, effect.Bootstrap:
+		return true
+	case effect.Drain, effect.Join, effect.Leave:
+		// Outside a loop, a node whose name is not known is the one that asks.
+		return e.Step.Looped || !effect.Unknown(e.Name)
+	case effect.Restart, effect.Reboot, effect.Stop:
+		// Once for each batch is how a rolling play tells a balancer of its progress.
+		return !isRolling(e.Step.Play)
+	case effect.Install:
+		return !isRolling(e.Step.Play) && e.Step.Throttle == ""
+	case effect.Write, effect.Use, effect.Opaque:
+		return !isRolling(e.Step.Play) && e.Step.Changed == logic.True && !e.Step.Retries
+	}
+	return false
 }

@@ -15,7 +15,17 @@ var _ = register(&Rule{
 	Check:    checkRunOnce,
 })
 
+const firstHostHelp = "drop `run_once` where the condition picks one host, or replace the condition with `delegate_to`"
+
 func checkRunOnce(p *Pass) {
+	for _, step := range p.PassedOver {
+		p.Report(Finding{
+			Pos: step.RunOncePos, Hosts: step.Play.Pattern, Weak: step.HostCheck.Path != step.RunOncePos.Path,
+			Message: "this never runs: `run_once` evaluates the condition on the first host only, for which it is false",
+			Trace:   []Note{{step.Play.Pos, "the play runs on " + step.Play.Pattern}, {step.HostCheck, "holds only for other hosts"}},
+			Help:    firstHostHelp,
+		})
+	}
 	for _, step := range p.Steps {
 		if !step.RunOnce || step.DryRun || step.Changed == logic.False {
 			continue
@@ -28,8 +38,8 @@ func checkRunOnce(p *Pass) {
 		switch play := step.Play; {
 		case dependsOnHost(p, step):
 			finding.Message = "`run_once` evaluates this condition on the first host only, so the change is skipped when another host comes first"
-			finding.Help = "drop `run_once` where the condition picks one host, or replace the condition with `delegate_to`"
-			finding.Weak = p.Standalone
+			finding.Help = firstHostHelp
+			finding.Weak = p.Standalone || step.HostCheck.Path != step.RunOncePos.Path
 		case (!play.Lockstep() || repeatsPerBatch(play)) && repeats(step, change):
 			finding.Message = "this change runs once for each batch, not once in all"
 			if !play.Lockstep() {
@@ -48,21 +58,31 @@ func checkRunOnce(p *Pass) {
 	}
 }
 
-// dependsOnHost reports whether a step's conditions hold for only some hosts of its play.
+// dependsOnHost reports whether a step's conditions may not hold for the first
+// host of its play. With an inventory that is known, and such a step never runs.
 func dependsOnHost(p *Pass, step *Step) bool {
-	hosts := simulate.HostsOf(step.Guard)
-	if p.Inventory != nil {
-		return !hosts.PossibleHosts().Covers(step.Play.Hosts.PossibleHosts()) && step.ChecksHost
+	if step.HostCheck.Path == "" || p.Inventory != nil || !step.Play.Lockstep() {
+		return false
 	}
-	return step.ChecksHost && !logic.Implies(step.Play.Hosts, hosts) && !isFirstOfPlay(step, hosts)
+	hosts, leading := simulate.HostsOf(step.Guard), ""
+	if groups := playGroups(step.Play); len(groups) > 0 {
+		leading = groups[0]
+	}
+	// A play takes its hosts in the order of its pattern.
+	ofLeading := func(group string) bool { return group == leading || effect.Unknown(group) }
+	if !slices.ContainsFunc(simulate.Groups(hosts), func(group string) bool { return !ofLeading(group) }) && !sparesOneHost(hosts) {
+		return false
+	}
+	// Where a whole role is given to one host, that is taken to be the first.
+	if step.HostCheck.Path != step.RunOncePos.Path && p.OneHost(hosts) {
+		return false
+	}
+	return !logic.Implies(step.Play.Hosts, hosts) && !(p.OneHost(hosts) && logic.Implies(step.Play.Hosts, anyPosition(hosts)))
 }
 
-// isFirstOfPlay recognises a condition that picks the first host of the very group that the play is on.
-func isFirstOfPlay(step *Step, hosts *logic.Cond) bool {
-	return slices.ContainsFunc(hosts.Conjuncts(), func(c *logic.Cond) bool {
-		atom, holds := c.Literal()
-		return atom != nil && holds && atom.Equals == "0" && len(simulate.Groups(hosts)) == 0 && len(simulate.Groups(step.Play.Hosts)) <= 1
-	})
+// anyPosition drops from a condition which of its hosts it picks.
+func anyPosition(c *logic.Cond) *logic.Cond {
+	return logic.Project(c, func(atom *logic.Atom) bool { return !singlesOut(atom) })
 }
 
 func repeatsPerBatch(play *simulate.Play) bool {

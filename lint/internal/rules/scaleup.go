@@ -18,6 +18,8 @@ type scaleUp struct {
 	symbolic *simulate.Timeline
 	// groups are those of new hosts that it is for; one with hosts is enough.
 	groups []ScaleUpGroup
+	// required are other groups of new hosts, which it refuses to run without.
+	required []string
 	// play is the first that works on them.
 	play *simulate.Play
 }
@@ -40,11 +42,17 @@ func scaleUpOf(p *Pass) *scaleUp {
 			}
 		}
 		// Shared plays mention every kind of new host; the path tells which this is for.
+		all := s.groups
 		name := filepath.Base(filepath.Dir(p.Path)) + "/" + filepath.Base(p.Path)
 		if named := slices.DeleteFunc(slices.Clone(s.groups), func(g ScaleUpGroup) bool {
 			return !strings.Contains(name, strings.TrimSuffix(g.Existing, "s"))
 		}); len(named) > 0 {
 			s.groups = named
+		}
+		for _, group := range all {
+			if s.abortsWithout(func(name string) bool { return name == group.New }) {
+				s.required = append(s.required, group.New)
+			}
 		}
 		s.play = s.symbolic.Plays[0]
 		for _, play := range s.symbolic.Plays {
@@ -59,6 +67,24 @@ func scaleUpOf(p *Pass) *scaleUp {
 
 func (s *scaleUp) isFor(group string) bool {
 	return slices.ContainsFunc(s.groups, func(g ScaleUpGroup) bool { return g.New == group })
+}
+
+// abortsWithout reports whether the playbook stops when some groups are empty or missing.
+func (s *scaleUp) abortsWithout(isEmpty func(group string) bool) bool {
+	abortsIf := func(step *Step, populated func(string) bool) bool {
+		return logic.True == logic.Substitute(simulate.WhateverHost(step.Aborts), func(atom *logic.Atom) *logic.Cond {
+			switch about := atom.Origin.(type) {
+			case simulate.HasHosts:
+				return logic.Bool(populated(about.Group))
+			case simulate.GroupExists:
+				return logic.Bool(populated(about.Group))
+			}
+			return nil
+		})
+	}
+	return slices.ContainsFunc(s.symbolic.Steps, func(step *Step) bool {
+		return step.Aborts != logic.False && abortsIf(step, func(group string) bool { return !isEmpty(group) }) && !abortsIf(step, func(string) bool { return true })
+	})
 }
 
 func (s *scaleUp) names() string {
@@ -96,7 +122,7 @@ func (s *scaleUp) onHosts(p *Pass, c *logic.Cond, isNew bool) *logic.Cond {
 		switch about := atom.Origin.(type) {
 		case simulate.HasHosts:
 			if p.Project.isNewGroup(about.Group) {
-				return logic.Bool(s.isFor(about.Group))
+				return logic.Bool(s.isFor(about.Group) || slices.Contains(s.required, about.Group))
 			}
 		case simulate.InGroup:
 			if p.Project.isNewGroup(about.Group) && !isNew {

@@ -31,6 +31,12 @@ func checkScaleUpPrerequisites(p *Pass) {
 	for _, step := range s.symbolic.Steps {
 		if logic.Possible(s.onHosts(symbolic, step.When, true)) {
 			ranOnNew[step.Pos] = true
+			// Whoever imports the playbook has chosen which of its parts apply.
+			if slices.ContainsFunc(step.Events, altersHost) {
+				for _, pos := range append([]source.Pos{step.Play.Pos}, step.Play.Imports...) {
+					ranOnNew[source.Pos{Path: pos.Path}] = true
+				}
+			}
 			for role := step.Role; role != nil; role = role.Parent {
 				ranOnNew[source.Pos{Path: role.Dir}] = true
 			}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
-	"github.com/interlock/interlock/lint/internal/intent"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
@@ -78,8 +77,13 @@ func (s *scaleUp) joins(p *Pass, c *logic.Cond) bool {
 func checkQuorumDuringScaleUp(p *Pass) {
 	for _, e := range p.Of(effect.Write) {
 		owning, role := product.OfPath(e.Path)
-		if !altersHost(e) || role != product.Binary || !owning.Quorum || simulate.HostsOf(e.Step.Guard) != logic.True && e.Step.Via == nil ||
-			intent.OfPath(p.Path).Has(intent.ScaleUp) && strings.Contains(filepath.Base(p.Path), owning.Name) || !strings.Contains(e.Step.Play.Pattern, owning.Name) {
+		if !altersHost(e) || role != product.Binary || !owning.Quorum {
+			continue
+		}
+		onMembers := strings.Contains(e.Step.Play.Pattern, owning.Name)
+		addsMembers := strings.Contains(filepath.Base(p.Path), owning.Name)
+		picksHosts := simulate.HostsOf(e.Step.Guard) != logic.True && e.Step.Via == nil
+		if !onMembers || addsMembers || picksHosts {
 			continue
 		}
 		finding := Finding{

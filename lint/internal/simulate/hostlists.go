@@ -50,6 +50,7 @@ func (e *env) askAboutHost(question *jinja.Symbol) *logic.Cond {
 		}
 	case question.Op == "in" && isVariable(right, "group_names"):
 		if group, ok := e.nameValue(left).(string); ok {
+			e.w.noteGroupUse(group)
 			return e.hosts.members(group)
 		}
 	}

@@ -24,6 +24,20 @@ type Read struct {
 	empty bool // the group has no hosts
 }
 
+// GroupUse is a group's name in a task, as a key of groups or a member of group_names.
+type GroupUse struct {
+	Group string
+	Pos   source.Pos
+	Play  *Play
+}
+
+// noteGroupUse records a group that the expression under inspection names.
+func (w *walker) noteGroupUse(group string) {
+	if in := w.inspection; in != nil {
+		w.GroupUses = append(w.GroupUses, GroupUse{group, in.pos, in.step.Play})
+	}
+}
+
 // inspection notes what one expression reads.
 type inspection struct {
 	step *Step
@@ -80,7 +94,7 @@ func (w *walker) noteReads(t *taskRun, iterations []iteration) {
 
 func (w *walker) namesResult(node *source.Node, bare bool, indirect []string) bool {
 	return node != nil && slices.ContainsFunc(jinja.Names(node, bare), func(name string) bool {
-		return name == "groups" || w.facts.registered[name] || slices.Contains(indirect, name)
+		return name == "groups" || name == "group_names" || w.facts.registered[name] || slices.Contains(indirect, name)
 	})
 }
 
@@ -190,6 +204,7 @@ func (g watchedGroups) Attr(name string) jinja.Value {
 	view := g.e.hosts
 	members := jinja.Index(view.groups(), name, g.e)
 	hosts, isList := jinja.Items(members)
+	g.e.w.noteGroupUse(name)
 	g.e.w.inspection.add(Read{Group: name, empty: isList && len(hosts) == 0})
 	missing := jinja.Undefined{Name: name, Owner: g}
 	_, created := view.added[name]

@@ -26,15 +26,34 @@ func (w *walker) noteSameness(t *taskRun, e *env) {
 		value := jinja.Eval(node, e)
 		return differsByHost(value) || differsByHost(jinja.Assume(value)) || node != nil && slices.Contains(jinja.Names(node, false), "ansible_play_batch")
 	})
-	if t.step.RunOnce {
-		t.step.RunOncePos = k.RunOnce.Pos
-		// A condition that was evaluated earlier, for an include, has already picked its hosts.
-		t.step.ChecksHost = slices.ContainsFunc(k.When, func(node *source.Node) bool {
-			return slices.ContainsFunc(jinja.Names(node, !jinja.IsTemplate(node.Text())), func(name string) bool {
-				return name == "inventory_hostname" || name == "group_names"
-			})
-		})
+}
+
+// noteHostCheck records where a run_once task asks which host it is on.
+func noteHostCheck(t *taskRun) {
+	k := &t.scope.keywords
+	t.step.RunOncePos = k.RunOnce.Pos
+	// A condition that was evaluated earlier, for an include, has already picked its hosts.
+	for _, node := range k.When {
+		if names := jinja.Names(node, !jinja.IsTemplate(node.Text())); slices.Contains(names, "inventory_hostname") || slices.Contains(names, "group_names") {
+			t.step.HostCheck = node.Pos
+		}
 	}
+}
+
+// VariesByHost reports whether a condition asks about a host's facts or results,
+// so that hosts of one group may answer it differently.
+func VariesByHost(c *logic.Cond) bool {
+	for atom := range c.Literals() {
+		switch origin := atom.Origin.(type) {
+		case DidChange, DidFail:
+			return true
+		case *jinja.Symbol:
+			if differsByHost(origin) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // differsByHost reports whether a value is made of the host's name, facts or
@@ -54,6 +73,10 @@ func differsByHost(value jinja.Value) bool {
 		case eachOf:
 			return differsByHost(origin.list)
 		}
-		return s.Op == "var" && (strings.HasPrefix(s.Name, "ansible_") || strings.Contains(s.Name, "hostname") || strings.Contains(s.Name, "nodename"))
+		name := s.Name
+		if s.Op == "item" {
+			name, _ = s.Args[1].(string)
+		}
+		return s.Op == "var" && strings.HasPrefix(name, "ansible_") || strings.Contains(name, "hostname") || strings.Contains(name, "nodename")
 	})
 }

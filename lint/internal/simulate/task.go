@@ -162,7 +162,13 @@ func (w *walker) record(t *taskRun, iterations []iteration) bool {
 		step.Guard = w.bounded(logic.Or(step.Guard, it.guard))
 		step.Changed = w.bounded(logic.Or(step.Changed, it.changed))
 	}
+	if step.RunOnce {
+		noteHostCheck(t)
+	}
 	if step.When == logic.False {
+		if step.HostCheck.Path != "" && slices.ContainsFunc(iterations, func(it iteration) bool { return logic.Possible(t.reached, it.guard) }) {
+			w.PassedOver = append(w.PassedOver, step)
+		}
 		if slices.ContainsFunc(step.Reads, func(read Read) bool { return read.Fails != logic.False }) {
 			step.Name = t.Name.Text()
 			w.Broken = append(w.Broken, step)

@@ -29,7 +29,12 @@ type Timeline struct {
 	Steps     []*Step
 	// Broken are the steps that never run, because their condition raises.
 	Broken []*Step
-	Events []*Event
+	// PassedOver are the run_once steps that never run, because their condition
+	// holds for some hosts of the inventory but not for the first.
+	PassedOver []*Step
+	Events     []*Event
+	// GroupUses are the places where a task names a group.
+	GroupUses []GroupUse
 	// Files are the files and role folders that the walk reached.
 	Files        map[string]bool
 	Unresolved   []Unresolved
@@ -168,8 +173,8 @@ type Step struct {
 	// narrowed to the first host of each batch.
 	RunOnce    bool
 	RunOncePos source.Pos
-	// ChecksHost says that a run_once step has a condition on which host it is.
-	ChecksHost bool
+	// HostCheck is the innermost condition of a run_once step on which host it is, if any.
+	HostCheck source.Pos
 	// SameForAllHosts says that a delegated or run_once step has the same
 	// options and target, whichever host runs it.
 	SameForAllHosts bool

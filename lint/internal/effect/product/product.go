@@ -19,10 +19,10 @@ type Product struct {
 	Services string
 	// Packages are those that hold its server, besides one called Name.
 	Packages string
-	// Groups are words by which inventories usually call its hosts, besides Name.
-	Groups string
 	// Voters are the whole names of groups that hold exactly its voting members.
 	Voters string
+	// Hosts are those of other groups of its members, which may be of any size.
+	Hosts string
 
 	// Config are the files and folders that it reads when it starts or reloads.
 	Config string
@@ -47,8 +47,10 @@ type Product struct {
 
 	// Quorum says that it is out of service while a majority of its members is down.
 	Quorum bool
-	// Clustered are words that show, in a group's or a role's name, that a
-	// product which usually stands alone is run as a quorum.
+	// AnyOne says that, unlike a true quorum, it serves while one member or its leader does.
+	AnyOne bool
+	// Clustered are words that show, in the name of a group, a role, a task or a
+	// file, that a product which usually stands alone is run as a quorum.
 	Clustered string
 	// Agents says that the same service also runs on hosts that do not vote.
 	Agents bool
@@ -150,6 +152,7 @@ var (
 	binaries = newIndex(func(p *Product) string { return p.Binaries })
 	clients  = newIndex(func(p *Product) string { return p.Clients })
 	voters   = newIndex(func(p *Product) string { return p.Voters })
+	hosts    = newIndex(func(p *Product) string { return p.Voters + " " + p.Hosts })
 	modules  = newIndex(func(p *Product) string { return p.Modules })
 
 	serviceCache sync.Map
@@ -215,6 +218,9 @@ func OfModule(module string) *Product { return modules().find(module) }
 // OfVoters returns the product whose voting members a group holds, or nil.
 func OfVoters(group string) *Product { return voters().find(group) }
 
+// OfHosts returns the clustered product whose members a group holds, or nil.
+func OfHosts(group string) *Product { return hosts().find(group) }
+
 // OnPort returns the first product that usually listens on the port, or nil.
 func OnPort(port int) *Product {
 	for i := range table {
@@ -244,3 +250,6 @@ func (p *Product) Uses(server *Product) bool {
 func (p *Product) Answers(other *Product) bool {
 	return p != nil && other != nil && (p == other || p.Provides == other.Name)
 }
+
+// IsSlow reports whether p is known to answer only a good while after it starts.
+func (p *Product) IsSlow() bool { return p != nil && p.Slow }

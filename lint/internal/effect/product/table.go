@@ -18,7 +18,7 @@ var table = []Product{
 		},
 	},
 	{
-		Name: "zookeeper", Services: "zookeeper-server confluent-zookeeper", Packages: "zookeeperd", Groups: "zk",
+		Name: "zookeeper", Services: "zookeeper-server confluent-zookeeper", Packages: "zookeeperd",
 		Voters: "zookeeper zookeepers zk zookeeper_servers zookeeper_nodes",
 		Config: "/etc/zookeeper /opt/zookeeper*/conf /etc/kafka/zookeeper.properties", Data: "/var/lib/zookeeper",
 		Ports: []int{2181, 2888, 3888}, Clients: "zkCli zookeeper-shell", Modules: "znode", Quorum: true, Slow: true,
@@ -44,12 +44,13 @@ var table = []Product{
 		},
 	},
 	{
-		Name: "vault", Services: "openbao", Config: "/etc/vault /etc/vault.d /etc/openbao", Data: "/opt/vault/data /var/lib/vault", Binaries: "vault bao",
+		Name: "vault", Services: "openbao", Clustered: "raft", Slow: true, Config: "/etc/vault /etc/vault.d /etc/openbao", Data: "/opt/vault/data /var/lib/vault", Binaries: "vault bao",
 		Ports: []int{8200}, Clients: "vault bao", Modules: "hashivault_* vault_*", Needs: "consul etcd",
 		Commands: Commands{Backup: "vault operator raft snapshot save", Restore: "vault operator raft snapshot restore", Join: "vault operator raft join"},
 	},
 	{
-		Name: "kube-apiserver", Services: "*-master-api", Groups: "master masters control controlplane",
+		Name: "kube-apiserver", Services: "*-master-api", AnyOne: true,
+		Hosts:  "masters kube_master kube_masters k8s_master k8s_masters control_plane controlplane kube_control_plane k8s_control_plane",
 		Config: "/etc/origin/master/master-config.yaml /etc/kubernetes/apiserver", Binaries: "kube-apiserver",
 		Ports: []int{6443}, Clients: "helm calicoctl", Modules: "k8s_* kube kubectl helm oc oc_* openshift_raw", Needs: "etcd", Quorum: true, Slow: true,
 		Commands: Commands{
@@ -66,8 +67,8 @@ var table = []Product{
 	},
 	{Name: "kube-proxy", Config: "/var/lib/kube-proxy", Binaries: "kube-proxy", Ports: []int{10256}, Needs: "kube-apiserver"},
 	{
-		Name: "k3s", Services: "k3s-server", Groups: "server servers master masters", Config: "/etc/rancher/k3s/config.yaml /etc/rancher/k3s/config.yaml.d /etc/rancher/k3s/registries.yaml",
-		Voters:  "k3s_server k3s_servers",
+		Name: "k3s", Services: "k3s-server", Config: "/etc/rancher/k3s/config.yaml /etc/rancher/k3s/config.yaml.d /etc/rancher/k3s/registries.yaml",
+		Hosts:   "k3s_server k3s_servers",
 		Watched: "/var/lib/rancher/k3s/server/manifests", Data: "/var/lib/rancher/k3s/server/db", Binaries: "k3s", Provides: "kube-apiserver", Quorum: true, Notify: true,
 		Commands: Commands{
 			Backup: "k3s etcd-snapshot", Restore: "k3s server --cluster-reset", Reset: "k3s-uninstall, k3s-agent-uninstall", Stop: "k3s-killall",
@@ -75,7 +76,7 @@ var table = []Product{
 	},
 	{Name: "k3s-agent", Services: "k3s-node", Needs: "k3s", Notify: true},
 	{
-		Name: "rke2-server", Groups: "server servers master masters", Config: "/etc/rancher/rke2/config.yaml /etc/rancher/rke2/config.yaml.d /etc/rancher/rke2/registries.yaml",
+		Name: "rke2-server", Config: "/etc/rancher/rke2/config.yaml /etc/rancher/rke2/config.yaml.d /etc/rancher/rke2/registries.yaml",
 		Voters:  "rke2_server rke2_servers",
 		Watched: "/var/lib/rancher/rke2/server/manifests", Data: "/var/lib/rancher/rke2/server/db", Binaries: "rke2", Ports: []int{9345},
 		Provides: "kube-apiserver", Needs: "systemd-sysctl", Quorum: true, Notify: true,
@@ -83,7 +84,7 @@ var table = []Product{
 	},
 	{Name: "rke2-agent", Needs: "rke2-server systemd-sysctl", Notify: true},
 	{
-		Name: "k0scontroller", Groups: "controller controllers", Config: "/etc/k0s/k0s.yaml", Data: "/var/lib/k0s/etcd", Binaries: "k0s", Provides: "kube-apiserver", Quorum: true, Slow: true,
+		Name: "k0scontroller", Config: "/etc/k0s/k0s.yaml", Data: "/var/lib/k0s/etcd", Binaries: "k0s", Provides: "kube-apiserver", Quorum: true, Slow: true,
 		Commands: Commands{Backup: "k0s backup", Restore: "k0s restore", Reset: "k0s reset"},
 	},
 	{
@@ -113,7 +114,7 @@ var table = []Product{
 
 	// Databases.
 	{
-		Name: "postgresql", Services: "postgres postgresql-[0-9]* postgresql-{{*}} postgresql[0-9]*", Packages: "postgresql-server postgresql[0-9]*-server", Groups: "postgres pg",
+		Name: "postgresql", Services: "postgres postgresql-[0-9]* postgresql-{{*}} postgresql[0-9]*", Packages: "postgresql-server postgresql[0-9]*-server",
 		Config: "/etc/postgresql /var/lib/pgsql/data/*.conf /var/lib/pgsql/*/data/*.conf /var/lib/postgresql/data/*.conf",
 		Data:   "/var/lib/postgresql /var/lib/postgresql/*/main /var/lib/postgresql/data /var/lib/pgsql /var/lib/pgsql/data /var/lib/pgsql/*/data",
 		Ports:  []int{5432}, Clients: "psql pg_isready createdb createuser dropuser vacuumdb reindexdb", Modules: "postgresql_*", Notify: true,
@@ -126,13 +127,13 @@ var table = []Product{
 		},
 	},
 	{
-		Name: "patroni", Groups: "postgres postgresql", Config: "/etc/patroni /etc/patroni.yml", Ports: []int{8008}, Clients: "patronictl",
+		Name: "patroni", Hosts: "patroni patroni_cluster", AnyOne: true, Config: "/etc/patroni /etc/patroni.yml", Ports: []int{8008}, Clients: "patronictl",
 		Provides: "postgresql", Needs: "etcd consul zookeeper", Quorum: true, Slow: true,
 		Commands: Commands{Reload: "patronictl reload"},
 	},
 	{Name: "pgbouncer", Services: "pgbouncer-*", Config: "/etc/pgbouncer", Watched: "/etc/pgbouncer/userlist.txt", Ports: []int{6432}, Needs: "postgresql"},
 	{
-		Name: "mysql", Services: "mysqld mariadb", Packages: "mysql-server mariadb-server mysql-community-server percona-server-server", Groups: "mariadb",
+		Name: "mysql", Services: "mysqld mariadb", Packages: "mysql-server mariadb-server mysql-community-server percona-server-server",
 		Voters: "galera galera_cluster galera_nodes",
 		Config: "/etc/mysql /etc/my.cnf /etc/my.cnf.d", Watched: "/etc/mysql/debian.cnf", Data: "/var/lib/mysql", Binaries: "mysqld mariadbd",
 		Ports: []int{3306}, Clients: "mysql mariadb mysqladmin mariadb-admin mysql_upgrade mariadb-upgrade", Modules: "mysql_* mariadb_*", Notify: true,
@@ -146,9 +147,9 @@ var table = []Product{
 	},
 	{Name: "proxysql", Config: "/etc/proxysql.cnf", Ports: []int{6032, 6033}, Modules: "proxysql_*", Needs: "mysql"},
 	{
-		Name: "mongod", Services: "mongodb", Packages: "mongodb-org mongodb-org-server mongodb-server", Groups: "mongo mongodb",
+		Name: "mongod", Services: "mongodb", Packages: "mongodb-org mongodb-org-server mongodb-server",
 		Config: "/etc/mongod.conf /etc/mongodb.conf", Data: "/var/lib/mongo /var/lib/mongodb", Binaries: "mongod",
-		Ports: []int{27017}, Clients: "mongo mongosh", Modules: "mongodb_*", Slow: true, Clustered: "replica replicaset replication rs",
+		Ports: []int{27017}, Clients: "mongo mongosh", Modules: "mongodb_*", Slow: true, Clustered: "replica replicaset replset replication rs",
 		Commands: Commands{Backup: "mongodump", Restore: "mongorestore"},
 	},
 	{
@@ -157,11 +158,11 @@ var table = []Product{
 		Ports: []int{6379}, Clients: "redis-cli valkey-cli", Modules: "redis redis_*", Notify: true,
 		Commands: Commands{Backup: "redis-cli save, redis-cli bgsave, redis-cli --rdb", Stop: "redis-cli shutdown"},
 	},
-	{Name: "redis-sentinel", Services: "valkey-sentinel", Config: "/etc/redis/sentinel.conf /etc/redis-sentinel.conf", Ports: []int{26379}, Needs: "redis"},
+	{Name: "redis-sentinel", Services: "valkey-sentinel", Config: "/etc/redis/sentinel.conf /etc/redis-sentinel.conf", Ports: []int{26379}, Needs: "redis", Quorum: true},
 	{Name: "memcached", Config: "/etc/memcached.conf", Ports: []int{11211}},
 	{
-		Name: "cassandra", Services: "scylla-server dse", Config: "/etc/cassandra /etc/scylla", Data: "/var/lib/cassandra /var/lib/cassandra/data /var/lib/scylla",
-		Groups: "scylla", Ports: []int{9042, 7199}, Clients: "nodetool cqlsh", Modules: "cassandra_*", Quorum: true, Slow: true,
+		Name: "cassandra", Hosts: "cassandra scylla", Services: "scylla-server dse", Config: "/etc/cassandra /etc/scylla", Data: "/var/lib/cassandra /var/lib/cassandra/data /var/lib/scylla",
+		Ports: []int{9042, 7199}, Clients: "nodetool cqlsh", Modules: "cassandra_*", Quorum: true, Slow: true,
 		Commands: Commands{Backup: "nodetool snapshot", Leave: "nodetool decommission, nodetool removenode"},
 	},
 	{
@@ -183,11 +184,11 @@ var table = []Product{
 
 	// Search.
 	{
-		Name: "elasticsearch", Services: "*-elasticsearch", Groups: "es elastic", Config: "/etc/elasticsearch", Data: "/var/lib/elasticsearch",
+		Name: "elasticsearch", Hosts: "elasticsearch", Services: "*-elasticsearch", Config: "/etc/elasticsearch", Data: "/var/lib/elasticsearch",
 		Watched: "/etc/elasticsearch/roles.yml /etc/elasticsearch/role_mapping.yml /etc/elasticsearch/users /etc/elasticsearch/users_roles /etc/elasticsearch/certs",
 		Ports:   []int{9200, 9300}, Modules: "elastic_*", Quorum: true, Slow: true,
 	},
-	{Name: "opensearch", Config: "/etc/opensearch /usr/share/opensearch/config", Data: "/var/lib/opensearch", Provides: "elasticsearch", Clients: "securityadmin", Quorum: true, Slow: true},
+	{Name: "opensearch", Hosts: "opensearch", Config: "/etc/opensearch /usr/share/opensearch/config", Data: "/var/lib/opensearch", Provides: "elasticsearch", Clients: "securityadmin", Quorum: true, Slow: true},
 	{Name: "kibana", Config: "/etc/kibana", Ports: []int{5601}, Needs: "elasticsearch", Slow: true, MigratesOnStart: true},
 	{Name: "opensearch-dashboards", Config: "/etc/opensearch-dashboards", Needs: "opensearch", Slow: true, MigratesOnStart: true},
 	{Name: "logstash", Config: "/etc/logstash", Ports: []int{5044, 9600}, Needs: "elasticsearch", Slow: true},
@@ -196,8 +197,8 @@ var table = []Product{
 
 	// Messaging.
 	{
-		Name: "kafka", Services: "confluent-kafka confluent-server kafka-server kafka-broker confluent-kcontroller kafka-controller", Groups: "broker brokers",
-		Voters: "kafka_controller kafka_controllers",
+		Name: "kafka", Services: "confluent-kafka confluent-server kafka-server kafka-broker confluent-kcontroller kafka-controller",
+		Voters: "kafka_controller kafka_controllers", Hosts: "kafka kafka_broker kafka_brokers",
 		Config: "/etc/kafka/server.properties /opt/kafka*/config/server.properties /opt/kafka*/config/kraft", Data: "/var/lib/kafka /var/lib/kafka/data",
 		Ports: []int{9092}, Modules: "kafka_topic* kafka_acl* kafka_lib", Needs: "zookeeper", Quorum: true, Slow: true,
 		Clients:  "kafka-topics kafka-configs kafka-acls kafka-metadata-quorum kafka-features kafka-consumer-groups kafka-reassign-partitions kafka-broker-api-versions kafka-leader-election",
@@ -206,8 +207,9 @@ var table = []Product{
 	{Name: "schema-registry", Services: "confluent-schema-registry", Config: "/etc/schema-registry", Needs: "kafka", Slow: true},
 	{Name: "kafka-connect", Services: "confluent-kafka-connect", Config: "/etc/kafka/connect-distributed.properties", Ports: []int{8083}, Needs: "kafka", Slow: true},
 	{
-		Name: "rabbitmq", Services: "rabbitmq-server", Packages: "rabbitmq-server", Groups: "rabbit", Config: "/etc/rabbitmq", Data: "/var/lib/rabbitmq /var/lib/rabbitmq/mnesia",
-		Ports: []int{5672, 5671, 15672}, Clients: "rabbitmqctl rabbitmqadmin rabbitmq-diagnostics rabbitmq-queues", Modules: "rabbitmq_*", Quorum: true, Notify: true, Slow: true,
+		Name: "rabbitmq", Services: "rabbitmq-server", Packages: "rabbitmq-server", Config: "/etc/rabbitmq", Data: "/var/lib/rabbitmq /var/lib/rabbitmq/mnesia",
+		Ports: []int{5672, 5671, 15672}, Clients: "rabbitmqctl rabbitmqadmin rabbitmq-diagnostics rabbitmq-queues", Modules: "rabbitmq_*", Notify: true, Slow: true,
+		Clustered: "cluster clusterer clustering cookie ha quorum",
 		Commands: Commands{
 			Backup: "rabbitmqctl export_definitions", Join: "rabbitmqctl join_cluster", Leave: "rabbitmqctl forget_cluster_node",
 			Stop: "rabbitmqctl stop_app, rabbitmqctl stop, rabbitmqctl shutdown", Start: "rabbitmqctl start_app",
@@ -220,20 +222,20 @@ var table = []Product{
 
 	// Storage.
 	{
-		Name: "ceph-mon", Services: "ceph-mon-* ceph-mon.target", Groups: "mon mons monitor monitors", Data: "/var/lib/ceph/mon", Ports: []int{6789, 3300},
+		Name: "ceph-mon", Services: "ceph-mon-* ceph-mon.target", Data: "/var/lib/ceph/mon", Ports: []int{6789, 3300},
 		Voters:  "mons ceph_mon ceph_mons",
 		Clients: "ceph rbd rados radosgw-admin", Modules: "ceph_pool* ceph_osd* ceph_fs* ceph_config ceph_crush* ceph_ec_profile radosgw_*", Quorum: true, Slow: true,
 		Commands: Commands{Bootstrap: "ceph-mon --mkfs, cephadm bootstrap", Leave: "ceph mon remove, ceph mon rm", Reset: "cephadm rm-cluster"},
 	},
 	{
-		Name: "ceph-mgr", Services: "ceph-mgr-* ceph-mgr.target", Groups: "mgr mgrs", Modules: "ceph_mgr_* ceph_dashboard_* ceph_orch_*", Needs: "ceph-mon", Slow: true,
+		Name: "ceph-mgr", Services: "ceph-mgr-* ceph-mgr.target", Modules: "ceph_mgr_* ceph_dashboard_* ceph_orch_*", Needs: "ceph-mon", Slow: true,
 		Commands: Commands{Request: "ceph mgr module, ceph dashboard, ceph orch, ceph balancer"},
 	},
-	{Name: "ceph-osd", Services: "ceph-osd-* ceph-osd.target", Groups: "osd osds", Needs: "ceph-mon", Slow: true},
-	{Name: "ceph-mds", Services: "ceph-mds-* ceph-mds.target", Groups: "mds mdss", Needs: "ceph-mon", Slow: true},
-	{Name: "ceph-radosgw", Services: "radosgw ceph-radosgw.target ceph-rgw-*", Groups: "rgw rgws", Ports: []int{7480}, Needs: "ceph-mon"},
+	{Name: "ceph-osd", Services: "ceph-osd-* ceph-osd.target", Needs: "ceph-mon", Slow: true},
+	{Name: "ceph-mds", Services: "ceph-mds-* ceph-mds.target", Needs: "ceph-mon", Slow: true},
+	{Name: "ceph-radosgw", Services: "radosgw ceph-radosgw.target ceph-rgw-*", Ports: []int{7480}, Needs: "ceph-mon"},
 	{
-		Name: "glusterd", Services: "glusterfs-server", Packages: "glusterfs-server", Groups: "gluster glusterfs", Config: "/etc/glusterfs/glusterd.vol",
+		Name: "glusterd", Services: "glusterfs-server", Packages: "glusterfs-server", Config: "/etc/glusterfs/glusterd.vol",
 		Data: "/var/lib/glusterd", Ports: []int{24007}, Clients: "gluster", Modules: "gluster_*",
 	},
 	{Name: "minio", Config: "/etc/minio", Binaries: "minio", Clients: "mc", Slow: true},
@@ -241,7 +243,7 @@ var table = []Product{
 	{Name: "smbd", Services: "smb samba", Watched: "/etc/samba/smb.conf", Ports: []int{445}, Notify: true},
 	{Name: "multipathd", Config: "/etc/multipath.conf /etc/multipath/conf.d", Notify: true},
 	{Name: "iscsid", Config: "/etc/iscsi/iscsid.conf /etc/iscsi/initiatorname.iscsi"},
-	{Name: "hadoop-hdfs-namenode", Services: "hdfs-namenode", Groups: "namenode namenodes", Ports: []int{8020, 9870}, Clients: "hdfs", Slow: true, Commands: Commands{Bootstrap: "hdfs namenode -format", Wait: "hdfs dfsadmin -safemode wait"}},
+	{Name: "hadoop-hdfs-namenode", Services: "hdfs-namenode", Ports: []int{8020, 9870}, Clients: "hdfs", Slow: true, Commands: Commands{Bootstrap: "hdfs namenode -format", Wait: "hdfs dfsadmin -safemode wait"}},
 	{Name: "hadoop-hdfs-journalnode", Services: "hdfs-journalnode", Voters: "journalnode journalnodes", Ports: []int{8485}, Quorum: true, Slow: true},
 
 	// Web servers, proxies and applications.

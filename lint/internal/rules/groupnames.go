@@ -1,0 +1,93 @@
+package rules
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/internal/nearest"
+)
+
+// projectGroups lists the groups of the project's inventories. It is empty if
+// one of them is dynamic, since any group may then exist.
+func projectGroups(project *Project) []string {
+	return once(project, "groups", func() (names []string) {
+		for _, inv := range project.Inventories {
+			if inv.Dynamic {
+				return nil
+			}
+			names = append(names, inv.GroupNames()...)
+		}
+		slices.Sort(names)
+		return slices.Compact(names)
+	})
+}
+
+// knownGroups lists the groups of the given inventory or, with none, of all in
+// the project, and those that the run creates.
+func knownGroups(p *Pass) []string {
+	return shared(p, "known groups", func(p *Pass) []string {
+		names := projectGroups(p.Project)
+		if p.Inventory != nil {
+			names = p.Inventory.GroupNames()
+		}
+		return slices.Concat(names, slices.Sorted(maps.Keys(p.Created)))
+	})
+}
+
+// isDefined reports whether a name is a group or a host, here or in another of the project's inventories.
+func isDefined(p *Pass, name string) bool {
+	if slices.Contains(knownGroups(p), name) || slices.Contains(projectGroups(p.Project), name) || isCreated(p, name) {
+		return true
+	}
+	for _, inv := range append(slices.Clip(p.Project.Inventories), p.Inventory) {
+		if inv != nil && inv.Host(name) != nil {
+			return true
+		}
+	}
+	return slices.Contains([]string{"all", "ungrouped", "localhost", "127.0.0.1"}, name)
+}
+
+func isCreated(p *Pass, group string) bool {
+	for pattern := range p.Created {
+		if matched, _ := path.Match(pattern, group); matched {
+			return true
+		}
+	}
+	return false
+}
+
+// meantBy returns the one of some names that another is a slip for, or "".
+func meantBy(name string, names []string) string {
+	return nearest.Name(name, slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name || !isSlip(name, other) }))
+}
+
+// fold drops the differences of case and punctuation.
+func fold(name string) string {
+	return strings.ToLower(strings.NewReplacer("-", "", "_", "", ".", "").Replace(name))
+}
+
+func differInNumber(a, b string) bool { return fold(a) == fold(b)+"s" || fold(a)+"s" == fold(b) }
+
+// isSlip reports whether one name is more likely a misspelling of another than a name of its own.
+func isSlip(name, meant string) bool {
+	a, b := fold(name), fold(meant)
+	if a == b || differInNumber(a, b) {
+		return true
+	}
+	if len(a) < 5 || strings.ContainsAny(a+b, "0123456789") {
+		return false
+	}
+	// Names such as db_a and db_b, or eu_west and us_west, are siblings.
+	if words := lowerWords(name); slices.ContainsFunc(words, func(word string) bool { return len(word) <= 3 && !slices.Contains(lowerWords(meant), word) }) {
+		return false
+	}
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+}

@@ -1,0 +1,125 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// groupHabits is how a playbook treats the chance that a group is missing.
+type groupHabits struct {
+	// careful are the places that allow for it, and bare those that fail.
+	careful []source.Pos
+	bare    []bareRead
+	// demanded says that a task stops the run if it is.
+	demanded bool
+}
+
+type bareRead struct {
+	pos   source.Pos
+	step  *Step
+	fails *logic.Cond
+}
+
+// maxOversights is how many bare reads of a group can be oversights. More show that it is required.
+const maxOversights = 3
+
+// checkIndexedGroups reports tasks that fail for want of a group, where there is evidence that it can be missing.
+func checkIndexedGroups(p *Pass, misspelt map[source.Pos]bool) {
+	groups, habits := habitsOf(p)
+	for _, group := range groups {
+		h := habits[group]
+		optional := len(h.careful) >= len(h.bare) && len(h.bare) <= maxOversights
+		undefined := len(projectGroups(p.Project)) > 0 && !isDefined(p, group)
+		if h.demanded || p.Inventory == nil && !optional && !undefined {
+			continue
+		}
+		reported := map[string]bool{}
+		for _, read := range h.bare {
+			// Under a switch that is off by default, the group is needed only by those who turn it on.
+			optIn := simulate.ByDefault(read.fails) == logic.False
+			if misspelt[read.pos] || reported[read.pos.Path] || optIn && len(h.careful) == 0 {
+				continue
+			}
+			weak := p.Inventory == nil && (!optional || optIn || p.Standalone || len(h.careful) < 2 && !undefined)
+			reported[read.pos.Path] = true
+			reportBareRead(p, group, read, h.careful, weak)
+		}
+	}
+}
+
+func reportBareRead(p *Pass, group string, read bareRead, careful []source.Pos, weak bool) {
+	f := Finding{
+		Pos: read.pos, Hosts: read.step.Play.Pattern, Cause: group, Weak: weak,
+		Message: fmt.Sprintf("this fails where the inventory has no hosts in %q", group),
+		Help:    "use `groups['" + group + "'] | default([])`, and test that it has hosts before taking one",
+	}
+	if len(careful) > 0 {
+		nearby := max(0, slices.IndexFunc(careful, func(pos source.Pos) bool { return pos.Path == read.pos.Path }))
+		f.Trace = []Note{{careful[nearby], "here the group is treated as optional"}}
+	}
+	f.Trace = append(f.Trace, at(read.step, "this task takes it for granted"))
+	p.Report(f)
+}
+
+// habitsOf returns the groups that tasks read, in run order, and how they read them.
+func habitsOf(p *Pass) (groups []string, habits map[string]*groupHabits) {
+	habits = map[string]*groupHabits{}
+	for _, step := range withBroken(p) {
+		for _, read := range step.Reads {
+			if read.Group == "" || effect.Unknown(read.Group) || isCreated(p, read.Group) {
+				continue
+			}
+			if habits[read.Group] == nil {
+				groups, habits[read.Group] = append(groups, read.Group), &groupHabits{}
+			}
+			habits[read.Group].note(step, read)
+		}
+	}
+	return groups, habits
+}
+
+func (h *groupHabits) note(step *Step, read simulate.Read) {
+	if slices.Contains(h.careful, read.Pos) || slices.ContainsFunc(h.bare, func(b bareRead) bool { return b.pos == read.Pos }) {
+		return
+	}
+	missing := simulate.GroupMissing(read.Group)
+	if read.Fails == logic.False {
+		if step.Aborts != nil && step.Aborts != logic.False && len(h.bare) == 0 && logic.Given(step.Aborts, missing) != logic.False {
+			h.demanded = true
+		}
+		if logic.Possible(withoutMembers(read.When, read.Group), missing) {
+			h.careful = append(h.careful, read.Pos)
+		}
+		return
+	}
+	fails := withOtherGroups(withoutMembers(simulate.NoFailure(read.Fails), read.Group), read.Group)
+	if !step.IgnoresErrors && logic.Possible(fails) && simulate.Understood(fails) {
+		h.bare = append(h.bare, bareRead{read.Pos, step, fails})
+	}
+}
+
+// withoutMembers is a condition in a run in which a group does not exist.
+func withoutMembers(c *logic.Cond, group string) *logic.Cond {
+	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
+		if atom.Origin == (simulate.InGroup{Group: group}) {
+			return logic.False
+		}
+		return nil
+	})
+}
+
+// withOtherGroups is a condition in a run in which all groups but one have
+// hosts, so that a group which is only another's fallback is not needed.
+func withOtherGroups(c *logic.Cond, group string) *logic.Cond {
+	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
+		if other, ok := atom.Origin.(simulate.HasHosts); ok && other.Group != group {
+			return logic.True
+		}
+		return nil
+	})
+}
