@@ -94,6 +94,9 @@ func textOf(v Value, tuplesAsLists bool) (string, bool) {
 }
 
 func (p *printer) text(v Value) {
+	if p.out.Len() > maxText || p.visited > maxItems {
+		return
+	}
 	if s, ok := v.(*Symbol); ok && s.Op == "~" {
 		for _, part := range s.Args {
 			p.text(part)

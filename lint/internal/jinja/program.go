@@ -98,6 +98,10 @@ func postponed(source string, values []Value, attempt func([]Value) (Value, bool
 }
 
 func (p *program) attempt(env Env, given *scope) (Value, bool) {
+	memory, remembers := env.(Memory)
+	if remembers && memory.TooCostly()[p.source] {
+		return nil, false
+	}
 	e := newEvaluator(env, given)
 	e.embedded = p.embedded
 	var result Value
@@ -105,6 +109,9 @@ func (p *program) attempt(env Env, given *scope) (Value, bool) {
 		result = e.eval(p.body[0].Expr)
 	} else if result = e.block(p.body); p.newlines > 0 {
 		result = e.apply(operation{kind: opNewlines, name: "lines"}, result, p.newlines)
+	}
+	if remembers && e.exhausted() {
+		memory.TooCostly()[p.source] = true
 	}
 	return result, !e.stopped()
 }

@@ -53,7 +53,9 @@ func init() {
 	})
 	methods.add("count(value)", exact, func(c *call) Value {
 		if items, ok := Items(c.args[0]); ok {
-			return len(items) - len(slices.DeleteFunc(slices.Clone(items), c.equalTo(c.needed(1))))
+			// The newest Ansible finds nothing in a variable's list that it has not yet read.
+			c.require(!slices.ContainsFunc(items, c.equalTo(c.needed(1))))
+			return 0
 		}
 		return strings.Count(c.string(0), c.string(1))
 	})

@@ -63,6 +63,12 @@ type Env interface {
 	Call(plugin string, args []Value, options *Dict) (v Value, ok bool)
 }
 
+// Memory is an Env that keeps the templates that passed the limit on work, so
+// that a loop does not pay for one again with each item.
+type Memory interface {
+	TooCostly() map[string]bool
+}
+
 func failf(format string, args ...any) *Failure {
 	return &Failure{Message: fmt.Sprintf(format, args...)}
 }

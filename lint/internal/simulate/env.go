@@ -75,6 +75,9 @@ func (e *env) Lookup(name string) jinja.Value {
 			return b.value
 		}
 	}
+	if len(e.known) >= maxVariables {
+		return e.w.runtimeValue(name)
+	}
 	// A variable that refers to itself finds this, and ends there.
 	at := len(e.known)
 	e.known = append(e.known, binding{name, e.w.unsetValue(name)})
@@ -82,6 +85,9 @@ func (e *env) Lookup(name string) jinja.Value {
 	e.known[at].value = value
 	return value
 }
+
+// TooCostly implements [jinja.Memory].
+func (e *env) TooCostly() map[string]bool { return e.w.tooCostly }
 
 // all is the truth of a list of conditions, which Ansible evaluates in order
 // until one is false.

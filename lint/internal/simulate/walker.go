@@ -45,8 +45,10 @@ type walker struct {
 	abbreviations map[uint64]*logic.Cond
 	masked        map[*source.Node]*source.Node
 	unresolved    map[Unresolved]bool
+	tooCostly     map[string]bool
 	unknowns      int
 	visits        int
+	refused       bool
 	stopped       bool
 }
 
@@ -94,6 +96,7 @@ func newWalker(loader *playbook.Loader, path, dir string, options Options) *walk
 		symbols:       map[symbolKey]*jinja.Symbol{},
 		abbreviations: map[uint64]*logic.Cond{},
 		masked:        map[*source.Node]*source.Node{},
+		tooCostly:     map[string]bool{},
 		unresolved:    map[Unresolved]bool{},
 	}
 	w.hosts = w.firstHostView()
@@ -102,6 +105,10 @@ func newWalker(loader *playbook.Loader, path, dir string, options Options) *walk
 
 func (w *walker) finish() *Timeline {
 	w.Inventory = w.hosts.inventory
+	if w.refused {
+		// The start of a run would give false findings, and be slow to check.
+		return &Timeline{Path: w.Path, Standalone: w.Standalone, Inventory: w.Inventory, Files: w.Files, Created: w.Created}
+	}
 	w.findHidden()
 	return w.Timeline
 }
@@ -130,7 +137,7 @@ func (w *walker) playbook(path string, above imported) {
 	above.files = append(slices.Clip(above.files), w.loader.Files.Real(path))
 	for _, play := range book.Plays {
 		switch {
-		case !w.spend(play.Pos):
+		case !w.spendOnLoad(play.Pos):
 			return
 		case play.Import != nil:
 			w.importPlaybook(play, book.Dir, above)
