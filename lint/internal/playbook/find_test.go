@@ -65,6 +65,7 @@ func TestFindRole(t *testing.T) {
 	for _, c := range []struct{ name, dir, collection, want string }{
 		{"near", "plays", "", "plays/roles/near"},
 		{"loop/roles/near", "plays", "", "plays/roles/near"},
+		{"../../../x/twin", "far/away", "", "x/twin"},
 		{"configured", "plays", "", "shared/configured"},
 		{"acme.db.server", "plays", "", "vendor/ansible_collections/acme/db/roles/server"},
 		{"server", "plays", "acme.db", "vendor/ansible_collections/acme/db/roles/server"},

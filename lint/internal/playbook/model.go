@@ -107,6 +107,8 @@ type Task struct {
 	ArgsTemplate *source.Node
 	// Apply is the `apply` option of include_tasks and include_role.
 	Apply *Keywords
+	// Identity is equal for two includes of a role that pass the same variables.
+	Identity string
 
 	Loop        *Loop
 	Register    string

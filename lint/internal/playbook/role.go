@@ -64,6 +64,9 @@ func (l *Loader) roleOnPath(name string, from Search) string {
 	empty := ""
 	for _, dir := range dirs {
 		path := dir + "/" + name
+		if !l.Files.IsDir(dir) {
+			path = filepath.Clean(path) // ".." leads out of a roles folder that does not exist
+		}
 		if dir == "" || !l.Files.IsDir(path) {
 			continue
 		}

@@ -65,6 +65,9 @@ func (l *Loader) task(node *source.Node) (*Task, error) {
 	if err := task.setAction(action, present(node.Get("args"))); err != nil {
 		return nil, err
 	}
+	if task.includesRole() {
+		task.Identity = canonical(node.Get("vars"))
+	}
 	for _, field := range others {
 		switch {
 		case field.Name == action.Name:
@@ -137,6 +140,8 @@ func likeliestAction(fields []source.Field) source.Field {
 }
 
 func (t *Task) includesTasks() bool { return t.Collection == "" && isTaskInclude(t.Module) }
+
+func (t *Task) includesRole() bool { return t.Module == "include_role" || t.Module == "import_role" }
 
 func isTaskInclude(module string) bool {
 	return module == "include" || module == "include_tasks" || module == "import_tasks"
@@ -272,7 +277,7 @@ func (t *Task) settleArguments() {
 		t.ArgsTemplate = source.NewScalar(text, t.Args[FreeForm].Pos)
 		delete(t.Args, FreeForm)
 	}
-	if role := t.Args["role"]; role != nil && t.Args["name"] == nil && (t.Module == "include_role" || t.Module == "import_role") {
+	if role := t.Args["role"]; role != nil && t.Args["name"] == nil && t.includesRole() {
 		t.Args["name"] = role
 		delete(t.Args, "role")
 	}

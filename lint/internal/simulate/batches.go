@@ -109,20 +109,41 @@ func (p *Play) toWholeBatch(c, leaders *logic.Cond) *logic.Cond {
 	})
 }
 
-// endIfBatchFailed ends the playbook after a batch in which too many hosts failed.
-func (w *walker) endIfBatchFailed(s *scope) {
-	play := s.play
+// isSpoilt reports whether so many hosts of a batch failed in this play that the playbook ends.
+func (p *playState) isSpoilt(batch []*inventory.Host, failed logic.HostSet) bool {
+	count := setOf(batch).Intersect(failed).Without(p.failedEarlier).Len()
+	tolerated, err := strconv.ParseFloat(p.MaxFailPercentage, 64)
+	return count == len(batch) || err == nil && float64(count)/float64(len(batch)) > tolerated/100
+}
+
+// failSpoiltBatches stops the rest of a batch as soon as max_fail_percentage is exceeded.
+func (w *walker) failSpoiltBatches() {
+	failed := w.failed.CertainHosts()
+	for _, batch := range w.play.Batches {
+		if w.play.isSpoilt(batch, failed) {
+			w.setFailed(logic.Or(w.failed, logic.In(setOf(batch))))
+		}
+	}
+}
+
+// mayEndPlaybook reports whether a possible failure could spoil a batch.
+func (w *walker) mayEndPlaybook(fails *logic.Cond) bool {
+	if w.play.Batches == nil {
+		return w.play.MaxFailPercentage != "" || logic.Implies(HostsOf(w.play.active), HostsOf(fails))
+	}
+	lost := w.failed.PossibleHosts().Union(w.doubt)
+	return slices.ContainsFunc(w.play.Batches, func(batch []*inventory.Host) bool { return w.play.isSpoilt(batch, lost) })
+}
+
+// endIfBatchFailed ends the playbook after the first spoilt batch.
+func (w *walker) endIfBatchFailed() {
+	play := w.play
 	if play.Batches == nil {
 		w.stopped = w.stopped || w.failed != logic.False && logic.Implies(play.Hosts, w.failed) && !w.Standalone
 		return
 	}
 	failed := w.failed.CertainHosts()
-	tolerated, err := strconv.ParseFloat(play.MaxFailPercentage, 64)
-	for i, batch := range play.Batches {
-		count := setOf(batch).Intersect(failed).Len()
-		if count == len(batch) || err == nil && float64(count)/float64(len(batch)) > tolerated/100 {
-			play.Batches, w.stopped = play.Batches[:i+1], true
-			return
-		}
+	if i := slices.IndexFunc(play.Batches, func(batch []*inventory.Host) bool { return play.isSpoilt(batch, failed) }); i >= 0 {
+		play.Batches, w.stopped = play.Batches[:i+1], true
 	}
 }

@@ -162,6 +162,12 @@ func (e *env) Call(plugin string, args []jinja.Value, options *jinja.Dict) (jinj
 		}
 	case "first_found":
 		return e.firstFound(args, options)
+	case "fileglob":
+		return e.fileGlob(args)
+	case "env":
+		if len(args) == 1 {
+			return e.moleculeFolder(args[0])
+		}
 	case "inventory_hostnames":
 		if len(args) == 1 {
 			target := e.matchPattern(e.show(args[0]))

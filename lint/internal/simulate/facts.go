@@ -90,13 +90,27 @@ func (w *walker) control(t *taskRun, it *iteration) {
 // under run_once, or the delegate.
 func (w *walker) factHosts(t *taskRun, it *iteration) *logic.Cond {
 	when := w.play.spread(t, it.when)
-	if k := &t.scope.keywords; k.DelegateTo != nil && it.flag(k.DelegateFacts) {
+	if it.delegatesFacts(t) {
 		when = logic.And(WhateverHost(when), it.delegate(t).cond)
 	}
 	if rescued := t.scope.rescued; rescued != nil {
 		when = logic.And(when, logic.Not(logic.And(logic.In(rescued.fallible), rescued.failure)))
 	}
 	return when
+}
+
+func (it *iteration) delegatesFacts(t *taskRun) bool {
+	return t.scope.keywords.DelegateTo != nil && it.flag(t.scope.keywords.DelegateFacts)
+}
+
+// ofLastHost returns what a value is for the last host that works it out, whose delegated fact stands.
+func (e *env) ofLastHost(value jinja.Value) jinja.Value {
+	hosts := keepPossible(slices.Concat(e.scope.play.Batches...), e.context)
+	if len(hosts) == 0 {
+		return value
+	}
+	last := logic.In(setOf(hosts[len(hosts)-1:]))
+	return jinja.Choose(possibleCases(e.narrowed(last).byHost(value), last)...)
 }
 
 // spread gives a run_once task's condition to every host that gets its result.
@@ -109,8 +123,14 @@ func (p *playState) spread(t *taskRun, c *logic.Cond) *logic.Cond {
 
 func (w *walker) setFacts(t *taskRun, it *iteration) {
 	when, e := w.factHosts(t, it), it.narrowed(it.when)
+	delegated := it.delegatesFacts(t)
 	assign := func(name string, evaluate func() jinja.Value) {
-		value := sync.OnceValue(func() jinja.Value { return w.asFact(t, e, name, evaluate()) })
+		value := sync.OnceValue(func() jinja.Value {
+			if delegated {
+				return w.asFact(t, e, name, e.ofLastHost(evaluate()))
+			}
+			return w.asFact(t, e, name, evaluate())
+		})
 		if t.step.NoLog {
 			value = func() jinja.Value { return w.symbol(jinja.Variable{Name: name, Defined: true}) }
 		}
@@ -166,7 +186,7 @@ func (w *walker) includeVars(t *taskRun, it *iteration) {
 	if name == nil {
 		name = e.arg(t.Task, "file")
 	}
-	found := w.firstFound("vars", []jinja.Value{name}, e, t.Pos)
+	found := w.firstFound("vars", []jinja.Value{name}, e)
 	if name == nil {
 		name = e.arg(t.Task, "dir")
 		found = w.varsInFolder(e.show(name), e.scope)

@@ -37,13 +37,18 @@ func (w *walker) block(task *playbook.Task, outer *scope) {
 		w.tasks(task.Rescue, rescue)
 	}
 	if s.block.HasAlways {
-		failedInside, doubtInside := w.failed, w.doubt
-		w.setFailed(failedBefore)
-		w.doubt = doubtBefore
-		w.tasks(task.Always, section(Always))
-		w.setFailed(logic.Or(failedInside, w.failed))
-		w.doubt = w.doubt.Union(doubtInside)
+		w.despiteFailures(failedBefore, doubtBefore, func() { w.tasks(task.Always, section(Always)) })
 	}
+}
+
+// despiteFailures walks something for the hosts that have failed since an earlier moment too.
+func (w *walker) despiteFailures(failedBefore *logic.Cond, doubtBefore logic.HostSet, walk func()) {
+	failedSince, doubtSince := w.failed, w.doubt
+	w.setFailed(failedBefore)
+	w.doubt = doubtBefore
+	walk()
+	w.setFailed(logic.Or(failedSince, w.failed))
+	w.doubt = w.doubt.Union(doubtSince)
 }
 
 func (w *walker) setFailed(failed *logic.Cond) {
@@ -57,6 +62,7 @@ func (w *walker) setFailed(failed *logic.Cond) {
 func (w *walker) afterStep(t *taskRun, iterations []iteration) {
 	step := t.step
 	if isBuiltin(t.Task, "meta") {
+		step.isMeta = true
 		w.meta(t, iterations[0].env)
 		return
 	}
@@ -65,11 +71,14 @@ func (w *walker) afterStep(t *taskRun, iterations []iteration) {
 	if len(t.FailedWhen) > 0 {
 		fails, foreseen = w.failedWhen(t, iterations)
 	}
+	if foreseen || cannotFail(t.Task) && len(t.FailedWhen) == 0 {
+		step.failure = w.play.spread(t, fails)
+	}
 	if step.IgnoresErrors {
 		step.Aborts = logic.False
 		return
 	}
-	if rescued := t.scope.rescued; rescued != nil && !foreseen && !cannotFail(t.Task) {
+	if rescued := t.scope.rescued; rescued != nil && step.failure == nil {
 		rescued.fallible = rescued.fallible.Union(step.When.PossibleHosts())
 		w.doubt = w.doubt.Union(rescued.fallible)
 	}
@@ -78,8 +87,8 @@ func (w *walker) afterStep(t *taskRun, iterations []iteration) {
 	}
 }
 
-// failedWhen returns the hosts that failed_when fails for certain, and whether
-// it leaves no doubt about the others.
+// failedWhen returns when failed_when fails a task, and whether that is all: it
+// is not where the verdict hangs on results.
 func (w *walker) failedWhen(t *taskRun, iterations []iteration) (fails *logic.Cond, foreseen bool) {
 	fails, foreseen = logic.False, true
 	for _, it := range iterations {
@@ -91,7 +100,7 @@ func (w *walker) failedWhen(t *taskRun, iterations []iteration) (fails *logic.Co
 		for i := range t.FailedWhen {
 			t.step.FailedWhen = append(t.step.FailedWhen, own.all(t.FailedWhen[i:i+1]))
 		}
-		if verdict := logic.And(t.step.FailedWhen...); onlyHosts(verdict) {
+		if verdict := logic.And(t.step.FailedWhen...); onlyHosts(verdict) || t.Register == "" && FieldsIn(verdict) == nil {
 			fails = logic.Or(fails, logic.And(it.when, verdict))
 		} else {
 			foreseen = false
@@ -104,25 +113,33 @@ func (w *walker) failedWhen(t *taskRun, iterations []iteration) (fails *logic.Co
 // values only casts doubt: carrying it in every later condition would cost
 // much and tell the rules nothing.
 func (w *walker) fail(t *taskRun, fails *logic.Cond) {
-	if t.step.RunOnce || t.step.AnyErrorsFatal && t.scope.rescued == nil {
+	if t.leaders != logic.True || t.step.AnyErrorsFatal {
 		fails = w.play.toWholeBatch(fails, logic.True)
 	}
+	rescued := t.scope.rescued
 	certain := logic.In(fails.CertainHosts())
-	if onlyHosts(fails) || t.scope.rescued != nil && fails.Size() < maxConditionSize {
-		certain = fails
-	} else if t.scope.rescued != nil {
-		t.scope.rescued.fallible = t.scope.rescued.fallible.Union(fails.PossibleHosts())
-	}
-	if t.scope.assumed || w.Standalone && t.scope.rescued == nil {
+	switch {
+	case t.scope.assumed || w.Standalone && rescued == nil:
 		certain = logic.False
-	}
-	if certain != fails && !t.step.OnFailure() {
-		w.doubt = w.doubt.Union(logic.And(fails, logic.Not(certain)).PossibleHosts())
-		if logic.Implies(HostsOf(w.play.active), HostsOf(fails)) && t.scope.rescued == nil {
-			w.doubt = logic.AllHosts() // a play that fails wholly ends the playbook
-		}
+	case onlyHosts(fails) || rescued != nil && fails.Size() < maxConditionSize:
+		certain = fails
 	}
 	w.setFailed(logic.Or(w.failed, certain))
+	if rescued == nil {
+		w.failSpoiltBatches()
+	}
+	if certain == fails {
+		return
+	}
+	if rescued != nil {
+		rescued.fallible = rescued.fallible.Union(fails.PossibleHosts())
+	}
+	if fails = NoFailure(fails); fails != logic.False {
+		w.doubt = w.doubt.Union(logic.And(fails, logic.Not(certain)).PossibleHosts())
+		if rescued == nil && w.mayEndPlaybook(fails) {
+			w.doubt = logic.AllHosts()
+		}
+	}
 }
 
 func (w *walker) meta(t *taskRun, e *env) {

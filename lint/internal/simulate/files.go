@@ -9,7 +9,6 @@ import (
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/playbook"
-	"github.com/interlock/interlock/lint/internal/source"
 )
 
 // foundFile is a file that a templated name means under some condition.
@@ -20,6 +19,9 @@ type foundFile struct {
 
 // finder returns the files that a name, possibly with * in it, stands for.
 type finder func(name string) []string
+
+// maxFittingFiles bounds the files that may be the first to be found.
+const maxFittingFiles = 32
 
 var placeholder = regexp.MustCompile(`\{\{[^{}]*\}\}`)
 
@@ -164,19 +166,22 @@ func includedByName(tasks []*playbook.Task, names map[string]bool) {
 
 // firstFound returns the files that may be the first of some names to exist.
 // Their conditions exclude each other, and one of them holds.
-func (w *walker) firstFound(kind string, names []jinja.Value, e *env, pos source.Pos) (found []foundFile) {
+func (w *walker) firstFound(kind string, names []jinja.Value, e *env) (found []foundFile) {
 	remaining := logic.True
 	for _, name := range names {
 		files := w.findFiles(name, e, func(name string) []string { return w.filesNamed(name, e.scope, kind) })
 		for _, file := range files {
+			// Names that differ only in their unknown parts fit the same files.
+			if file.when.HasAtoms() && slices.ContainsFunc(found, func(f foundFile) bool { return f.path == file.path }) {
+				continue
+			}
 			if when := logic.And(remaining, file.when); when != logic.False {
 				found = append(found, foundFile{when, file.path})
 				remaining = logic.And(remaining, logic.Not(file.when))
 			}
 		}
 	}
-	if len(found) > maxAlternatives {
-		w.cannotResolve(pos, "file", "too many files fit its name")
+	if len(found) > maxFittingFiles {
 		return nil
 	}
 	// Where none is found the task fails, so the last can stand for that case too.

@@ -164,7 +164,9 @@ func (w *walker) flush(where *logic.Cond) {
 	// had its turn waits for the next flush.
 	collect := func(next int, where *logic.Cond) {
 		for _, p := range w.play.pending {
-			if rest := logic.And(p.when, logic.Not(where), w.play.active); rest != logic.False {
+			// A failed host keeps its notifications, since a rescue may bring it back.
+			where := logic.And(where, logic.Given(logic.Not(w.failed), p.when))
+			if rest := logic.And(p.when, logic.Not(where), logic.Not(w.play.ended)); rest != logic.False {
 				left = append(left, pendingNotification{p.Notification, w.bounded(rest), p.only})
 			}
 			if p.when = logic.And(p.when, where); p.when == logic.False {

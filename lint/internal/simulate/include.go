@@ -28,14 +28,15 @@ func isInclude(task *playbook.Task) bool {
 }
 
 func (w *walker) importTasks(task *playbook.Task, outer *scope) {
-	if outer.reached() == logic.False {
+	reached := outer.reachedByImports()
+	if reached == logic.False {
 		return
 	}
 	s := outer.inherit(&task.Keywords)
 	if task.Module == "include" {
 		s.params = s.params.with(task.Vars)
 	}
-	e := w.newEnv(s, s.reached())
+	e := w.newEnv(s, reached)
 	for _, target := range w.includeTargets(task, e) {
 		w.enter(task, target, s, e)
 	}
@@ -75,7 +76,9 @@ func (w *walker) include(t *taskRun, iterations []iteration) {
 			s = s.inherit(t.Apply)
 		}
 		s.guard, s.trigger = in.guard, logic.And(s.trigger, t.leaders)
-		override(&s.keywords.RunOnce, t.RunOnce)
+		if t.step.RunOnce && !in.flag(s.keywords.RunOnce) {
+			s.keywords.RunOnce, s.includedOnce = t.scope.keywords.RunOnce, true
+		}
 		s.assumed = s.assumed || t.Loop != nil && !t.step.doubt.Empty()
 		s.params = s.params.with(t.Vars)
 		if len(in.values) > 0 {
@@ -154,6 +157,10 @@ func (w *walker) enter(task *playbook.Task, target includeTarget, outer *scope, 
 		w.includeRole(task, target, s, e)
 		return true
 	}
+	if !s.via.static {
+		tasks, _ := w.loader.Tasks(target.path)
+		w.announceImports(tasks, s)
+	}
 	return w.taskFile(target.path, s)
 }
 
@@ -198,9 +205,6 @@ func (w *walker) taskFile(path string, s *scope) bool {
 	if err != nil {
 		w.play.Incomplete = true
 		return false
-	}
-	if s.via != nil && !s.via.static {
-		w.announceImports(tasks, s)
 	}
 	w.tasks(tasks, s)
 	return true
@@ -249,9 +253,8 @@ func (w *walker) announceImports(tasks []*playbook.Task, outer *scope) {
 				}
 				inner := s.including(task.Pos, target.path)
 				if target.role != nil {
-					inner = w.announceRole(task, target, inner, e).scope
-				}
-				if target.path != "" {
+					w.announceRole(task, target, inner, e)
+				} else {
 					imported, _ := w.loader.Tasks(target.path)
 					w.announceImports(imported, inner)
 				}

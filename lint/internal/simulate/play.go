@@ -29,6 +29,8 @@ type playState struct {
 	likelyGroups []source.Vars
 	likelyFor    *logic.Cond
 
+	// failedEarlier holds the hosts that an earlier play lost.
+	failedEarlier logic.HostSet
 	// ended holds for the hosts that have left this play early.
 	ended *logic.Cond
 	// endedRoles remembers what ended was before each end_role.
@@ -51,7 +53,7 @@ func (w *walker) playScope(play *playbook.Play, dir string, above imported) *sco
 		ended:    logic.False,
 		active:   logic.True,
 	}
-	s := &scope{play: state, guard: logic.True, trigger: logic.True, wants: "vars"}
+	s := &scope{play: state, guard: logic.True, unrun: logic.True, trigger: logic.True, wants: "vars"}
 	s.search = playbook.Search{PlaybookDir: dir, TopDir: w.topDir}
 	for _, entry := range above.entries {
 		state.Imports = append(state.Imports, entry.Pos)
@@ -82,6 +84,7 @@ func (w *walker) enterPlaybookDir(state *playState) {
 func (w *walker) runPlay(play *playbook.Play, dir string, above imported) {
 	s := w.playScope(play, dir, above)
 	w.play = s.play
+	w.play.failedEarlier = w.failed.CertainHosts()
 	w.readVarsFiles(play, s, false)
 	w.describePlay(play, s)
 	w.Plays = append(w.Plays, w.play.Play)
@@ -95,24 +98,38 @@ func (w *walker) runPlay(play *playbook.Play, dir string, above imported) {
 		w.publish(role)
 		w.addRoleHandlers(role)
 	}
-	w.addHandlers(play.Handlers, s)
+	unconditional := s.clone()
+	unconditional.keywords.When = nil // that of import_playbook does not reach handlers
+	w.addHandlers(play.Handlers, unconditional)
+	for _, role := range roles {
+		w.announceImportsOf(role)
+	}
 	for _, tasks := range [][]*playbook.Task{play.PreTasks, play.PostTasks, play.Tasks} {
 		w.announceImports(tasks, s)
 	}
 
-	w.tasks(play.PreTasks, s)
-	w.flush(logic.True)
+	forced := w.newEnv(s, nil).flag(play.ForceHandlers)
+	w.stage(nil, play.PreTasks, s, forced)
+	w.stage(roles, play.Tasks, s, forced)
+	w.stage(nil, play.PostTasks, s, forced)
+	for _, left := range w.play.pending {
+		left.Lost = left.Lost || logic.Possible(left.when, w.play.active)
+	}
+	w.endIfBatchFailed()
+}
+
+// stage walks a part of a play, and the flush that ends it.
+func (w *walker) stage(roles []*loadedRole, tasks []*playbook.Task, s *scope, forceHandlers bool) {
+	failed, doubt := w.failed, w.doubt
 	for _, role := range roles {
 		w.runRole(role)
 	}
-	w.tasks(play.Tasks, s)
-	w.flush(logic.True)
-	w.tasks(play.PostTasks, s)
-	w.flush(logic.True)
-	for _, left := range w.play.pending {
-		left.Lost = true
+	w.tasks(tasks, s)
+	if forceHandlers {
+		w.despiteFailures(failed, doubt, func() { w.flush(logic.True) })
+	} else {
+		w.flush(logic.True)
 	}
-	w.endIfBatchFailed(s)
 }
 
 func (w *walker) describePlay(play *playbook.Play, s *scope) {
@@ -154,7 +171,7 @@ func (w *walker) readVarsFiles(play *playbook.Play, s *scope, hostsKnown bool) {
 		for _, name := range entry.AsList() {
 			names = append(names, jinja.Eval(name, e))
 		}
-		found := w.firstFound("vars", names, e, entry.Pos)
+		found := w.firstFound("vars", names, e)
 		if len(found) == 0 && hostsKnown {
 			name := jinja.Show(jinja.Assume(jinja.Eval(entry, e)))
 			w.facts.opaque = true

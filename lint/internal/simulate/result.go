@@ -52,6 +52,8 @@ func (r *Result) Attr(name string) jinja.Value {
 		return jinja.Undefined{Name: name, Owner: r}
 	case name == "failed" && r.Step.NeverFails && !r.Step.Retries: // running out of retries fails it all the same
 		return false
+	case name == "failed" && r.loopValues != nil && r.Step.failure != nil && r.Step.failure != logic.False:
+		return boolValue(logic.And(r.Step.failure, didFail(r.Step))) // which item failed is not kept
 	case name == "failed":
 		return boolValue(r.Step.mayHaveFailed())
 	}
@@ -60,6 +62,9 @@ func (r *Result) Attr(name string) jinja.Value {
 
 // mayHaveFailed is the failure of a step, as those that come after it see it.
 func (s *Step) mayHaveFailed() *logic.Cond {
+	if s.failure != nil && onlyHosts(s.failure) {
+		return s.failure
+	}
 	for block := s.Block; block != nil && !s.IgnoresErrors; block = block.Parent {
 		if block.HasRescue || block.HasAlways {
 			return didFail(s)
@@ -128,5 +133,5 @@ func (w *walker) register(t *taskRun, iterations []iteration, exact bool) {
 	}
 	value := either(ran, whole)
 	w.facts.registered[t.Register] = true
-	w.facts.assign(w.facts.set, t.Register, assignment{when: t.reached, value: func() jinja.Value { return value }})
+	w.facts.assign(w.facts.set, t.Register, assignment{when: w.play.spread(t, t.reached), value: func() jinja.Value { return value }})
 }

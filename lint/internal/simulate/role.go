@@ -15,7 +15,9 @@ type loadedRole struct {
 	*RoleUse
 	scope        *scope
 	dependencies []*loadedRole
-	identity     string
+	// identity is equal for the uses of which only the first runs, if they run once.
+	identity string
+	once     bool
 	// tasks and handlers are files, or "" for none.
 	tasks, handlers string
 	// missing is the name of a role that could not be found; RoleUse is then nil.
@@ -23,8 +25,11 @@ type loadedRole struct {
 	pos     source.Pos
 }
 
-// roleRun is the steps of one finished run of a role.
-type roleRun []*Step
+// roleRun is one finished run of a role. Its steps include those of the roles that it brought in.
+type roleRun struct {
+	role  *RoleUse
+	steps []*Step
+}
 
 type endedRole struct {
 	role   *RoleUse
@@ -58,6 +63,7 @@ func (w *walker) loadRoles(calls []*playbook.RoleCall, outer *scope) []*loadedRo
 			tasks := w.loader.RoleFile(found, "tasks", "main")
 			role := w.loadRole(found, call.Pos, s.including(call.Pos, tasks), roleFiles{tasks: tasks}, call.Vars, call.Params)
 			role.identity, role.scope.via.static = found.Dir+"\x00"+call.Identity, true
+			role.once = !found.AllowDuplicates
 			roles = append(roles, role)
 		}
 	}
@@ -92,34 +98,23 @@ func (w *walker) loadRole(found *playbook.Role, pos source.Pos, s *scope, files 
 		}
 		return name
 	}
-	role := &RoleUse{Role: found, Pos: pos, Parent: s.role, params: params, included: files.included}
-	s.role, s.search.Role = role, found
+	role := &RoleUse{Role: found, Pos: pos, Parent: s.role, callVars: vars, params: params, included: files.included}
+	s.role, s.search.Role, s.unrun = role, found, logic.True
 	s.search.Collections = extend(found.Collections, s.search.Collections)
 	s.search.FileDirs = s.search.FileDirs[:min(1, len(s.search.FileDirs))]
 	loaded := &loadedRole{RoleUse: role, scope: s, pos: pos, tasks: files.tasks}
 	loaded.handlers = w.loader.RoleFile(found, "handlers", orMain(files.handlers))
 
-	defaults := w.loader.RoleVars(found, "defaults", orMain(files.defaults))
-	own := w.loader.RoleVars(found, "vars", orMain(files.vars))
-	role.defaults, role.vars = []source.Vars{defaults}, []source.Vars{own, vars}
+	role.defaults.own = w.loader.RoleVars(found, "defaults", orMain(files.defaults))
+	role.vars.own = w.loader.RoleVars(found, "vars", orMain(files.vars))
 	loaded.dependencies = w.loadRoles(found.Dependencies, s)
-	var exportedDefaults, exportedVars []source.Vars
 	for _, dependency := range loaded.dependencies {
 		if dependency.RoleUse != nil {
-			exportedDefaults = append(exportedDefaults, dependency.defaults...)
-			exportedVars = append(exportedVars, dependency.exported()...)
+			role.defaults.addDependency(dependency.defaults)
+			role.vars.addDependency(dependency.vars)
 		}
 	}
-	role.defaults = nonEmpty(append(exportedDefaults, defaults))
-	role.vars = append(nonEmpty(append(exportedVars, own)), vars)
 	return loaded
-}
-
-// exported leaves out the `vars` keyword of the role's call, which comes last.
-func (r *RoleUse) exported() []source.Vars { return r.vars[:len(r.vars)-1] }
-
-func nonEmpty(layers []source.Vars) []source.Vars {
-	return slices.DeleteFunc(layers, func(vars source.Vars) bool { return len(vars) == 0 })
 }
 
 // publish lets every task of the play see a role's variables.
@@ -128,9 +123,10 @@ func (w *walker) publish(role *loadedRole) {
 		return
 	}
 	public := w.play.public
-	if i := slices.IndexFunc(public, func(other *RoleUse) bool { return other.Role == role.Role && other.Pos == role.Pos }); i < 0 {
-		w.play.public = append(public, role.RoleUse)
+	if i := slices.IndexFunc(public, func(other *RoleUse) bool { return other.Role == role.Role && other.Pos == role.Pos }); i >= 0 {
+		public = slices.Concat(public[:i], public[i+1:]) // earlier environments keep theirs
 	}
+	w.play.public = append(public, role.RoleUse)
 }
 
 func (w *walker) runRole(role *loadedRole) {
@@ -142,17 +138,15 @@ func (w *walker) runRole(role *loadedRole) {
 		w.runRole(dependency)
 	}
 	s := role.scope.clone()
-	if role.identity != "" && !role.AllowDuplicates {
-		s.guard = logic.And(s.guard, logic.Not(w.hasRun(role.identity)))
+	if role.once {
+		s.unrun = logic.Not(w.hasRun(role.identity))
 	}
-	if role.tasks == "" || s.reached() == logic.False {
+	if role.tasks == "" || s.reachedByImports() == logic.False {
 		return
 	}
 	first := len(w.Steps)
 	w.taskFile(role.tasks, s)
-	if role.identity != "" {
-		w.play.roleRuns[role.identity] = append(w.play.roleRuns[role.identity], w.Steps[first:])
-	}
+	w.play.roleRuns[role.identity] = append(w.play.roleRuns[role.identity], roleRun{role.RoleUse, w.Steps[first:]})
 	w.leaveRole(role.RoleUse)
 }
 
@@ -168,8 +162,8 @@ func (w *walker) leaveRole(role *RoleUse) {
 func (w *walker) hasRun(identity string) *logic.Cond {
 	ran := logic.False
 	for _, run := range w.play.roleRuns[identity] {
-		for _, step := range run {
-			if step.Handler != nil || step.Flushes || logic.Given(ran, step.When) == logic.True {
+		for _, step := range run.steps {
+			if step.Role != run.role || step.isMeta || logic.Given(ran, step.When) == logic.True {
 				continue
 			}
 			if ran = w.bounded(logic.Or(ran, logic.Given(step.When, w.play.active))); ran == logic.True {
@@ -193,7 +187,14 @@ func (w *walker) addRoleHandlers(role *loadedRole) {
 		s.guard, s.trigger, s.block, s.section, s.rescued = logic.True, logic.True, nil, Body, nil
 		w.addHandlerFile(role.handlers, s)
 	}
-	if role.tasks != "" && !role.included {
+}
+
+// announceImportsOf announces the roles that a role and its dependencies import.
+func (w *walker) announceImportsOf(role *loadedRole) {
+	for _, dependency := range role.dependencies {
+		w.announceImportsOf(dependency)
+	}
+	if role.tasks != "" {
 		tasks, _ := w.loader.Tasks(role.tasks)
 		w.announceImports(tasks, role.scope)
 	}
@@ -254,9 +255,14 @@ func (w *walker) loadIncludedRole(task *playbook.Task, target includeTarget, s *
 	files.handlers = e.text(task.Args["handlers_from"])
 	files.defaults = e.text(task.Args["defaults_from"])
 	files.vars = e.text(task.Args["vars_from"])
+	if s.role != nil {
+		s.params = s.params.with(s.role.params) // Ansible lets them beat the variables of the include
+	}
 	role := w.loadRole(target.role, task.Pos, s, files, nil, nil)
-	if isLiteralFalse(task.Args["allow_duplicates"]) {
-		role.identity = target.role.Dir + "\x00" + target.path
+	role.once = isLiteralFalse(task.Args["allow_duplicates"])
+	role.identity = strings.Join([]string{target.role.Dir, target.path, files.handlers, files.defaults, files.vars, task.Identity}, "\x00")
+	if task.Loop != nil {
+		role.identity += "\x00" + e.show(e.Lookup(task.Loop.Var))
 	}
 	return role
 }
@@ -264,6 +270,7 @@ func (w *walker) loadIncludedRole(task *playbook.Task, target includeTarget, s *
 // announceRole makes the handlers and variables of an included role known to the play.
 func (w *walker) announceRole(task *playbook.Task, target includeTarget, s *scope, e *env) *loadedRole {
 	role := w.loadIncludedRole(task, target, s, e)
+	w.announceImportsOf(role)
 	if public := task.Args["public"]; e.flag(public) || public == nil && task.Module == "import_role" {
 		w.publish(role)
 	}

@@ -27,6 +27,10 @@ type scope struct {
 	keywords playbook.Keywords
 	// guard holds the conditions that were evaluated once, on the way here.
 	guard *logic.Cond
+	// unrun holds for the hosts that have not run this role already. Roles that it imports run anyway.
+	unrun *logic.Cond
+	// includedOnce says that keywords.RunOnce is an include's, which only picks the host.
+	includedOnce bool
 	// vars are block and task variables; params are those of includes, which beat facts.
 	vars, params *layer
 	// moduleDefaults are the inherited module_defaults, outermost first.
@@ -79,6 +83,7 @@ func (s *scope) inherit(own *playbook.Keywords) *scope {
 	override(&k.DelegateTo, own.DelegateTo)
 	override(&k.DelegateFacts, own.DelegateFacts)
 	override(&k.RunOnce, own.RunOnce)
+	inner.includedOnce = s.includedOnce && own.RunOnce == nil
 	override(&k.Throttle, own.Throttle)
 	override(&k.IgnoreErrors, own.IgnoreErrors)
 	override(&k.AnyErrorsFatal, own.AnyErrorsFatal)
@@ -137,7 +142,10 @@ func (s *scope) timesInside(path string) (times int) {
 }
 
 // reached is the condition under which a host gets to a task in this scope.
-func (s *scope) reached() *logic.Cond { return logic.And(s.play.active, s.trigger, s.guard) }
+func (s *scope) reached() *logic.Cond { return logic.And(s.play.active, s.trigger, s.guard, s.unrun) }
+
+// reachedByImports is the same for a role that is imported here.
+func (s *scope) reachedByImports() *logic.Cond { return logic.And(s.play.active, s.trigger, s.guard) }
 
 // selected applies --tags and --skip-tags.
 func (w *walker) selected(e *env) bool {

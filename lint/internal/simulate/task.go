@@ -51,14 +51,18 @@ func (w *walker) tasks(tasks []*playbook.Task, s *scope) {
 }
 
 func (w *walker) task(task *playbook.Task, outer *scope) {
-	t := &taskRun{Task: task, outer: outer, scope: outer.inherit(&task.Keywords), reached: outer.reached(), leaders: logic.True}
+	reached := outer.reached()
+	if reached == logic.False {
+		return
+	}
+	t := &taskRun{Task: task, outer: outer, scope: outer.inherit(&task.Keywords), reached: reached, leaders: logic.True}
 	t.scope.wants = searchKind(task.Module)
 	e := w.newEnv(t.scope, t.reached)
-	if t.reached == logic.False || outer.handler == nil && !w.selected(e) {
+	if outer.handler == nil && !w.selected(e) {
 		return
 	}
 	t.step, t.resultKey = w.newStep(t, e), w.resultKey(task.Register)
-	if (t.step.RunOnce || runsOncePerBatch(task)) && w.play.Lockstep() {
+	if (t.step.RunOnce && !t.scope.includedOnce || runsOncePerBatch(task)) && w.play.Lockstep() {
 		t.leaders = w.play.leaders(t.reached)
 	}
 
@@ -126,7 +130,7 @@ func (w *walker) decide(t *taskRun, e *env) iteration {
 	if own != logic.False {
 		own = logic.And(own, e.all(t.When))
 	}
-	return iteration{env: e, guard: logic.And(outer.guard, own), when: logic.And(t.reached, t.leaders, own), changed: logic.False}
+	return iteration{env: e, guard: logic.And(outer.guard, outer.unrun, own), when: logic.And(t.reached, t.leaders, own), changed: logic.False}
 }
 
 // act does what the task does for one item.

@@ -102,9 +102,10 @@ type RoleUse struct {
 	// Parent is the role that depends on it or includes it, or nil.
 	Parent *RoleUse
 
-	defaults, vars []source.Vars // lowest precedence first, its dependencies' included
-	params         source.Vars
-	included       bool // by a task, not by a list of roles
+	defaults, vars roleVars
+	// callVars are the `vars` of its entry in a list of roles, and params the other keys.
+	callVars, params source.Vars
+	included         bool // by a task, not by a list of roles
 }
 
 // Block is one run of a block.
@@ -192,6 +193,9 @@ type Step struct {
 
 	// doubt holds the hosts that may not get here although When holds.
 	doubt logic.HostSet
+	// failure is when the step fails, if that can be foreseen; else nil.
+	failure *logic.Cond
+	isMeta  bool
 }
 
 // OnFailure reports whether the step runs only after a failure, in a rescue.

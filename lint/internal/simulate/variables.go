@@ -123,7 +123,7 @@ func (e *env) offerDeclared(found *candidates, name string) {
 			return
 		}
 	}
-	if node := e.inRoles(name, false); node != nil {
+	if node := e.roleVariable(name); node != nil {
 		offer(logic.True, node)
 		return
 	}
@@ -140,39 +140,6 @@ func (e *env) offerDeclared(found *candidates, name string) {
 			offer(logic.True, node)
 		}
 	}
-}
-
-// inRoles looks in the variables or the defaults of the task's role, of those
-// that lead to it, and of the play's.
-func (e *env) inRoles(name string, defaults bool) *source.Node {
-	for role := e.scope.role; role != nil; role = role.Parent {
-		layers := role.vars
-		if defaults {
-			layers = role.defaults
-		}
-		if node := highest(layers, name); node != nil {
-			return node
-		}
-	}
-	for _, role := range slices.Backward(e.public) {
-		layers := role.exported()
-		if defaults {
-			layers = role.defaults
-		}
-		if node := highest(layers, name); node != nil {
-			return node
-		}
-	}
-	return nil
-}
-
-func highest(layers []source.Vars, name string) *source.Node {
-	for _, vars := range slices.Backward(layers) {
-		if node, ok := vars[name]; ok {
-			return node
-		}
-	}
-	return nil
 }
 
 func (e *env) offerInventory(found *candidates, name string) {
@@ -194,7 +161,7 @@ func (e *env) offerInventory(found *candidates, name string) {
 func (e *env) fallback(name string, setElsewhere bool) jinja.Value {
 	var roleDefault *source.Node
 	if !e.ofOtherHost {
-		roleDefault = e.inRoles(name, true)
+		roleDefault = e.roleDefault(name)
 	}
 	if node := e.groupVariable(name); node != nil {
 		return e.assumed(name, e.w.withoutSecrets(name, node), roleDefault != nil)

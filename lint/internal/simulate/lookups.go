@@ -1,11 +1,11 @@
 package simulate
 
 import (
+	"path/filepath"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
-	"github.com/interlock/interlock/lint/internal/source"
 )
 
 // firstFound is the lookup first_found. It gives a list of one path.
@@ -17,7 +17,7 @@ func (e *env) firstFound(terms []jinja.Value, options *jinja.Dict) (jinja.Value,
 	for _, term := range terms {
 		names = append(names, e.searchedNames(term)...)
 	}
-	found := e.w.firstFound(e.scope.wants, names, e, source.Pos{Path: e.w.Path})
+	found := e.w.firstFound(e.scope.wants, names, e)
 	if len(found) == 0 {
 		return nil, false
 	}
@@ -63,6 +63,38 @@ func (e *env) searchedNames(term jinja.Value) (names []jinja.Value) {
 		}
 	}
 	return names
+}
+
+// fileGlob is the lookup fileglob. Users add files, so what it finds is only assumed.
+func (e *env) fileGlob(terms []jinja.Value) (jinja.Value, bool) {
+	var paths jinja.List
+	var patterns []string
+	for _, term := range terms {
+		for _, pattern := range e.searchedNames(term) {
+			patterns = append(patterns, e.show(pattern))
+			for _, path := range e.w.loader.GlobFiles("files", e.show(pattern), e.scope.search) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	name := "fileglob(" + strings.Join(patterns, ", ") + ")"
+	if e.scope.role != nil {
+		name += " of " + e.scope.role.Name
+	}
+	return jinja.NewVariable(jinja.Variable{Name: name, Defined: true, Guess: func() jinja.Value { return paths }}), paths != nil
+}
+
+// moleculeFolder is the lookup env for the two folders that Molecule tells its playbooks.
+func (e *env) moleculeFolder(variable jinja.Value) (jinja.Value, bool) {
+	scenario := e.w.topDir
+	switch scenarios := filepath.Dir(scenario); {
+	case filepath.Base(scenarios) != "molecule":
+	case variable == "MOLECULE_SCENARIO_DIRECTORY":
+		return jinja.List{scenario}, true
+	case variable == "MOLECULE_PROJECT_DIRECTORY":
+		return jinja.List{filepath.Dir(scenarios)}, true
+	}
+	return nil, false
 }
 
 // searchKind is the folder in which a module's lookups search first.
