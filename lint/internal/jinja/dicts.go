@@ -149,7 +149,8 @@ func (c *call) mergeValues(low, high Value, how merging, depth int) Value {
 	if !isConcrete(low) || !isConcrete(high) {
 		// Only this entry is unknown.
 		op := operation{kind: opFilter, name: "combine", keywords: []string{"recursive", "list_merge"}}
-		if depth == 0 && len(children(c.args[0])) == 1 {
+		// Equal dicts are not merged, so an entry on its own may miss being doubled.
+		if depth == 0 && len(children(c.args[0])) == 1 || how.lists == "append" || how.lists == "prepend" {
 			return c.giveUp()
 		}
 		return c.item(c.symbol(op, dictOf("entry", low), dictOf("entry", high), how.recursive, how.lists), "entry")

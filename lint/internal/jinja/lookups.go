@@ -13,7 +13,7 @@ func init() {
 	lookups.add("indexed_items(*)", partial, func(c *call) Value {
 		items := c.flattenOnce(c.args)
 		for i, item := range items {
-			items[i] = List{i, item}
+			items[i] = Tuple{i, item}
 		}
 		return items
 	})
@@ -135,7 +135,9 @@ func (c *call) flattenOnce(terms []Value) List {
 func (c *call) columns() []Value {
 	c.require(len(c.args) > 0)
 	return mapped(c.args, func(term Value) Value {
-		if is[string](term) {
+		if text, ok := term.(string); ok {
+			// The newest Ansible goes through its characters; older ones take it whole.
+			c.require(len(text) == 1)
 			return List{term}
 		}
 		c.require(!is[*Dict](term))
@@ -155,10 +157,7 @@ func (c *call) subelements(skipMissing, isLookup bool) Value {
 		c.require(d.find("skipped") < 0)
 	}
 	path := strings.Split(c.string(1), ".")
-	pairs, pair := List{}, Value(Tuple{})
-	if isLookup {
-		pair = List{}
-	}
+	pairs := List{}
 	for _, parent := range c.asList(parents) {
 		c.require(c.asDict(parent).find("skipped") < 0)
 		v, found := parent, true
@@ -173,7 +172,7 @@ func (c *call) subelements(skipMissing, isLookup bool) Value {
 			parent = c.without(parent, path)
 		}
 		for _, item := range c.asList(v) {
-			pairs = append(pairs, withChildren(pair, []Value{parent, item}))
+			pairs = append(pairs, Tuple{parent, item})
 		}
 	}
 	return pairs

@@ -79,3 +79,24 @@ func TestAssume(t *testing.T) {
 		}
 	}
 }
+
+// Each of these once had a value here that is not Ansible's.
+func TestWhatAnsibleVersionsDisputeIsUnknown(t *testing.T) {
+	for _, template := range []string{
+		"{{ l.count(1) }}",
+		"{{ query('nested', l, 'ab') }}",
+		"{{ query('indexed_items', l) | string }}",
+		"{% set v = missing | mandatory %}text",
+	} {
+		if got := Eval(scalar(template), sample()); !isSymbol(got) {
+			t.Errorf("%s is %s", template, describe(got))
+		}
+	}
+}
+
+func TestCombineDoublesAnEqualListThatIsAssumed(t *testing.T) {
+	const template = "{{ ({'k': [80, 443], 'other': 1} | combine({'k': ports}, list_merge='append')).k }}"
+	if got := describe(Assume(Eval(scalar(template), sample()))); got != "[80, 443, 80, 443]" {
+		t.Errorf("got %s", got)
+	}
+}

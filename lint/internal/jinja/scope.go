@@ -125,6 +125,12 @@ func (e *evaluator) place(x *syntax.Expr) *local {
 
 // assign binds the names of target. It returns nil, or the cases that raise.
 func (e *evaluator) assign(target *syntax.Expr, v Value, owned bool) Value {
+	// The newest Ansible raises a filter's error only if the value is used.
+	for _, c := range Cases(v) {
+		if failure, ok := c.Value.(*Failure); ok && failure.Undefined == nil {
+			return e.giveUp()
+		}
+	}
 	var l *local
 	switch target.Kind {
 	case syntax.Tuple:
