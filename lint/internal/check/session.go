@@ -92,6 +92,7 @@ func (s *session) discover(folders []string) {
 		Playbooks: s.project.Paths(project.Playbook),
 		Roles:     s.project.Roles,
 		Declared:  s.config.Declared,
+		Handlers:  sync.OnceValue(s.project.HandlerNames),
 		Walk: func(path string) *simulate.Timeline {
 			return simulate.Playbook(s.loader, path, simulate.Options{GroupVarsDirs: s.project.VarsHomes(path)})
 		},

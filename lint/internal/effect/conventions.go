@@ -57,6 +57,27 @@ func IsKeyStore(file string) bool {
 	return hasAnyWord(fold(path.Base(file)), "keytab keystore truststore jks p12") || hasAnyWord(fold(path.Base(path.Dir(file))), "keytab keytabs")
 }
 
+// IsCertificate reports whether a file is named like a TLS certificate or key.
+func IsCertificate(file string) bool {
+	return slices.Contains([]string{".pem", ".crt", ".cert", ".key"}, path.Ext(file))
+}
+
+// IsHelper reports whether a file is a script, or lies where it serves another program than the one it is named after.
+func IsHelper(file string) bool {
+	folders := strings.Split(path.Dir(file), "/")
+	return slices.Contains([]string{".sh", ".py", ".pl", ".rb", ".sql"}, path.Ext(file)) || strings.HasSuffix(path.Dir(file), "bin") ||
+		strings.HasPrefix(path.Base(file), ".") || hasAnyWord(fold(path.Base(file)), "client cli ctl openssl example sample") ||
+		!IsCertificate(file) && slices.ContainsFunc(folders, func(folder string) bool { return slices.Contains(foreignFolders, folder) })
+}
+
+// IsNamedAfter reports whether a path has a service's name in it, also in the name of a variable.
+func IsNamedAfter(file, service string) bool { return hasWord(fold(file), fold(Family(service))) }
+
+// IsAboutAccess reports whether a file is named as one that decides who may connect, and how.
+func IsAboutAccess(file string) bool {
+	return IsCertificate(file) || IsKeyStore(file) || hasAnyWord(fold(path.Base(file)), "hba acl auth users userlist passwd password ssl tls plugins keyfile")
+}
+
 // IsScratch reports whether a file is in a temporary folder, or is a backup.
 func IsScratch(file string) bool {
 	return Under(file, "/tmp") || Under(file, "/var/tmp") || hasAnyWord(fold(file), "tmp temp tempdir tmpdir mktemp backup backups bak orig old")

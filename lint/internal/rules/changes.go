@@ -101,3 +101,14 @@ func isDown(p *Pass, service string, e *Event) bool {
 	held := last(before(p.About(service), e), func(other *Event) bool { return other.Kind == effect.Hold || other.Kind == effect.Release })
 	return latest != nil && latest.Stops() || held != nil && held.Kind == effect.Hold
 }
+
+// mayHideInUnresolved reports whether tasks that could not be loaded come after
+// an event, on its hosts, and in a place where its sequel would be written.
+func mayHideInUnresolved(p *Pass, e *Event) bool {
+	unresolved := shared(p, "unresolved steps", func(p *Pass) []*Step {
+		return slices.DeleteFunc(slices.Clone(p.Steps), func(step *Step) bool { return !step.Unresolved })
+	})
+	return slices.ContainsFunc(unresolved, func(step *Step) bool {
+		return step.Index > e.Step.Index && (step.Role == nil || sameRoleTree(step, e.Step)) && simulate.Together(step.When, e.When)
+	})
+}

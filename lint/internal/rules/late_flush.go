@@ -55,9 +55,6 @@ func dependsOn(p *Pass, e, restart, write *Event) bool {
 	case effect.Start:
 		return effect.AppliesHostSettings(restart.Service) && e.Service != restart.Service && e.Step.Role == write.Step.Role
 	}
-	if e.Kind == effect.Use && !sameRoleTree(e.Step, write.Step) {
-		return false
-	}
 	if e.Gone || e.Kind == effect.Probe && !e.Remote || e.Kind == effect.Wait && e.Path != "" && e.Service == "" || e.Delegate != "" && !e.Local {
 		return false
 	}
@@ -92,6 +89,9 @@ func reportLateFlush(p *Pass, write, use, restart *Event) {
 		},
 		Help: "put `meta: flush_handlers` before this task",
 	}
+	if flush := lateFlush(p, write, use, restart); flush != nil {
+		finding.Trace = slices.Insert(finding.Trace, 2, at(flush, "the flush comes after it"))
+	}
 	switch use.Kind {
 	case effect.Uncordon, effect.Attach:
 		finding.Message = "the host is put back to work while the " + restart.Kind.String() + " of " + name + " is still pending"
@@ -108,9 +108,18 @@ func needsTheChange(p *Pass, write, use, restart *Event) bool {
 	case effect.Uncordon, effect.Attach, effect.Start:
 		return true
 	case effect.Use:
-		// Its author knows that the restart cannot wait, and has put the flush too late.
-		return slices.ContainsFunc(p.Steps[use.Step.Index:restart.Step.Index], func(s *Step) bool { return s.Flushes && s.Role == write.Step.Role })
+		return effect.IsAboutAccess(write.Path) && use.Step.Role == write.Step.Role || lateFlush(p, write, use, restart) != nil
 	}
 	// A test of the service passes or fails by what ran before the change.
 	return use.Step.Role == write.Step.Role && !use.Step.IgnoresErrors && !use.Step.NeverFails && use.Port != 0
+}
+
+// lateFlush returns the flush with which a role shows that its restart cannot wait, or nil.
+func lateFlush(p *Pass, write, use, restart *Event) *Step {
+	for _, step := range p.Steps[use.Step.Index:restart.Step.Index] {
+		if step.Flushes && step.Role == write.Step.Role {
+			return step
+		}
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -29,18 +28,16 @@ func checkRestored(p *Pass) {
 			return logic.Possible(e.When, out.When) || e.Kind == effect.Migrate
 		})
 		if out.Kind == effect.Mask {
-			// Most masks retire a unit. One that is worked on afterwards is meant to come back.
-			goesOn = first(after(p.Of(effect.Start, effect.Restart, effect.Install), out), func(e *Event) bool {
-				return (effect.SameService(e.Service, out.Service) || e.Name == out.Service) && together(e, out)
-			})
+			// Most masks retire a unit. One that is started afterwards is meant to come back.
+			goesOn = first(after(p.About(out.Service), out), func(e *Event) bool { return e.Starts() && together(e, out) })
 		}
 		if elsewhere == nil && goesOn == nil {
 			continue
 		}
 		finding := Finding{
 			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern,
-			Weak: p.Standalone || elsewhere == nil && goesOn.Kind == effect.Install && out.Kind == effect.Mask ||
-				slices.ContainsFunc(p.Steps[out.Step.Index:], func(s *Step) bool { return s.Unresolved }) ||
+			Weak: p.Standalone ||
+				mayHideInUnresolved(p, out) ||
 				first(after(p.Of(effect.Opaque), out), func(e *Event) bool { return e.Names(undoneBy[out.Kind].String()) }) != nil,
 			Message: subjectOf(out) + " is still " + outOfServiceState[out.Kind] + " when the playbook ends",
 			Trace:   []Note{at(out.Step, "%s, on %s", out.Effect, out.Step.Play.Pattern)},

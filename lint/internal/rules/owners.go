@@ -28,7 +28,8 @@ type ownership struct {
 	// managed are the services that the timeline starts, restarts or reloads.
 	managed []string
 	units   []*Event
-	// notifying are the writes that notify a restart or reload, by the base name and by the folder of their file.
+	// notifying are the writes that notify a restart or reload; also by the base name and by the folder of their file.
+	notifying        []*Event
 	byName, byFolder map[string][]*Event
 	known            map[*Event][]owner
 }
@@ -55,6 +56,7 @@ func newOwnership(p *Pass) *ownership {
 			o.units = append(o.units, write)
 		}
 		if len(refreshedBy(write.Step)) > 0 {
+			o.notifying = append(o.notifying, write)
 			o.byName[path.Base(write.Path)] = append(o.byName[path.Base(write.Path)], write)
 			o.byFolder[path.Dir(write.Path)] = append(o.byFolder[path.Dir(write.Path)], write)
 		}
@@ -83,7 +85,7 @@ func (o *ownership) find(write *Event) []owner {
 	if owners := o.namedByUnit(write); owners != nil || effect.IsScratch(write.Path) || isSpareCopy(write) {
 		return owners
 	}
-	for _, evidence := range []func(*Event) []owner{o.sameFileNotifies, o.ofProduct, o.byConvention, o.neighboursNotify, o.keysAmongConfiguration} {
+	for _, evidence := range []func(*Event) []owner{o.sameFileNotifies, o.ofProduct, o.byConvention, o.neighboursNotify, o.byRole} {
 		if owners := evidence(write); owners != nil {
 			return owners
 		}
@@ -110,6 +112,9 @@ func (o *ownership) declared(write *Event) (owners []owner) {
 func (o *ownership) namedByUnit(write *Event) (owners []owner) {
 	for _, unit := range o.units {
 		runs := slices.Contains(unit.Unit.Programs, write.Path) || slices.Contains(unit.Unit.EnvironmentFiles, write.Path)
+		// An archive that is unpacked, or a link that is turned, replaces what lies below it.
+		runs = runs || (write.Tree || write.From != "") && strings.Contains(write.Path, effect.Family(unit.Service)) &&
+			slices.ContainsFunc(unit.Unit.Programs, func(program string) bool { return effect.Under(program, write.Path) })
 		if (runs || slices.Contains(unit.Unit.Files, write.Path)) && unit.Unit.Type != "oneshot" && together(unit, write) {
 			owners = addOwner(owners, owner{service: unit.Service, reloadable: !runs, firm: true, why: "its unit names the file"})
 		}
@@ -173,11 +178,11 @@ func (o *ownership) neighboursNotify(write *Event) (owners []owner) {
 	}
 	// A folder that also holds files which need no restart proves little.
 	exception := !slices.ContainsFunc(o.p.Of(effect.Write), func(other *Event) bool {
-		return path.Dir(other.Path) == folder && other.Path != write.Path && len(other.Step.Notifies) == 0
+		return path.Dir(other.Path) == folder && other.Path != write.Path && path.Ext(other.Path) == path.Ext(write.Path) && len(other.Step.Notifies) == 0
 	})
 	for _, other := range o.byFolder[folder] {
-		if other.Step.Pos.Path == write.Step.Pos.Path && other.Service == "" {
-			alike := path.Ext(other.Path) == path.Ext(write.Path) && effect.IsConfigName(write.Path)
+		if writtenTogether(other.Step, write.Step) && other.Service == "" {
+			alike := effect.IsConfigName(write.Path) || path.Ext(other.Path) == path.Ext(write.Path) && other.Tool == write.Tool && !effect.IsHelper(write.Path)
 			for _, service := range refreshedBy(other.Step) {
 				if exception || strings.Contains(write.Path, effect.Family(service)) {
 					owners = addOwner(owners, owner{service: service, reloadable: true, firm: alike && exception, why: "the tasks that write beside it notify it"})
@@ -188,15 +193,22 @@ func (o *ownership) neighboursNotify(write *Event) (owners []owner) {
 	return owners
 }
 
-// keysAmongConfiguration gives a key store to the one service that the other tasks of its file notify.
-func (o *ownership) keysAmongConfiguration(write *Event) (owners []owner) {
-	if !effect.IsKeyStore(write.Path) {
+// byRole gives a file to the one service that the other writes of its role notify.
+func (o *ownership) byRole(write *Event) (owners []owner) {
+	isKey := effect.IsKeyStore(write.Path)
+	if write.Delegate != "" || !isKey && (write.Tree || effect.IsHelper(write.Path) || !effect.IsConfigName(write.Path) && !effect.IsCertificate(write.Path)) {
 		return nil
 	}
-	for _, other := range o.p.Of(effect.Write) {
-		if other.Step.Pos.Path == write.Step.Pos.Path && other.Step.Via == write.Step.Via {
-			for _, service := range refreshedBy(other.Step) {
-				owners = addOwner(owners, owner{service: service, firm: true, why: "the tasks that configure it alongside notify it"})
+	for _, other := range o.notifying {
+		if writtenTogether(other.Step, write.Step) {
+			for _, service := range slices.DeleteFunc(refreshedBy(other.Step), effect.AppliesHostSettings) {
+				named := effect.IsNamedAfter(write.Path, service)
+				if isKey || named || effect.Unknown(path.Dir(write.Path)) {
+					owners = addOwner(owners, owner{
+						service: service, reloadable: !isKey, firm: isKey || named && effect.IsConfigName(write.Path),
+						why: "the tasks that configure it alongside notify it",
+					})
+				}
 			}
 		}
 	}
@@ -204,6 +216,11 @@ func (o *ownership) keysAmongConfiguration(write *Event) (owners []owner) {
 		return nil
 	}
 	return owners
+}
+
+// writtenTogether reports whether two steps are of one file or of one role.
+func writtenTogether(a, b *Step) bool {
+	return a.Pos.Path == b.Pos.Path || a.Role != nil && b.Role != nil && a.Role.Role == b.Role.Role
 }
 
 func addOwner(owners []owner, o owner) []owner {

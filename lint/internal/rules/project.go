@@ -20,6 +20,8 @@ type Project struct {
 	// Inventories are all that were found in the project.
 	Inventories []*inventory.Inventory
 	Declared    Declared
+	// Handlers returns the names that any handler of the project answers to.
+	Handlers func() []string
 	// Walk simulates a playbook with no inventory.
 	Walk func(path string) *simulate.Timeline
 

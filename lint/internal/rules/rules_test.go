@@ -14,6 +14,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/playbook"
+	discovery "github.com/interlock/interlock/lint/internal/project"
 	"github.com/interlock/interlock/lint/internal/rules"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
@@ -32,6 +33,11 @@ func lint(t *testing.T, project []txtar.File) (dir string, findings []rules.Find
 	}
 	loader := playbook.NewLoader(files, dir, dir)
 	known := &rules.Project{Walk: func(path string) *simulate.Timeline { return simulate.Playbook(loader, path, simulate.Options{}) }}
+	whole := discovery.New(loader, func(string) bool { return false })
+	known.Handlers = func() []string {
+		whole.Discover(nil)
+		return whole.HandlerNames()
+	}
 	var given *inventory.Inventory
 	for _, file := range project {
 		path, parts := filepath.Join(dir, file.Name), strings.Split(file.Name, "/")

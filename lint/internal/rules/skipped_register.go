@@ -16,32 +16,44 @@ var _ = register(&Rule{
 })
 
 func checkSkippedResults(p *Pass) {
+	reported := map[*Step]bool{}
 	for _, step := range withBroken(p) {
 		for _, read := range step.Reads {
-			if read.Result == nil || !read.Result.Skipped || read.Fails == logic.False || read.Field == "skipped" || step.IgnoresErrors {
+			if !failsIfSkipped(step, read) {
 				continue
 			}
-			source, fails := read.Result.Step, simulate.NoFailure(read.Fails)
-			if !simulate.Understood(fails) || !logic.Possible(fails) {
+			source := read.Result.Step
+			ordinary := skippedByDefault(source, read)
+			plain := read.TestsDefined || plainlySkipped(source, read)
+			weak := !ordinary || !plain || source.Looped || source.Pos.Path != step.Pos.Path || skippedOnlyByGroup(p, source, read.Fails)
+			if !ordinary && !plain || weak && reported[source] {
 				continue
 			}
-			// Overrides apart, a variable whose default follows from others means what they do.
-			if related := simulate.WithDefinitions(fails); !logic.Possible(related) {
-				continue
-			}
-			ordinary, plain := logic.Possible(simulate.ByDefault(fails)), plainlySkipped(source, read)
-			if !ordinary && !plain || readsOwnCondition(source, read) {
-				continue
-			}
+			reported[source] = true
 			p.Report(Finding{
-				Pos: step.Pos, Hosts: step.Play.Pattern, Cause: read.Result.Name,
-				Weak:    !ordinary || !plain || source.Looped || source.Pos.Path != step.Pos.Path || skippedOnlyByGroup(p, source, fails),
+				Pos: step.Pos, Hosts: step.Play.Pattern, Cause: read.Result.Name, Weak: weak,
 				Message: read.Result.Name + "." + read.Field + " is read where its task was skipped, so this task fails",
-				Trace:   []Note{at(source, "may be skipped, and then registers no `%s`", read.Field), {read.Pos, "read here"}},
+				Trace:   []Note{at(source, "may be skipped, and then registers a result with no `%s`", read.Field), {read.Pos, "read here"}},
 				Help:    "test `" + read.Result.Name + " is not skipped` first, or give the field a `default()`",
 			})
 		}
 	}
+}
+
+func failsIfSkipped(step *Step, read simulate.Read) bool {
+	if read.Result == nil || !read.Result.Skipped || read.Fails == logic.False || read.Field == "skipped" || step.IgnoresErrors {
+		return false
+	}
+	// Overrides apart, a variable whose default follows from others means what they do.
+	fails := simulate.NoFailure(read.Fails)
+	return simulate.Understood(fails) && logic.Possible(fails) && logic.Possible(simulate.WithDefinitions(fails)) && !readsOwnCondition(read.Result.Step, read)
+}
+
+// skippedByDefault reports whether the read fails with no default changed,
+// apart from those that it takes to get to both tasks.
+func skippedByDefault(source *Step, read simulate.Read) bool {
+	own := slices.DeleteFunc(slices.Clone(read.Fails.Conjuncts()), func(part *logic.Cond) bool { return logic.Given(part, source.When) == logic.True })
+	return logic.Possible(simulate.ByDefault(logic.And(own...)))
 }
 
 // plainlySkipped reports whether nothing in the reader's own conditions could

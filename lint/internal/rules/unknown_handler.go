@@ -51,29 +51,51 @@ func checkNotifications(p *Pass) {
 
 func unknownHandler(p *Pass, n *simulate.Notification) (finding Finding, misspelt, unknown bool) {
 	play := n.Step.Play
-	if len(n.Handlers) > 0 || play.Incomplete || effect.Unknown(n.Name) || len(play.HandlersFor(n.Name)) > 0 {
+	if len(n.Handlers) > 0 || effect.Unknown(n.Name) || len(play.HandlersFor(n.Name)) > 0 || play.Incomplete && !p.LacksOnlyTasks() {
 		return finding, false, false
 	}
-	names, templated := handlerNames(play)
+	names := handlerNames(play)
+	// On its own, a role cannot show the handlers of the plays that use it.
+	if slices.ContainsFunc(names, mayBe(n.Name)) || p.Standalone && slices.ContainsFunc(p.Project.Handlers(), mayBe(n.Name)) {
+		return finding, false, false
+	}
 	suggestion := nearest.Name(n.Name, names)
+	// A role with no handlers at all leaves them to its user, as do the parts of a playbook.
+	ownsHandlers := len(names) > 0 && n.Step.Role != nil
 	finding = Finding{
 		Pos: n.Pos, Hosts: play.Pattern, Cause: n.Name,
-		Weak:    templated || n.Templated || p.Standalone && !strings.EqualFold(suggestion, n.Name),
+		Weak:    suggestion == "" && (n.Templated || play.Incomplete || p.Standalone && !ownsHandlers),
 		Message: fmt.Sprintf("no handler of this play answers to %q, so the task fails when it changes something", n.Name),
 		Trace:   []Note{{play.Pos, "the play"}, at(n.Step, "notifies %q", n.Name)},
 		Help:    "define the handler in this play, or add the role that has it",
 	}
+	if p.Standalone {
+		finding.Message = fmt.Sprintf("no handler of the project answers to %q, so the task fails when it changes something", n.Name)
+		finding.Trace, finding.Help = finding.Trace[1:], "define the handler"
+	}
 	if suggestion != "" {
 		finding.Help = fmt.Sprintf("did you mean %q?", suggestion)
 	}
-	// On its own, a role cannot show the handlers of the plays that use it.
-	return finding, suggestion != "", suggestion != "" || !templated && !p.Standalone
+	return finding, suggestion != "", true
 }
 
-// handlerNames returns what can be notified in a play, and whether a name is not fully known.
-func handlerNames(play *simulate.Play) (names []string, templated bool) {
+// mayBe returns a test of whether a handler's name, which may be a template, can come out as the notified one.
+func mayBe(notified string) func(name string) bool {
+	if _, name, qualified := strings.Cut(notified, " : "); qualified {
+		notified = name
+	}
+	return func(name string) bool {
+		prefix, rest, templated := strings.Cut(name, "{{")
+		if end := strings.LastIndex(rest, "}}"); templated && end >= 0 {
+			return strings.HasPrefix(notified, prefix) && strings.HasSuffix(notified, rest[end+2:])
+		}
+		return name == notified
+	}
+}
+
+func handlerNames(play *simulate.Play) (names []string) {
 	for _, handler := range play.Handlers {
 		names = append(append(names, handler.Name), handler.Listen...)
 	}
-	return names, slices.ContainsFunc(names, effect.Unknown)
+	return names
 }

@@ -24,7 +24,14 @@ func isProvidedFor(p *Pass, c change) bool {
 	if slices.ContainsFunc(write.Step.Notifies, func(n *simulate.Notification) bool { return len(n.Runs) == 0 }) {
 		return true // missing or switched off, which is for other rules
 	}
+	if slices.ContainsFunc(unknownNotifiers(p), func(step *Step) bool { return step.Index > write.Step.Index && sameRoleTree(step, write.Step) }) {
+		return true
+	}
 	acts := func(e *Event) bool {
+		// A unit is taken up only by a restart, and only by that of its own service.
+		if write.Unit != nil && (e.Kind == effect.Reload || e.Kind == effect.Restart && isOtherService(p, e.Service, write.Service)) {
+			return false
+		}
 		return e.Changes() && e.Kind != effect.DaemonReload && e.Kind != effect.Enable && (e.Kind != effect.Start || e.Converges)
 	}
 	return slices.ContainsFunc(caused(write.Step), func(handler *Step) bool {
@@ -45,7 +52,7 @@ func takenUp(p *Pass, c change, o owner) (best answer) {
 		}
 		switch when, follows := c.leadsTo(e.On); {
 		case !logic.Possible(written, when):
-		case follows || logic.Implies(simulate.WhateverHost(simulate.ByDefault(written)), simulate.WhateverHost(simulate.ByDefault(when))):
+		case follows || onlyIfRunning(logic.Given(when, written)) || logic.Implies(simulate.WhateverHost(simulate.ByDefault(written)), simulate.WhateverHost(simulate.ByDefault(when))):
 			return yes
 		case e.Kind != effect.Reboot && simulate.Together(written, when) && (!o.reloadable || !needsNewVersion(logic.Given(when, written))):
 			best = perhaps
@@ -55,6 +62,16 @@ func takenUp(p *Pass, c change, o owner) (best answer) {
 		return perhaps
 	}
 	return best
+}
+
+// onlyIfRunning recognises the condition of a restart that spares a service which is down.
+func onlyIfRunning(when *logic.Cond) bool {
+	for atom, holds := range when.Literals() {
+		if question := strings.ToLower(atom.Subject + atom.Equals); holds && (strings.Contains(question, "running") || strings.Contains(question, "active")) {
+			return true
+		}
+	}
+	return false
 }
 
 // needsNewVersion recognises the condition of a restart that belongs to an
@@ -68,19 +85,27 @@ func needsNewVersion(when *logic.Cond) bool {
 
 // mayBeCuredUnseen looks for a later task that is not understood and could restart the service.
 func mayBeCuredUnseen(p *Pass, c change, service string) bool {
-	unresolved := shared(p, "last unresolved step", func(p *Pass) int {
-		for _, step := range slices.Backward(p.Steps) {
-			if step.Unresolved {
-				return step.Index
-			}
-		}
-		return -1
-	})
-	return unresolved > c.write.Step.Index || first(after(p.Of(effect.Opaque, effect.Restart), c.write), func(e *Event) bool {
+	return mayHideInUnresolved(p, c.write) || first(after(p.Of(effect.Opaque, effect.Restart), c.write), func(e *Event) bool {
 		if !e.Names(service) && (e.Kind != effect.Restart || !isAnyService(e.Service)) {
 			return false
 		}
 		when, _ := c.leadsTo(e.On)
 		return simulate.Together(c.write.On, when)
 	}) != nil
+}
+
+// unknownNotifiers returns the steps that work out at run time which handlers to notify.
+func unknownNotifiers(p *Pass) []*Step {
+	return shared(p, "unknown notifiers", func(p *Pass) []*Step {
+		return slices.DeleteFunc(slices.Clone(p.Steps), func(step *Step) bool {
+			return len(step.Events) > 0 || !slices.ContainsFunc(step.Notifies, func(n *simulate.Notification) bool { return effect.Unknown(n.Name) })
+		})
+	})
+}
+
+// isOtherService reports whether two services are plainly two, of which the first does not take the second along.
+func isOtherService(p *Pass, restarted, service string) bool {
+	definesOwnUnit := first(p.About(restarted), func(e *Event) bool { return e.Unit != nil }) != nil
+	follows := first(p.About(service), func(e *Event) bool { return e.Unit != nil && slices.Contains(e.Unit.Requires, restarted) }) != nil
+	return definesOwnUnit && !follows && !effect.Unknown(restarted+service) && !strings.Contains(restarted+service, ".") && !effect.SameService(restarted, service)
 }

@@ -147,3 +147,12 @@ func WithDefinitions(c *logic.Cond) *logic.Cond {
 		return nil
 	})
 }
+
+// LacksOnlyTasks reports whether the walk missed files of tasks, but no role
+// and no file of handlers.
+func (t *Timeline) LacksOnlyTasks() bool {
+	lacks := func(kind string) bool {
+		return slices.ContainsFunc(t.Unresolved, func(u Unresolved) bool { return strings.HasPrefix(u.What, kind) })
+	}
+	return lacks("task") && !lacks("role") && !lacks("handler")
+}

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
@@ -20,6 +21,8 @@ type Read struct {
 	When *logic.Cond
 	// Fails is when the expression raises because the field or the group is not there.
 	Fails *logic.Cond
+	// TestsDefined says that the step asks whether the result is defined, which even a skipped one is.
+	TestsDefined bool
 
 	empty bool // the group has no hosts
 }
@@ -84,6 +87,11 @@ func (w *walker) noteReads(t *taskRun, iterations []iteration) {
 			w.noteValue(t, it.env, t.Args[name], it.when, indirect)
 		}
 		w.noteConditions(t, it, t.Args["that"].AsList(), it.when, indirect)
+	}
+	for i, read := range t.step.Reads {
+		t.step.Reads[i].TestsDefined = read.Result != nil && read.Fails != logic.False && slices.ContainsFunc(t.When, func(node *source.Node) bool {
+			return strings.Contains(" "+node.Text(), " "+read.Result.Name+" is defined")
+		})
 	}
 	for _, verdicts := range [][]*source.Node{t.Until, t.ChangedWhen, t.FailedWhen} {
 		t.step.ReadsOwnResult = t.step.ReadsOwnResult || slices.ContainsFunc(verdicts, func(node *source.Node) bool {
