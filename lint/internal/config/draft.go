@@ -30,23 +30,7 @@ func (d Draft) String() string {
 			fmt.Fprintf(&out, "  - %s\n", scalar(pattern))
 		}
 	}
-	paired := len(d.Inventories) == 1 && !d.InventoryIsSample
-	if len(d.Playbooks) > 0 {
-		out.WriteString("\n# The playbooks that no other imports. Those not listed are checked all the same.\n")
-		if !paired && len(d.Inventories) > 0 {
-			out.WriteString("# For exact hosts, give each `inventories: [...]`. The project has:\n")
-			for _, path := range d.Inventories {
-				fmt.Fprintf(&out, "#   %s\n", scalar(path))
-			}
-		}
-		out.WriteString("playbooks:\n")
-	}
-	for _, path := range d.byFolder() {
-		fmt.Fprintf(&out, "  - path: %s\n", scalar(path))
-		if paired {
-			fmt.Fprintf(&out, "    inventories: [%s]\n", scalar(d.Inventories[0]))
-		}
-	}
+	d.writePlaybooks(&out)
 	out.WriteString(`
 # rules:
 #   fixed-sleep: "off"  # or warning, or error
@@ -64,6 +48,32 @@ func (d Draft) String() string {
 #   - {group: masters, min: 3}
 `)
 	return out.String()
+}
+
+// writePlaybooks leaves its entries as comments unless it can pair them: one
+// without a setting would do nothing, yet be refused once its file is gone.
+func (d Draft) writePlaybooks(out *strings.Builder) {
+	if len(d.Playbooks) == 0 {
+		return
+	}
+	if len(d.Inventories) == 1 && !d.InventoryIsSample {
+		out.WriteString("\n# The playbooks that no other imports. Those not listed are checked all the same.\nplaybooks:\n")
+		for _, path := range d.byFolder() {
+			fmt.Fprintf(out, "  - path: %s\n    inventories: [%s]\n", scalar(path), scalar(d.Inventories[0]))
+		}
+		return
+	}
+	out.WriteString("\n# Every playbook is checked. For exact hosts, pair it with the inventories that it is run with.\n")
+	if len(d.Inventories) > 0 {
+		out.WriteString("# The project has these:\n")
+	}
+	for _, path := range d.Inventories {
+		fmt.Fprintf(out, "#   %s\n", scalar(path))
+	}
+	out.WriteString("\n# playbooks:\n")
+	for _, path := range d.byFolder() {
+		fmt.Fprintf(out, "#   - {path: %s, inventories: [INVENTORY]}\n", scalar(path))
+	}
 }
 
 // byFolder gives patterns instead of names, so that renaming a playbook does
