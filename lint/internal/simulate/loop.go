@@ -28,6 +28,9 @@ func (w *walker) loop(t *taskRun, e *env) loopRun {
 	if name, bare := over.(string); bare && isBareLoopVariable(t.Loop, name) {
 		over = jinja.Expression(name, e)
 	}
+	if own := e.byHost(over); len(jinja.Cases(own)) <= maxAlternatives && allKnown(own) {
+		over = own
+	}
 	if t.Loop.Lookup != "" {
 		over = jinja.Loop(t.Loop.Lookup, over, e)
 	}
@@ -56,6 +59,10 @@ func (w *walker) loop(t *taskRun, e *env) loopRun {
 		}
 	}
 	return run
+}
+
+func allKnown(value jinja.Value) bool {
+	return !slices.ContainsFunc(jinja.Cases(value), func(c jinja.Case) bool { return !jinja.Known(c.Value) })
 }
 
 // isBareLoopVariable recognises `with_items: packages`, as Ansible 1 wrote it.
