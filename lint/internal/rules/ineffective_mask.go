@@ -29,6 +29,8 @@ func checkMasks(p *Pass) {
 			return e.Unit != nil && !e.Unit.DropIn && e.Service == mask.Service && together(e, mask)
 		}
 		switch earlier := last(before(p.About(mask.Service), mask), touchesFile); {
+		case earlier == nil && first(p.About(mask.Service), func(e *Event) bool { return e.ShadowsMask() }) != nil:
+			// This playbook shows when the file is written, and it is not before the mask.
 		case earlier == nil:
 			ledger.addMask(unitMention{mask.Service, mask.Step.Pos, mask.Step.Play.Pattern, simulate.Groups(mask.On), p.Redact(mask.Service)})
 		case earlier.ShadowsMask():

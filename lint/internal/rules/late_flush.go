@@ -27,7 +27,7 @@ func checkLateFlushes(p *Pass) {
 				return e.Step.Handler == nil && !e.Step.OnFailure() && dependsOn(p, e, restart, write) &&
 					logic.Possible(simulate.NoFailure(write.When), e.When, restart.When)
 			})
-			if use != nil && !refreshedMeanwhile(p, write, use, restart) {
+			if use != nil && !refreshedMeanwhile(p, write, use, restart) && !comesBeforeFirstStart(p, use, restart) {
 				reportLateFlush(p, write, use, restart)
 				break
 			}
@@ -122,4 +122,10 @@ func lateFlush(p *Pass, write, use, restart *Event) *Step {
 		}
 	}
 	return nil
+}
+
+// comesBeforeFirstStart recognises a request that must work on a new host, where the service has never run.
+func comesBeforeFirstStart(p *Pass, use, restart *Event) bool {
+	start := first(p.About(restart.Service), func(e *Event) bool { return e.Kind == effect.Start && e.Step.Play == use.Step.Play })
+	return use.Kind == effect.Use && start != nil && start.Index > use.Index
 }

@@ -37,6 +37,8 @@ func checkDaemonReloads(p *Pass) {
 		switch {
 		case mended && pending == nil:
 			continue
+		case pending != nil && start.Kind == effect.Restart && slices.Contains(caused(write.Step), start.Step):
+			continue // the order of the two handlers is the cause, which handler-order reports
 		case start.Kind == effect.Start && restart != nil && !mended:
 			start = restart
 		}

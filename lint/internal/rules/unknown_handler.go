@@ -39,8 +39,8 @@ func checkNotifications(p *Pass) {
 		}
 		if len(findings) >= manyMissing {
 			whole := findings[0]
-			whole.Pos, whole.Cause, whole.Trace = play.Pos, "", notes
-			whole.Message = fmt.Sprintf("this play lacks %d handlers that its tasks notify, so they fail when they change something", len(missing))
+			whole.Cause, whole.Trace = "", append([]Note{{play.Pos, "the play"}}, notes...)
+			whole.Message = fmt.Sprintf("the play lacks %d handlers that its tasks notify, so they fail when they change something", len(missing))
 			findings = []Finding{whole}
 		}
 		for _, finding := range findings {
@@ -55,8 +55,8 @@ func unknownHandler(p *Pass, n *simulate.Notification) (finding Finding, misspel
 		return finding, false, false
 	}
 	names := handlerNames(play)
-	// On its own, a role cannot show the handlers of the plays that use it.
-	if slices.ContainsFunc(names, mayBe(n.Name)) || p.Standalone && slices.ContainsFunc(p.Project.Handlers(), mayBe(n.Name)) {
+	// The play is not known for a role on its own, nor for a file that another play may be the one to use.
+	if slices.ContainsFunc(names, mayBe(n.Name)) || (p.Standalone || n.Step.Guessed()) && slices.ContainsFunc(p.Project.Handlers(), mayBe(n.Name)) {
 		return finding, false, false
 	}
 	suggestion := nearest.Name(n.Name, names)

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -155,4 +156,17 @@ func (t *Timeline) LacksOnlyTasks() bool {
 		return slices.ContainsFunc(t.Unresolved, func(u Unresolved) bool { return strings.HasPrefix(u.What, kind) })
 	}
 	return lacks("task") && !lacks("role") && !lacks("handler")
+}
+
+// Guessed reports whether the step is reached through an include whose whole
+// name is a variable with no value, so that its file only might be meant.
+func (s *Step) Guessed() bool {
+	for atom := range jinja.AssumeCond(s.Guard).Literals() {
+		for via := s.Via; via != nil && atom.Equals != ""; via = via.Parent {
+			if stem, _, _ := strings.Cut(filepath.Base(via.target), "."); atom.Equals == "'"+stem+"'" {
+				return true
+			}
+		}
+	}
+	return false
 }
