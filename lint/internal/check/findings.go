@@ -132,8 +132,12 @@ func excerpt(line string) string {
 		"import_playbook", "include_tasks", "import_tasks", "meta":
 		return line
 	}
-	if end := strings.IndexAny(line, ":="); end >= 0 && end < len(line)-1 && !strings.HasPrefix(line, "[") {
+	if end := strings.IndexAny(line, ":="); end >= 0 && end < len(line)-1 && !isINISection(line) {
 		return line[:end+1] + " …"
 	}
 	return line
+}
+
+func isINISection(line string) bool {
+	return strings.HasPrefix(line, "[") && !strings.Contains(line, "{")
 }

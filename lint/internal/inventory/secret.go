@@ -1,9 +1,55 @@
 package inventory
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/lint/internal/source"
 )
+
+// HoldsSecret reports whether a variable's value spells out what may be a password.
+func HoldsSecret(name string, value *source.Node) bool {
+	if value == nil || value.Kind != source.Scalar {
+		return false
+	}
+	switch v := value.Value.(type) {
+	case int:
+		return v >= leastPIN && IsSecret(name)
+	case string:
+		return hasURLPassword(v) || v != "" && !isTemplated(v) && (IsSecret(name) || isVaultFile(value.Pos.Path))
+	}
+	return false
+}
+
+// leastPIN tells a password of digits from a count, such as password_min_length.
+const leastPIN = 1000
+
+func isTemplated(text string) bool {
+	return strings.Contains(text, "{{") || strings.Contains(text, "{%")
+}
+
+// hasURLPassword recognises scheme://user:password@host.
+func hasURLPassword(text string) bool {
+	for _, rest, found := strings.Cut(text, "://"); found; _, rest, found = strings.Cut(rest, "://") {
+		authority, _, _ := strings.Cut(rest, "/")
+		user, _, hasUser := strings.Cut(authority, "@")
+		if _, password, _ := strings.Cut(user, ":"); hasUser && password != "" && !isTemplated(password) {
+			return true
+		}
+	}
+	return false
+}
+
+// isVaultFile recognises the conventional group_vars/NAME/vault.yml, which may
+// be decrypted for the moment.
+func isVaultFile(path string) bool {
+	if ownerOf(filepath.Base(path)) != "vault" {
+		return false
+	}
+	folder := filepath.Base(filepath.Dir(filepath.Dir(path)))
+	return folder == "group_vars" || folder == "host_vars"
+}
 
 // IsSecret reports whether a variable's name suggests a password, a token or a key.
 func IsSecret(name string) bool {

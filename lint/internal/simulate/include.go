@@ -140,6 +140,9 @@ func (w *walker) includeTargets(task *playbook.Task, e *env) []includeTarget {
 // enter walks one target of an include or import, and reports whether it could.
 func (w *walker) enter(task *playbook.Task, target includeTarget, outer *scope, e *env) bool {
 	if target.missing != "" {
+		if e.mayBeTrue(e.scope.keywords.NoLog) {
+			target.missing = task.Module + " under no_log"
+		}
 		w.missingInclude(task, outer, target)
 		return false
 	}

@@ -39,7 +39,7 @@ type endedRole struct {
 func (w *walker) loadRoles(calls []*playbook.RoleCall, outer *scope) []*loadedRole {
 	var roles []*loadedRole
 	for _, call := range calls {
-		if !w.spend(call.Pos) {
+		if !w.spendOnLoad(call.Pos) {
 			break
 		}
 		s := outer.inherit(&call.Keywords)

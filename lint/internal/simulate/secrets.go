@@ -7,16 +7,12 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/inventory"
-	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
 // hideIfSecret makes a literal password a value that is never known.
 func hideIfSecret(name string, node *source.Node) *source.Node {
-	if node == nil {
-		return nil
-	}
-	if text, ok := node.Value.(string); ok && text != "" && !jinja.IsTemplate(text) && inventory.IsSecret(name) {
+	if inventory.HoldsSecret(name, node) {
 		return &source.Node{Kind: source.Vault, Pos: node.Pos}
 	}
 	return node
