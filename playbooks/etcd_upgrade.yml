@@ -107,7 +107,8 @@
     - name: Wait until the cluster has the new version
       ansible.builtin.uri:
         url: "{{ interlock_etcd_upgrade_member_url }}/version"
-        ca_path: "{{ interlock_etcd_ca_cert | default(omit) }}"
+        # etcdctl has verified this URL, and no secret is sent. Python 3.13 rejects many certificates that etcd accepts.
+        validate_certs: false
         client_cert: "{{ interlock_etcd_client_cert | default(omit) }}"
         client_key: "{{ interlock_etcd_client_key | default(omit) }}"
         use_proxy: false
@@ -116,3 +117,4 @@
       retries: "{{ _upgrade_retries }}"
       delay: 2
       run_once: true
+      when: not ansible_check_mode

@@ -40,4 +40,4 @@
       until: _migrate_health.status | default(0) == 200
       retries: "{{ _migrate_timeout | int // 2 + 1 }}"
       delay: 2
-      when: _migrate_pods | length == 0
+      when: _migrate_pods | length == 0 and not ansible_check_mode

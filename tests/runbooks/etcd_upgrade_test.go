@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +23,8 @@ type rollingCluster struct {
 	t        *testing.T
 	dir      string
 	playbook ansible.Playbook
+	// served, if set, is called after each request with all so far.
+	served func(requests []string)
 }
 
 func newRollingCluster(t *testing.T, config etcdcluster.Config) *rollingCluster {
@@ -71,6 +74,9 @@ func (c *rollingCluster) upgrade(setup Setup, version string, more vars, args ..
 		}
 		if request, err := os.ReadFile(path); err == nil {
 			requests = append(requests, c.serve(strings.Fields(string(request))))
+			if c.served != nil {
+				c.served(requests)
+			}
 			os.Remove(path)
 		}
 	}
@@ -171,6 +177,13 @@ func TestEtcdUpgradeWithV2SwitchedOff(t *testing.T) {
 	c.mustRefuse(NewestCollection, "3.6", vars{"interlock_etcd_upgrade_data_dir": t.TempDir()}, "Cannot tell", "not the folders of an etcd member")
 	c.mustRefuse(OldestLibrary, "3.6", vars{"interlock_etcd_upgrade_etcdutl": etcdcluster.Program(t, "3.6", "etcdutl")}, "Cannot tell", "3.5 release")
 
+	earlyRelease := filepath.Join(t.TempDir(), "etcdctl")
+	script := fmt.Sprintf("#!/bin/sh\n%s \"$@\" | sed 's/\"3[.]5[.][0-9]*\"/\"3.5.9\"/'\n", etcdcluster.Program(t, "3.4", "etcdctl"))
+	if err := os.WriteFile(earlyRelease, []byte(script), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	c.mustRefuse(NewestCollection, "3.6", vars{"interlock_etcd_upgrade_etcdctl": earlyRelease}, "m0 runs 3.5.9", "3.5.26 or later")
+
 	run, requests := c.upgrade(OldestLibrary, "3.6", nil, "--check")
 	if run.MustSucceed(); len(requests) > 0 || !strings.Contains(run.Output, "WARNING: a real run stops") {
 		t.Fatalf("check mode did %q and said:\n%s", requests, run.Output)
@@ -195,7 +208,18 @@ func TestEtcdUpgradeNeedsTheOthersHealthy(t *testing.T) {
 		t.Fatalf("the run did %q and said:\n%s", requests, run.Output)
 	}
 
-	// The last member is never the first to be upgraded, so it has no mark.
-	c.Members[2].Stop()
-	c.mustRefuse(OldestLibrary, "3.5", login, "m2 does not answer")
+	// The first follower dies when only the leader is left.
+	var dead *etcdcluster.Member
+	c.served = func(requests []string) {
+		if len(requests) == 2 {
+			c.StartAll()
+			dead = c.Members[slices.IndexFunc(c.Members, func(m *etcdcluster.Member) bool { return strings.HasPrefix(requests[0], m.Name) })]
+			dead.Kill()
+		}
+	}
+	run, requests = c.upgrade(NewestCollection, "3.5", with(login, vars{"interlock_etcd_upgrade_timeout": 6}))
+	if last := run.MustFail().Last(); last.Task != "Wait until the other members are healthy" || len(requests) != 2 {
+		t.Fatalf("the run did %q and ended with %s", requests, last)
+	}
+	c.mustRefuse(OldestLibrary, "3.5", login, dead.Name+" does not answer")
 }
