@@ -88,6 +88,18 @@ func TestNothingStartsTheUnitWhileItStops(t *testing.T) {
 	h.wantHeld("api")
 }
 
+func TestUnitsStopAndStartInTheirOwnOrder(t *testing.T) {
+	const logged = "[Service]\nType=oneshot\nRemainAfterExit=yes\n" +
+		"ExecStart=/bin/sh -c 'sleep $DELAY; echo +%N >> /run/order'\nExecStop=/bin/sh -c 'sleep $DELAY; echo -%N >> /run/order'\n"
+	h := boot(t, map[string]string{
+		"db.service":  logged + "Environment=DELAY=0.3\n",
+		"api.service": "[Unit]\nAfter=db.service\n" + logged + "Environment=DELAY=0\n",
+		"web.service": "[Unit]\nAfter=api.service\n" + logged + "Environment=DELAY=0.3\n",
+	}, "systemctl start db api web; rm /run/order")
+	h.masked("name: [db, api, web]", "name: [web, api, db], state: unmasked, start: true")
+	h.want("cat /run/order", "-web -api -db +db +api +web")
+}
+
 func TestAliasesAndTemplates(t *testing.T) {
 	h := boot(t, map[string]string{"worker@.service": server, "worker@own.service": server}, `
 		cp /etc/systemd/system/worker@.service /lib/systemd/system/vendor.service
@@ -234,12 +246,20 @@ func TestWhatDoesNotStopIsReported(t *testing.T) {
 		"stays.service":   server + "[Service]\nKillMode=none\n",
 		"api.service":     server,
 		"sidecar.service": "[Unit]\nRequires=api.service\n" + server,
-	}, "systemctl start slow stays sidecar api")
-	results := h.masked("name: stays", "name: stays", "name: api", "name: slow, timeout: 4")
+		"far.service":     "[Unit]\nPartOf=sidecar.service\n" + server,
+		"deaf.service":    "[Service]\nExecStart=/bin/sleep infinity\nKillSignal=SIGCONT\nTimeoutStopSec=100ms\n",
+		"app.target":      "[Unit]\nWants=slow.service\n",
+	}, "systemctl start slow stays sidecar api far deaf")
+	results := h.masked("name: stays", "name: stays", "name: [api, deaf, app.target]", "name: slow, timeout: 10")
 	results[0].Want(t, ansible.Failed, "KillMode=none, and its processes still run")
 	results[1].Want(t, ansible.Failed, "KillMode=none, and its processes still run")
-	wantText(t, results[2].Want(t, ansible.Changed), "warnings", "stops sidecar.service along with api.service")
-	results[3].Want(t, ansible.Failed, "timed out after 4s", "still waiting for slow.service to stop", "deactivating")
+	for _, warning := range []string{
+		"stops sidecar.service along with api.service", "stops far.service along with sidecar.service",
+		"deaf.service did not stop cleanly (result timeout", "app.target does not cover the units that it groups",
+	} {
+		wantText(t, results[2].Want(t, ansible.Changed), "warnings", warning)
+	}
+	results[3].Want(t, ansible.Failed, "timed out after 10s", "still waiting for slow.service to stop", "deactivating")
 	h.run("touch /run/go")
 	h.masked("name: slow")[0].Want(t, ansible.Changed)
 	h.wantHeld("slow")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 )
@@ -39,8 +40,33 @@ func (s *Systemd) await(ctx context.Context, name, goal string, done func(status
 	return fmt.Errorf("%w: still waiting for %s to %s%s", context.Cause(ctx), name, goal, lastSeen)
 }
 
-// stop stops units together, so that systemd orders them by their dependencies.
+// ordered puts each unit behind those that its relation, After or Before, names.
+// systemd only orders the jobs that it has been given, and begins each at once.
+func ordered(units []status, relation string) []status {
+	var sorted []status
+	visited := map[string]bool{}
+	var visit func(status)
+	visit = func(unit status) {
+		if visited[unit.name] {
+			return
+		}
+		visited[unit.name] = true
+		for _, other := range units {
+			if slices.Contains(property[[]string](unit, relation), other.name) {
+				visit(other)
+			}
+		}
+		sorted = append(sorted, unit)
+	}
+	for _, unit := range units {
+		visit(unit)
+	}
+	return sorted
+}
+
+// stop stops units in the order of a shutdown.
 func (s *Systemd) stop(ctx context.Context, units []status) error {
+	units = ordered(units, "Before")
 	request := func(unit status) error {
 		if !unit.running() || unit.activeState == "deactivating" && unit.hasJob() {
 			return nil

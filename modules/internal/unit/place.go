@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -144,8 +145,13 @@ func (s *Systemd) warnOfSideEffects(ctx context.Context, task *module.Task, subj
 		if mask := s.foreignMask(u.Record); mask != "" && u.running() {
 			task.Warn("%s runs under someone else's mask (%s), so systemd stops it without its ExecStop=", u.Subject, mask)
 		}
+		if path.Ext(u.Subject) == ".target" {
+			task.Warn("the hold on %s does not cover the units that it groups: name them too", u.Subject)
+		}
 	}
-	for _, unit := range stopping {
+	// The list grows by each dependent, whose own dependents stop too.
+	for i := 0; i < len(stopping); i++ {
+		unit := stopping[i]
 		for _, relation := range []string{"RequiredBy", "BoundBy", "ConsistsOf"} {
 			for _, name := range property[[]string](unit, relation) {
 				if !unit.running() || slices.ContainsFunc(stopping, func(other status) bool { return other.name == name }) {
@@ -153,6 +159,7 @@ func (s *Systemd) warnOfSideEffects(ctx context.Context, task *module.Task, subj
 				}
 				if dependent, err := s.status(ctx, name); err == nil && dependent.running() {
 					task.Warn("systemd stops %s along with %s, and the release will not start it again", name, unit.name)
+					stopping = append(stopping, dependent)
 				}
 			}
 		}
@@ -186,6 +193,10 @@ func (s *Systemd) enforce(ctx context.Context, task *module.Task, plans []placem
 	}
 	for _, u := range subjects {
 		for _, unit := range u.members {
+			wasRunning := slices.ContainsFunc(members, func(before status) bool { return before.name == unit.name && before.running() })
+			if wasRunning && unit.activeState == "failed" {
+				task.Warn("%s did not stop cleanly%s", unit.name, unit.lastExit())
+			}
 			if pids := unit.processes(); len(pids) > 0 {
 				task.Warn("%s is stopped, but its KillMode= has left processes running (%s)", unit.name, strings.Join(pids, ", "))
 			}

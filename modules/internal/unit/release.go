@@ -161,10 +161,15 @@ func (s *Systemd) free(ctx context.Context, task *module.Task, plans []release, 
 			return nil, fmt.Errorf("%s is free, but its record stays until its triggers are back (rerun, or give up with force: true): %w", plan.Subject, err)
 		}
 	}
+	// Only now that they are not masked does systemd know their order.
+	units, err := s.statuses(ctx, toStart)
+	if err != nil {
+		return nil, err
+	}
 	starts := []starting{}
 	var refused error
-	for _, name := range toStart {
-		if start, err := s.requestStart(ctx, name); err != nil {
+	for _, unit := range ordered(units, "After") {
+		if start, err := s.requestStart(ctx, unit.name); err != nil {
 			refused = errors.Join(refused, err)
 		} else {
 			starts = append(starts, start)
