@@ -31,7 +31,7 @@ func TestKillAtEveryStep(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			h := boot(t, map[string]string{"api.service": server, "api.socket": socket}, "systemctl enable --now api.socket api")
 			killat := filepath.Join(t.TempDir(), "killat")
-			if output, err := exec.Command("go", "build", "-o", killat, "./killat").CombinedOutput(); err != nil {
+			if output, err := exec.Command("go", "build", "-o", killat, "../killat").CombinedOutput(); err != nil {
 				t.Fatalf("%v: %s", err, output)
 			}
 			h.Install(t, killat, "/usr/local/bin/killat")
@@ -45,7 +45,7 @@ func TestKillAtEveryStep(t *testing.T) {
 				outcome := h.run(fmt.Sprintf("killat %d /usr/local/bin/service_masked <<< %s > /dev/null || echo $?", step, lab.Quote(c.killed)))
 				if outcome == "" {
 					break
-				} else if outcome != "3" {
+				} else if outcome != "137" {
 					t.Fatalf("killat exited with %s", outcome)
 				}
 				t.Logf("killed before step %d", step)

@@ -5,7 +5,7 @@
 //	killat N PROGRAM [ARGUMENT...]
 //
 // A step is a system call that changes or syncs a file, or that asks systemd
-// for a change. Killat exits with 3 if it killed the program, and with 0 if
+// for a change. Killat exits with 137 if it killed the program, and with 0 if
 // the program ended first.
 package main
 
@@ -56,7 +56,7 @@ func main() {
 		if status.StopSignal() == unix.SIGTRAP|0x80 && entersStep(thread) {
 			if left--; left == 0 {
 				check(process.Kill())
-				exitCode = 3
+				exitCode = 137
 			}
 		}
 		// Go's preemption signal is dropped, which it tolerates. The thread may be gone.
