@@ -1,0 +1,3 @@
+// Package collection tests interlock.cluster as users get it: packed, installed
+// by ansible-galaxy, and run over ssh.
+package collection

@@ -1,0 +1,1 @@
+conda python-lint ruff=0.14 mypy=1
