@@ -18,22 +18,19 @@ import (
 // finish merges the rules' findings and applies the team's word on them. The
 // suppressions in files are checked, and in judged one that silences nothing is stale.
 func (s *session) finish(raw []rules.Finding, files []project.File, judged []string, counts *Counts) []Finding {
-	all := merge(raw)
-	suppressed, faults := s.suppress(all, files, judged)
-	all = append(all, faults...)
+	isOff := func(f rules.Finding) bool { return s.config.Levels[f.Rule] == config.Off || s.config.Excludes(f.Pos.Path) }
+	raw = slices.DeleteFunc(raw, isOff)
+	// Before merging, since each playbook that reaches a hazard has its own story.
+	left, faults := s.suppress(raw, files, judged)
+	left = merge(left)
+	counts.Suppressed += len(merge(raw)) - len(left)
 
 	var kept []Finding
-	for i, finding := range all {
-		level := s.config.Levels[finding.Rule]
-		switch {
-		case level == config.Off || s.config.Excludes(finding.Pos.Path):
-			continue
-		case suppressed[i]:
-			counts.Suppressed++
-			continue
-		case level == config.Error:
+	for _, finding := range append(left, slices.DeleteFunc(faults, isOff)...) {
+		switch s.config.Levels[finding.Rule] {
+		case config.Error:
 			finding.Severity = rules.Error
-		case level == config.Warning:
+		case config.Warning:
 			finding.Severity = rules.Warning
 		}
 		kept = append(kept, Finding{Finding: finding, Excerpt: excerpt(s.line(finding.Pos))})
@@ -129,7 +126,7 @@ func excerpt(line string) string {
 	key, _, _ := strings.Cut(strings.TrimLeft(line, " \t-"), ": ")
 	switch key {
 	case "name", "hosts", "role", "notify", "listen", "register", "serial", "strategy", "state", "run_once", "delegate_to",
-		"import_playbook", "include_tasks", "import_tasks", "meta":
+		"import_playbook", "include_tasks", "import_tasks", "meta", "# interlock", "; interlock":
 		return line
 	}
 	if end := strings.IndexAny(line, ":="); end >= 0 && end < len(line)-1 && !isINISection(line) {

@@ -55,11 +55,30 @@ func (s *session) loadAside(path string) ([]string, *inventory.Inventory) {
 	alone := inventory.Load(aside, []string{path})
 	if len(aside.Problems()) > 0 {
 		aside, folder := source.NewFiles(), []string{filepath.Dir(path)}
-		if whole := inventory.Load(aside, folder); len(aside.Problems()) == 0 && len(whole.Hosts) > 0 && folder[0] != s.project.Root {
+		if whole := inventory.Load(aside, folder); len(aside.Problems()) == 0 && len(whole.Hosts) > 0 && folder[0] != s.project.Root && !hasRivals(whole.Paths) {
 			return folder, whole
 		}
 	}
 	return []string{path}, alone
+}
+
+// hasRivals reports whether two files list hosts under the same group, and so
+// are alternatives rather than parts of one inventory.
+func hasRivals(paths []string) bool {
+	aside, listed := source.NewFiles(), map[string]bool{}
+	for _, path := range paths {
+		inv := inventory.Load(aside, []string{path})
+		for _, name := range inv.GroupNames() {
+			if len(inv.Group(name).Hosts) == 0 || name == inventory.All || name == inventory.Ungrouped {
+				continue
+			}
+			if listed[name] {
+				return true
+			}
+			listed[name] = true
+		}
+	}
+	return false
 }
 
 // includes reports whether a file, or a folder of variables, is a part of an inventory.

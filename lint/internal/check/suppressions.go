@@ -11,9 +11,9 @@ import (
 	"github.com/interlock/interlock/lint/internal/suppress"
 )
 
-// suppress returns which findings a comment silences, and the findings about
-// the comments themselves.
-func (s *session) suppress(findings []rules.Finding, files []project.File, judged []string) (silenced map[int]bool, faults []rules.Finding) {
+// suppress returns the findings that no comment silences, at their own place or
+// at one of their story, and the findings about the comments themselves.
+func (s *session) suppress(findings []rules.Finding, files []project.File, judged []string) (left, faults []rules.Finding) {
 	comments := map[string][]*suppress.Comment{}
 	read := func(path string) []*suppress.Comment {
 		if _, done := comments[path]; !done {
@@ -32,12 +32,17 @@ func (s *session) suppress(findings []rules.Finding, files []project.File, judge
 		rule    string
 	}
 	used := map[use]bool{}
-	silenced = map[int]bool{}
-	for i, finding := range findings {
-		for _, comment := range read(finding.Pos.Path) {
-			if comment.Covers(finding.Pos.Line) && comment.Reason != "" && slices.Contains(comment.Rules, finding.Rule) {
-				silenced[i], used[use{comment, finding.Rule}] = true, true
+	for _, finding := range findings {
+		silenced := false
+		for _, place := range append([]rules.Note{{Pos: finding.Pos}}, finding.Trace...) {
+			for _, comment := range read(place.Pos.Path) {
+				if comment.Covers(place.Pos.Line) && comment.Reason != "" && slices.Contains(comment.Rules, finding.Rule) {
+					silenced, used[use{comment, finding.Rule}] = true, true
+				}
 			}
+		}
+		if !silenced {
+			left = append(left, finding)
 		}
 	}
 	for _, file := range files {
@@ -55,7 +60,7 @@ func (s *session) suppress(findings []rules.Finding, files []project.File, judge
 		}
 	}
 	slices.SortFunc(faults, compareFindings)
-	return silenced, faults
+	return left, faults
 }
 
 func flawOf(comment *suppress.Comment) string {
