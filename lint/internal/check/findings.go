@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,6 +118,9 @@ func (s *session) line(pos source.Pos) string {
 // maxExcerpt is how many characters of a line are shown.
 const maxExcerpt = 160
 
+// valueStart passes over the colons of [web:children] and web[1:3].
+var valueStart = regexp.MustCompile(`:[\w:]*(?:$|[^\w:\]])|=`)
+
 // excerpt cuts a line at its first value, unless that is one of Ansible's
 // names. The value might be a password, or an argument under no_log.
 func excerpt(line string) string {
@@ -129,12 +133,8 @@ func excerpt(line string) string {
 		"import_playbook", "include_tasks", "import_tasks", "meta", "# interlock", "; interlock":
 		return line
 	}
-	if end := strings.IndexAny(line, ":="); end >= 0 && end < len(line)-1 && !isINISection(line) {
-		return line[:end+1] + " …"
+	if at := valueStart.FindStringIndex(line); at != nil && at[0] < len(line)-1 {
+		return line[:at[0]+1] + " …"
 	}
 	return line
-}
-
-func isINISection(line string) bool {
-	return strings.HasPrefix(line, "[") && !strings.Contains(line, "{")
 }
