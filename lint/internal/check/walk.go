@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -107,7 +108,11 @@ func (s *session) usesTargetVars(want *targets, path string) bool {
 // those that the walks did not reach after all, until none is left.
 func (s *session) walkOutermost(pending []project.File, want *targets, covered map[string]bool, total *outcome) {
 	slices.SortFunc(pending, func(a, b project.File) int { return strings.Compare(a.Path, b.Path) })
-	isEntry := func(file project.File) bool { return want.byName[file.Path] || s.config.Names(file.Path) }
+	// By convention site.yml is run as it is, even if another playbook imports it with variables of its own.
+	isEntry := func(file project.File) bool {
+		return want.byName[file.Path] || s.config.Names(file.Path) || file.Kind == project.Playbook && strings.HasPrefix(filepath.Base(file.Path), "site.")
+	}
+	s.coverTwins(pending, isEntry, covered, total)
 	for {
 		pending = slices.DeleteFunc(pending, func(file project.File) bool { return covered[file.Path] })
 		if len(pending) == 0 {
@@ -128,6 +133,27 @@ func (s *session) walkOutermost(pending []project.File, want *targets, covered m
 			if walked.walks != nil {
 				total.add(walked)
 			}
+		}
+	}
+}
+
+// coverTwins passes over a playbook that only imports what one beside it does,
+// as an old name that is kept for its users.
+func (s *session) coverTwins(files []project.File, isEntry func(project.File) bool, covered map[string]bool, total *outcome) {
+	seen := map[[2]string]bool{}
+	for _, file := range files {
+		if file.Kind != project.Playbook || isEntry(file) {
+			continue
+		}
+		book, _ := s.loader.Playbook(file.Path)
+		if book == nil || len(book.Plays) != 1 || book.Plays[0].Import == nil {
+			continue
+		}
+		text, _ := s.files.Text(file.Path)
+		if key := [2]string{filepath.Dir(file.Path), text}; seen[key] {
+			covered[file.Path], total.reached[file.Path] = true, true
+		} else {
+			seen[key] = true
 		}
 	}
 }

@@ -31,7 +31,9 @@ type ownership struct {
 	// notifying are the writes that notify a restart or reload; also by the base name and by the folder of their file.
 	notifying        []*Event
 	byName, byFolder map[string][]*Event
-	known            map[*Event][]owner
+	// silent are the writes that notify nothing, by folder.
+	silent map[string][]*Event
+	known  map[*Event][]owner
 }
 
 func ownersOf(p *Pass, write *Event) []owner {
@@ -45,7 +47,7 @@ func ownersOf(p *Pass, write *Event) []owner {
 }
 
 func newOwnership(p *Pass) *ownership {
-	o := &ownership{p: p, byName: map[string][]*Event{}, byFolder: map[string][]*Event{}, known: map[*Event][]owner{}}
+	o := &ownership{p: p, byName: map[string][]*Event{}, byFolder: map[string][]*Event{}, silent: map[string][]*Event{}, known: map[*Event][]owner{}}
 	for _, e := range p.Of(effect.Start, effect.Restart, effect.Reload) {
 		if e.Service != "" && e.Runtime != effect.StaticPod && !e.Local && !slices.Contains(o.managed, e.Service) {
 			o.managed = append(o.managed, e.Service)
@@ -55,7 +57,9 @@ func newOwnership(p *Pass) *ownership {
 		if write.Unit != nil {
 			o.units = append(o.units, write)
 		}
-		if len(refreshedBy(write.Step)) > 0 {
+		if len(write.Step.Notifies) == 0 {
+			o.silent[path.Dir(write.Path)] = append(o.silent[path.Dir(write.Path)], write)
+		} else if len(refreshedBy(write.Step)) > 0 {
 			o.notifying = append(o.notifying, write)
 			o.byName[path.Base(write.Path)] = append(o.byName[path.Base(write.Path)], write)
 			o.byFolder[path.Dir(write.Path)] = append(o.byFolder[path.Dir(write.Path)], write)
@@ -177,8 +181,8 @@ func (o *ownership) neighboursNotify(write *Event) (owners []owner) {
 		return nil
 	}
 	// A folder that also holds files which need no restart proves little.
-	exception := !slices.ContainsFunc(o.p.Of(effect.Write), func(other *Event) bool {
-		return path.Dir(other.Path) == folder && other.Path != write.Path && path.Ext(other.Path) == path.Ext(write.Path) && len(other.Step.Notifies) == 0
+	exception := !slices.ContainsFunc(o.silent[folder], func(other *Event) bool {
+		return other.Path != write.Path && path.Ext(other.Path) == path.Ext(write.Path)
 	})
 	for _, other := range o.byFolder[folder] {
 		if writtenTogether(other.Step, write.Step) && other.Service == "" {

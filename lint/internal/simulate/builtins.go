@@ -91,14 +91,14 @@ func (e *env) playHostList(name string) jinja.Value {
 
 // prefixed shows variables as the entries of a mapping.
 type prefixed struct {
-	e           *env
+	variables   jinja.Env
 	key, prefix string
 }
 
 func (p prefixed) Key() string { return p.key }
 
 func (p prefixed) Attr(name string) jinja.Value {
-	return p.e.Lookup(p.prefix + strings.TrimPrefix(name, p.prefix))
+	return p.variables.Lookup(p.prefix + strings.TrimPrefix(name, p.prefix))
 }
 
 // hostVars is the variable hostvars.

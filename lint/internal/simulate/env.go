@@ -68,19 +68,25 @@ func (e *env) narrowed(context *logic.Cond) *env {
 	return &inner
 }
 
+// unfinished is what a variable that refers to itself finds.
+type unfinished struct{}
+
 // Lookup implements [jinja.Env].
 func (e *env) Lookup(name string) jinja.Value {
 	for _, b := range e.known {
-		if b.name == name {
-			return b.value
+		if b.name != name {
+			continue
 		}
+		if _, circular := b.value.(unfinished); circular {
+			return e.w.unsetValue(name)
+		}
+		return b.value
 	}
 	if len(e.known) >= maxVariables {
 		return e.w.runtimeValue(name)
 	}
-	// A variable that refers to itself finds this, and ends there.
 	at := len(e.known)
-	e.known = append(e.known, binding{name, e.w.unsetValue(name)})
+	e.known = append(e.known, binding{name, unfinished{}})
 	value := e.resolve(name)
 	e.known[at].value = value
 	return value
@@ -94,23 +100,19 @@ func (e *env) TooCostly() map[string]bool { return e.w.tooCostly }
 func (e *env) all(conditions []*source.Node) *logic.Cond {
 	result := logic.True
 	for _, node := range conditions {
-		value := jinja.Condition(node, e)
-		truth := jinja.Truth(value, e)
-		if failsToEvaluate(value) {
-			// More likely the walk has missed a definition than that the task cannot work.
-			truth = logic.Is(&logic.Atom{Subject: strings.TrimSpace(node.Text())})
-		}
-		if result = logic.And(result, logic.Given(truth, e.context)); result == logic.False {
+		if result = logic.And(result, logic.Given(e.holds(node), e.context)); result == logic.False {
 			break
 		}
 	}
 	return e.w.bounded(result)
 }
 
+var valueIsText = source.NewScalar("value == text", source.Pos{})
+
 // equals is the condition that a value is the given text.
 func (e *env) equals(value jinja.Value, text string) *logic.Cond {
 	inner := e.with(map[string]jinja.Value{"value": value, "text": text})
-	return jinja.Truth(jinja.Expression("value == text", inner), inner)
+	return jinja.Truth(jinja.Condition(valueIsText, inner), inner)
 }
 
 // text renders a keyword with assumed values; an absent one gives "".

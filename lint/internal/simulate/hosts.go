@@ -22,6 +22,7 @@ type hostView struct {
 	openEnded []openGroup
 
 	byPlaybook map[string]*hostView
+	byGroup    map[string]*logic.Cond
 	groupsVar  jinja.Value
 	listSets   map[*jinja.Value]listSet
 }
@@ -73,6 +74,17 @@ func (v *hostView) changed() *hostView {
 
 // members is the condition that a host is in a group.
 func (v *hostView) members(group string) *logic.Cond {
+	members := v.byGroup[group]
+	if members == nil {
+		if members = v.findMembers(group); v.byGroup == nil {
+			v.byGroup = map[string]*logic.Cond{}
+		}
+		v.byGroup[group] = members
+	}
+	return members
+}
+
+func (v *hostView) findMembers(group string) *logic.Cond {
 	added, created := v.added[group]
 	if !created {
 		added = logic.False

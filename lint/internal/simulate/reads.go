@@ -67,7 +67,7 @@ func (w *walker) noteReads(t *taskRun, iterations []iteration) {
 		if i >= maxAlternatives {
 			break
 		}
-		w.noteConditions(t, it, t.scope.keywords.When, logic.And(t.reached, t.leaders, it.present), indirect)
+		w.noteConditions(t, it, t.outer.keywords.When, t.When, logic.And(t.reached, t.leaders, it.present), indirect)
 		if it.when == logic.False {
 			continue
 		}
@@ -86,7 +86,7 @@ func (w *walker) noteReads(t *taskRun, iterations []iteration) {
 		for _, name := range named {
 			w.noteValue(t, it.env, t.Args[name], it.when, indirect)
 		}
-		w.noteConditions(t, it, t.Args["that"].AsList(), it.when, indirect)
+		w.noteConditions(t, it, nil, t.Args["that"].AsList(), it.when, indirect)
 	}
 	for i, read := range t.step.Reads {
 		t.step.Reads[i].TestsDefined = read.Result != nil && read.Fails != logic.False && slices.ContainsFunc(t.When, func(node *source.Node) bool {
@@ -106,17 +106,32 @@ func (w *walker) namesResult(node *source.Node, bare bool, indirect []string) bo
 	})
 }
 
-func (w *walker) noteConditions(t *taskRun, it iteration, conditions []*source.Node, when *logic.Cond, indirect []string) {
+func (w *walker) noteConditions(t *taskRun, it iteration, inherited, own []*source.Node, when *logic.Cond, indirect []string) {
+	conditions := extend(inherited, own)
 	wanted := func(node *source.Node) bool { return w.namesResult(node, !jinja.IsTemplate(node.Text()), indirect) }
 	for i, node := range conditions {
 		if when == logic.False || !slices.ContainsFunc(conditions[i:], wanted) {
 			return
 		}
-		if wanted(node) {
+		if wanted(node) && (i >= len(inherited) || w.firstToInherit(node, when)) {
 			w.inspect(t.step, node, it.env, when, func(e *env) jinja.Value { return jinja.Condition(node, e) })
 		}
 		when = logic.And(when, it.all(conditions[i:i+1]))
 	}
+}
+
+type inheritedCondition struct {
+	node *source.Node
+	play *playState
+	when uint64
+}
+
+// firstToInherit picks one task to stand for all under a block's or an import's condition.
+func (w *walker) firstToInherit(node *source.Node, when *logic.Cond) bool {
+	key := inheritedCondition{node, w.play, when.Hash()}
+	seen := w.inspected[key]
+	w.inspected[key] = true
+	return !seen
 }
 
 func (w *walker) noteValue(t *taskRun, e *env, node *source.Node, when *logic.Cond, indirect []string) {

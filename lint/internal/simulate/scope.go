@@ -45,10 +45,6 @@ type scope struct {
 	assumed bool
 	// rescued is the innermost block whose rescue would catch a failure here.
 	rescued *blockRun
-
-	// inherited caches the truth of keywords.When, until a fact changes.
-	inherited     *logic.Cond
-	inheritedAsOf int
 }
 
 // layer is one set of variables above others.
@@ -67,7 +63,6 @@ func (l *layer) with(nodes source.Vars) *layer {
 
 func (s *scope) clone() *scope {
 	inner := *s
-	inner.inherited = nil
 	return &inner
 }
 

@@ -115,18 +115,8 @@ func (w *walker) newStep(t *taskRun, e *env) *Step {
 
 // decide evaluates the task's conditions for one item.
 func (w *walker) decide(t *taskRun, e *env) iteration {
-	// The inherited conditions give the same answer for most tasks of a file.
 	outer := t.outer
-	var inherited *logic.Cond
-	if len(t.Vars) > 0 || t.Loop != nil && namesLoopVariable(outer.keywords.When, t.Loop) {
-		inherited = e.all(outer.keywords.When)
-	} else {
-		if outer.inherited == nil || outer.inheritedAsOf != w.facts.version {
-			outer.inherited, outer.inheritedAsOf = e.all(outer.keywords.When), w.facts.version
-		}
-		inherited = outer.inherited
-	}
-	own := logic.And(inherited, e.present)
+	own := logic.And(e.all(outer.keywords.When), e.present)
 	if own != logic.False {
 		own = logic.And(own, e.all(t.When))
 	}

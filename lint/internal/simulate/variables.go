@@ -16,9 +16,13 @@ type candidates struct {
 	context   *logic.Cond
 	remaining *logic.Cond
 	cases     []jinja.Case
+	// assuming decides conditions by their assumed values, which leaves few cases.
+	assuming bool
+	// mayGiveUp lets it stop, with gaveUp set, once the value is intricate.
+	mayGiveUp, gaveUp bool
 }
 
-func (c *candidates) settled() bool { return c.remaining == logic.False }
+func (c *candidates) settled() bool { return c.remaining == logic.False || c.gaveUp }
 
 // offer adds a value for the hosts and branches where when holds and nothing
 // of higher precedence did.
@@ -26,9 +30,16 @@ func (c *candidates) offer(when *logic.Cond, value func() jinja.Value) {
 	if c.settled() {
 		return
 	}
-	when = logic.Given(when, c.context)
-	if applies := logic.And(c.remaining, when); applies != logic.False {
-		c.cases = append(c.cases, jinja.Case{When: applies, Value: value()})
+	if when = logic.Given(when, c.context); c.assuming {
+		when = jinja.AssumeCond(when)
+	}
+	applies := logic.And(c.remaining, when)
+	if applies == logic.False {
+		return
+	}
+	c.cases = append(c.cases, jinja.Case{When: applies})
+	if c.gaveUp = c.mayGiveUp && isIntricate(c.cases); !c.gaveUp {
+		c.cases[len(c.cases)-1].Value = value()
 		c.remaining = logic.Given(logic.And(c.remaining, logic.Not(when)), c.context)
 	}
 }
@@ -51,19 +62,26 @@ func (e *env) resolve(name string) jinja.Value {
 	if value, ok := e.parameter(name); ok {
 		return value
 	}
-	found := candidates{context: e.context, remaining: logic.True}
-	e.offerAssigned(&found, name, e.w.facts.set[name])
-	e.offerAssigned(&found, name, e.w.facts.included[name])
+	return e.among(name, &candidates{context: e.context, remaining: logic.True})
+}
+
+// among joins the values that facts, declarations and the inventory give a variable.
+func (e *env) among(name string, found *candidates) jinja.Value {
+	found.mayGiveUp = !found.assuming && !e.w.facts.registered[name]
+	e.offerAssigned(found, name, e.w.facts.set[name])
+	e.offerAssigned(found, name, e.w.facts.included[name])
 	if !e.ofOtherHost {
-		e.offerDeclared(&found, name)
+		e.offerDeclared(found, name)
 	}
-	e.offerInventory(&found, name)
-	found.offer(logic.True, func() jinja.Value { return e.fallback(name, found.cases != nil) })
+	e.offerInventory(found, name)
+	found.offer(logic.True, func() jinja.Value { return e.fallback(name, len(found.cases) > 1) })
+	if found.gaveUp {
+		return e.w.namedFact(name, e.w.facts.lastChange(name, e.asOf), func() jinja.Value {
+			return jinja.Assume(e.among(name, &candidates{context: e.context, remaining: logic.True, assuming: true}))
+		})
+	}
 	if len(found.cases) == 1 {
 		return found.cases[0].Value
-	}
-	if isIntricate(found.cases) && !e.w.facts.registered[name] {
-		return e.w.namedFact(name, e.w.facts.lastChange(name, e.asOf), func() jinja.Value { return jinja.Assume(jinja.Choose(found.cases...)) })
 	}
 	return jinja.Choose(found.cases...)
 }
@@ -185,11 +203,20 @@ func (e *env) fallback(name string, setElsewhere bool) jinja.Value {
 
 // assumed is a variable that users can override: a symbol, with the project's value as its guess.
 func (e *env) assumed(name string, node *source.Node, defined bool) jinja.Value {
+	// A guess with no variable in it is the same wherever it is used.
+	key := symbolKey{name: name, defined: defined, guess: node}
+	if symbol := e.w.symbols[key]; symbol != nil {
+		return symbol
+	}
 	variable := jinja.Variable{Name: name, Defined: defined}
 	if node != nil {
 		variable.Guess = func() jinja.Value { return e.render(name, node) }
 	}
-	return jinja.NewVariable(variable)
+	symbol := jinja.NewVariable(variable)
+	if node != nil && len(jinja.Names(node, false)) == 0 {
+		e.w.symbols[key] = symbol
+	}
+	return symbol
 }
 
 // groupVariable finds a value in group_vars, for a run with no inventory:
@@ -235,10 +262,11 @@ func (w *walker) runtimeValue(name string) *jinja.Symbol { return w.symbol(jinja
 type symbolKey struct {
 	name           string
 	defined, unset bool
+	guess          *source.Node
 }
 
 func (w *walker) symbol(v jinja.Variable) *jinja.Symbol {
-	key := symbolKey{v.Name, v.Defined, v.Unset}
+	key := symbolKey{name: v.Name, defined: v.Defined, unset: v.Unset}
 	symbol := w.symbols[key]
 	if symbol == nil {
 		symbol = jinja.NewVariable(v)

@@ -43,6 +43,8 @@ type walker struct {
 
 	symbols       map[symbolKey]*jinja.Symbol
 	abbreviations map[uint64]*logic.Cond
+	verdicts      map[*source.Node]*verdict
+	inspected     map[inheritedCondition]bool
 	masked        map[*source.Node]*source.Node
 	unresolved    map[Unresolved]bool
 	tooCostly     map[string]bool
@@ -94,6 +96,8 @@ func newWalker(loader *playbook.Loader, path, dir string, options Options) *walk
 		facts:         newFacts(),
 		failed:        logic.False,
 		symbols:       map[symbolKey]*jinja.Symbol{},
+		verdicts:      map[*source.Node]*verdict{},
+		inspected:     map[inheritedCondition]bool{},
 		abbreviations: map[uint64]*logic.Cond{},
 		masked:        map[*source.Node]*source.Node{},
 		tooCostly:     map[string]bool{},

@@ -19,6 +19,7 @@ type Files struct {
 	listings  memo[[]string]
 	contents  memo[content]
 	documents memo[document]
+	variables memo[variables]
 
 	mu       sync.Mutex
 	problems map[Problem]*Problem

@@ -13,7 +13,22 @@ var varsExtensions = []string{"", ".yml", ".yaml", ".json"}
 // group_vars/all: the first of base, base.yml, base.yaml and base.json, and of a
 // folder all its files, merged in order. opaque says that one of the files was
 // encrypted or unreadable, and so may set more.
+// The caller must not change the results.
 func (f *Files) VarsAt(base string) (vars Vars, files []string, opaque bool) {
+	found := f.variables.get(base, func(string) (found variables) {
+		found.vars, found.files, found.opaque = f.readVars(base)
+		return found
+	})
+	return found.vars, slices.Clip(found.files), found.opaque
+}
+
+type variables struct {
+	vars   Vars
+	files  []string
+	opaque bool
+}
+
+func (f *Files) readVars(base string) (vars Vars, files []string, opaque bool) {
 	for _, extension := range varsExtensions {
 		if path := base + extension; f.IsDir(path) {
 			files = f.varsFilesIn(path, map[string]bool{})

@@ -1,0 +1,82 @@
+package simulate
+
+import (
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// verdict is the latest evaluation of a condition, with all that it rested on.
+// An inherited condition is asked again for each task, and nearly always finds
+// the same values.
+type verdict struct {
+	*env
+	truth  *logic.Cond
+	inputs []binding
+	// opaque says that it also read something that cannot be compared.
+	opaque bool
+}
+
+// holds is the truth of one condition.
+func (e *env) holds(node *source.Node) *logic.Cond {
+	if v := e.w.verdicts[node]; v != nil && v.standsIn(e) {
+		return v.truth
+	}
+	v := &verdict{env: e}
+	value := jinja.Condition(node, v)
+	truth := jinja.Truth(value, v)
+	if failsToEvaluate(value) {
+		// More likely the walk has missed a definition than that the task cannot work.
+		truth = logic.Is(&logic.Atom{Subject: strings.TrimSpace(node.Text())})
+	}
+	v.truth, e.w.verdicts[node] = truth, v
+	return truth
+}
+
+// Lookup implements [jinja.Env].
+func (v *verdict) Lookup(name string) jinja.Value {
+	value := v.env.Lookup(name)
+	if mapping, ok := value.(prefixed); ok {
+		mapping.variables = v
+		return mapping
+	}
+	if v.truth == nil {
+		v.inputs = append(v.inputs, binding{name, value})
+	}
+	return value
+}
+
+// Call implements [jinja.Env].
+func (v *verdict) Call(plugin string, args []jinja.Value, options *jinja.Dict) (jinja.Value, bool) {
+	v.opaque = true
+	return v.env.Call(plugin, args, options)
+}
+
+func (v *verdict) standsIn(e *env) bool {
+	if v.opaque || v.hosts != e.hosts {
+		return false
+	}
+	// With an inventory, questions are answered for the hosts at hand only.
+	if e.hosts.inventory != nil && v.context != e.context && !logic.Same(logic.In(v.context.PossibleHosts()), logic.In(e.context.PossibleHosts())) {
+		return false
+	}
+	for _, input := range v.inputs {
+		if !sameObject(input.value, e.Lookup(input.name)) {
+			return false
+		}
+	}
+	return true
+}
+
+func sameObject(a, b jinja.Value) bool {
+	switch a := a.(type) {
+	case nil, bool, int, float64, string, *jinja.Symbol, *jinja.Choice, *jinja.Dict, *Result:
+		return a == b
+	case jinja.List:
+		b, ok := b.(jinja.List)
+		return ok && len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0])
+	}
+	return false
+}
