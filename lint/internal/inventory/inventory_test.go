@@ -255,6 +255,7 @@ func TestTemplates(t *testing.T) {
 func TestSourcesThatAreNeverRun(t *testing.T) {
 	for name, text := range (tree{
 		"cloud.py": "#!/usr/bin/python3\nimport os", "cloud.yml": "plugin: amazon.aws.aws_ec2", "secret": "$ANSIBLE_VAULT;1.1;AES256\n31", "h.toml": "[a.hosts.b]",
+		"saved.json": "\n",
 	}) {
 		inv := clean(t, load(t, tree{"inv/" + name: text}, "inv", "a,b:22"))
 		expect(t, name, fmt.Sprint(inv.Dynamic, len(inv.Skipped), " ", names(inv.Hosts)), "true 1 a b")

@@ -96,6 +96,8 @@ func (b *builder) readFile(name string) {
 		b.skip(path, "an inventory script is never run")
 	case strings.HasPrefix(text, "$ANSIBLE_VAULT;"):
 		b.skip(path, "the inventory is encrypted")
+	case extension == ".json" && strings.TrimSpace(text) == "":
+		b.skip(path, "the file is empty, as after a command that failed")
 	case extension == ".toml":
 		b.skip(path, "TOML inventories are not read")
 	case looksLikeYAML(text) || isYAMLExtension(extension) && !looksLikeINI(text):
@@ -145,7 +147,6 @@ func (b *builder) readYAML(name, text string) {
 		}
 		b.Template, b.opaque = true, true
 	} else {
-		_, _ = b.files.YAML(path) // Records an encoding that Ansible refuses.
 		b.Template = b.Template || strings.Contains(text, "${")
 	}
 	switch {
@@ -158,6 +159,9 @@ func (b *builder) readYAML(name, text string) {
 	case isSaved(root):
 		b.readSaved(root)
 	default:
+		if err == nil {
+			_, _ = b.files.YAML(path) // Records an encoding that Ansible refuses.
+		}
 		if !b.Template && !namedAsYAML(name) {
 			b.fail(root.Pos, "a YAML inventory's name must end in .yml, .yaml or .json, or have no extension")
 		}

@@ -109,6 +109,8 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 	}{
 		{head + "   c: 2\n  d: 3\n", 5, "indentation"},
 		{head + "\tc: 2\n", 5, "tab"},
+		{head + "    c:\u00a02\n    d: 1\n", 5, "no-break space"},
+		{"a:\u00a01\nb: 2\n", 1, "no-break space"},
 		{head + "    c: {{ x }}\n", 5, "must be quoted"},
 		{head + "    c: {{ x }}/y\n    d: 1\n", 5, "must be quoted"},
 		{head + "    c: 'hunter2\n    d: 1\n", 5, "never closed"},

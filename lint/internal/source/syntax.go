@@ -27,7 +27,24 @@ func syntaxProblem(text string, err error, at Pos) *Problem {
 	if len(text) <= maxSearched {
 		line, content = faultyLine(text, err)
 	}
+	if odd := lineOfNoBreakSpace(text, line); odd > 0 {
+		return &Problem{at.offset(odd, 1), "invalid YAML: this line has a no-break space, as text from a web page may; use a plain one"}
+	}
 	return &Problem{at.offset(line, 1), "invalid YAML: " + explain(cause, content)}
+}
+
+// lineOfNoBreakSpace looks for one that stands for syntax, on a faulty line or
+// the one above, where the parser often overlooks it. It returns 0 for none.
+func lineOfNoBreakSpace(text string, faulty int) int {
+	const space = "\u00a0"
+	number := 0
+	for line := range strings.Lines(text) {
+		body := strings.TrimLeft(line, " -")
+		if number++; (number == faulty || number == faulty-1) && (strings.HasPrefix(body, space) || strings.Contains(body, ":"+space)) {
+			return number
+		}
+	}
+	return 0
 }
 
 // faultyLine finds the first line after which the parser gives the same error.
