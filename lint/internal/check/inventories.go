@@ -28,11 +28,15 @@ func (s *session) findInventories() {
 		sources   []string
 		inventory *inventory.Inventory
 	}
-	for _, found := range parallel.Map(s.project.Paths(project.Inventory), func(path string) loaded {
+	all := parallel.Map(s.project.Paths(project.Inventory), func(path string) loaded {
 		sources, inv := s.loadAside(path)
 		return loaded{sources, inv}
-	}) {
-		if !containsSources(s.found, found.sources) {
+	})
+	isPart := func(found loaded) bool { // of a folder that another of its files showed to be one inventory
+		return len(found.sources) == 1 && slices.ContainsFunc(all, func(other loaded) bool { return other.sources[0] == filepath.Dir(found.sources[0]) })
+	}
+	for _, found := range all {
+		if !containsSources(s.found, found.sources) && !isPart(found) {
 			s.found = append(s.found, found.sources)
 			s.facts.Inventories = append(s.facts.Inventories, found.inventory)
 		}
