@@ -1,4 +1,4 @@
-.PHONY: agree-jinja agree-inventory fuzz
+.PHONY: agree-jinja agree-inventory fuzz bench-limits
 
 SEED ?= 1
 
@@ -15,3 +15,6 @@ fuzz: fuzz-playbook
 	go test ./lint/internal/inventory -run '^$$' -fuzz FuzzINI -fuzztime $(FUZZTIME) -parallel 1
 	go test ./lint/internal/inventory -run '^$$' -fuzz FuzzPattern -fuzztime $(FUZZTIME) -parallel 1
 	go test ./lint/internal/jinja -run '^$$' -fuzz FuzzEvaluate -fuzztime $(FUZZTIME) -parallel 1
+
+bench-limits:
+	go test ./lint/cmd/interlock -run '^$$' -bench Refusals -benchtime 3x

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -303,16 +302,5 @@ func TestIsSecret(t *testing.T) {
 		"ansible_ssh_private_key_file": false, "bypass_proxy": false, "keystone_port": false, "vault_version": false, "_": false,
 	} {
 		expect(t, name, IsSecret(name), want)
-	}
-}
-
-func BenchmarkList10000Hosts(b *testing.B) {
-	var text strings.Builder
-	for i := range 10_000 {
-		fmt.Fprintf(&text, "[rack%d]\nnode%d ansible_host=10.0.%d.%d\n", i/100, i, i/250, i%250)
-	}
-	load(b, tree{"hosts": text.String(), "group_vars/all.yml": "a: 1\nb: [x, y]"})
-	for b.Loop() {
-		must(b, Load(source.NewFiles(), []string{"hosts"}).WriteJSON(io.Discard))
 	}
 }
