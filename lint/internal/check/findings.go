@@ -19,7 +19,9 @@ import (
 // finish merges the rules' findings and applies the team's word on them. The
 // suppressions in files are checked, and in judged one that silences nothing is stale.
 func (s *session) finish(raw []rules.Finding, files []project.File, judged []string, counts *Counts) []Finding {
-	isOff := func(f rules.Finding) bool { return s.config.Levels[f.Rule] == config.Off || s.config.Excludes(f.Pos.Path) }
+	isOff := func(f rules.Finding) bool {
+		return s.config.Levels[f.Rule] == config.Off || s.config.Excludes(f.Pos.Path)
+	}
 	raw = slices.DeleteFunc(raw, isOff)
 	// Before merging, since each playbook that reaches a hazard has its own story.
 	left, faults := s.suppress(raw, files, judged)

@@ -89,10 +89,11 @@ func (s *session) isNarrowed() bool {
 func (s *session) discover(folders []string) {
 	s.project.Discover(folders)
 	s.facts = rules.Project{
-		Playbooks: s.project.Paths(project.Playbook),
-		Roles:     s.project.Roles,
-		Declared:  s.config.Declared,
-		Handlers:  sync.OnceValue(s.project.HandlerNames),
+		Playbooks:  s.project.Paths(project.Playbook),
+		Roles:      s.project.Roles,
+		Declared:   s.config.Declared,
+		Mentioning: s.project.Mentioning,
+		Handlers:   sync.OnceValue(s.project.HandlerNames),
 		Walk: func(path string) *simulate.Timeline {
 			return simulate.Playbook(s.loader, path, simulate.Options{GroupVarsDirs: s.project.VarsHomes(path)})
 		},

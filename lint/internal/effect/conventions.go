@@ -18,6 +18,9 @@ var configExtensions = strings.Fields(".conf .cfg .cnf .ini .yml .yaml .toml .js
 // program in a bin folder, or its environment beside the units.
 func Conventional(file, service string) (config, program bool) {
 	name := fold(Family(service))
+	if !strings.Contains(fold(file), name) {
+		return false, false
+	}
 	dir, base := path.Split(fold(file))
 	folders := strings.Split(strings.Trim(dir, "/"), "/")
 	parent := folders[len(folders)-1]

@@ -117,9 +117,7 @@ func (p *Project) list(dir string, paths []string) []string {
 // ships, and Molecule's scenarios, which run on hosts that are thrown away.
 func (p *Project) isPassedOver(parent, name string) bool {
 	switch dir := filepath.Join(parent, name); {
-	case name == "node_modules" || name == "site-packages" || name == "__pycache__":
-		return true
-	case filepath.Base(parent) == "molecule":
+	case name == "node_modules" || name == "site-packages" || name == "__pycache__" || name == "molecule":
 		return true
 	case name == "templates" || name == "files":
 		return p.isRole(parent)
@@ -128,6 +126,19 @@ func (p *Project) isPassedOver(parent, name string) bool {
 	default:
 		return strings.Contains(filepath.Base(parent), "roles") && p.files.Exists(dir+"/meta/.galaxy_install_info")
 	}
+}
+
+// Mentioning returns the playbooks and the files of tasks and variables that hold a word.
+func (p *Project) Mentioning(word string) []string {
+	var paths []string
+	for _, file := range p.Files {
+		if file.Kind == Playbook || file.Kind == Tasks || file.Kind == Vars {
+			if text, _ := p.files.Text(file.Path); strings.Contains(text, word) {
+				paths = append(paths, file.Path)
+			}
+		}
+	}
+	return paths
 }
 
 // Paths returns the files of one kind.

@@ -62,7 +62,10 @@ func blockedMask(service string, mask, write source.Pos, hosts string) Finding {
 // checkMasksAcrossPlaybooks finds the masks whose unit another playbook installs.
 func checkMasksAcrossPlaybooks(p *Pass) {
 	ledger := maskLedgerOf(p.Project)
-	if len(ledger.masks) == 0 {
+	// Walking every playbook is worth it only for a unit that some other file names.
+	if !slices.ContainsFunc(ledger.masks, func(mask unitMention) bool {
+		return effect.Unknown(mask.service) || slices.ContainsFunc(p.Project.Mentioning(effect.Family(mask.service)), func(path string) bool { return path != mask.pos.Path })
+	}) {
 		return
 	}
 	for _, path := range p.Project.Playbooks {

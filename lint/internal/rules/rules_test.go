@@ -34,10 +34,8 @@ func lint(t *testing.T, project []txtar.File) (dir string, findings []rules.Find
 	loader := playbook.NewLoader(files, dir, dir)
 	known := &rules.Project{Walk: func(path string) *simulate.Timeline { return simulate.Playbook(loader, path, simulate.Options{}) }}
 	whole := discovery.New(loader, func(string) bool { return false })
-	known.Handlers = func() []string {
-		whole.Discover(nil)
-		return whole.HandlerNames()
-	}
+	whole.Discover(nil)
+	known.Handlers, known.Mentioning = whole.HandlerNames, whole.Mentioning
 	var given *inventory.Inventory
 	for _, file := range project {
 		path, parts := filepath.Join(dir, file.Name), strings.Split(file.Name, "/")
