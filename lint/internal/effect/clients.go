@@ -13,23 +13,30 @@ type phrase struct {
 	words   []string
 	kind    Kind
 	product *product.Product
+	// guarded marks a migration that leaves the old data as it is.
+	guarded bool
 }
 
 // phrases are the products' commands by their program, the longest first.
 var phrases = sync.OnceValue(func() map[string][]phrase {
 	byProgram := map[string][]phrase{}
+	add := func(list string, like phrase) {
+		for text := range strings.SplitSeq(list, ",") {
+			if words := strings.Fields(text); len(words) > 0 {
+				like.words = words[1:]
+				byProgram[words[0]] = append(byProgram[words[0]], like)
+			}
+		}
+	}
 	for p := range product.All() {
 		c := p.Commands
+		add(c.Convert, phrase{kind: Migrate, product: p, guarded: true})
 		for kind, list := range [...]string{
 			Backup: c.Backup, Restore: c.Restore, Migrate: c.Migrate, Wipe: c.Wipe, Bootstrap: c.Bootstrap, Reset: c.Reset, Join: c.Join,
 			Leave: c.Leave, Start: c.Start, Stop: c.Stop, Restart: c.Restart, Reload: c.Reload, Wait: c.Wait, Probe: c.Local,
 			Drain: c.Drain, Uncordon: c.Undrain, Use: c.Request, Opaque: c.Other,
 		} {
-			for text := range strings.SplitSeq(list, ",") {
-				if words := strings.Fields(text); len(words) > 0 {
-					byProgram[words[0]] = append(byProgram[words[0]], phrase{words[1:], Kind(kind), p})
-				}
-			}
+			add(list, phrase{kind: Kind(kind), product: p})
 		}
 	}
 	for _, list := range byProgram {
@@ -60,7 +67,7 @@ func (c command) ofProduct() ([]Effect, bool) {
 		if !p.matches(c.args) {
 			continue
 		}
-		e := Effect{Kind: p.kind, Service: p.product.Name}
+		e := Effect{Kind: p.kind, Service: p.product.Name, Guarded: p.guarded}
 		switch p.kind {
 		case Opaque:
 			return c.opaque(), true

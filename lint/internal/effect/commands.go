@@ -125,6 +125,10 @@ func knownProgram(name string) func(command) []Effect {
 		return removeCommand
 	case "sed":
 		return sed
+	case "crudini", "yq", "perl":
+		return editor
+	case "unzip":
+		return unzip
 	case "tee":
 		return tee
 	case "tar":

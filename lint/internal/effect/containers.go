@@ -194,14 +194,27 @@ func stopContainers(c command, verb string, names []string) []Effect {
 	e := Effect{Kind: Stop, Runtime: Container}
 	switch {
 	case c.name == "crictl" || len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "$") }):
-		// These are ids, and the kubelet brings its containers back.
-		return c.opaque()
+		effects := c.opaque()
+		effects[0].byID = true
+		return effects
 	case verb == "kill" && c.signalsReload():
 		e.Kind = Reload
 	case verb == "rm":
 		e.Kind = Remove
 	}
 	return each(e, names)
+}
+
+// bouncedPods reads a script that looks up the containers of a static pod by
+// its name and stops them by their ids: the kubelet then brings them back.
+func bouncedPods(effects []Effect, script string) []Effect {
+	for _, pod := range [...]string{apiServer, "kube-controller-manager", "kube-scheduler", "etcd"} {
+		if i := slices.IndexFunc(effects, func(e Effect) bool { return e.byID }); i >= 0 && hasWord(script, pod) && (pod != "etcd" || hasAnyWord(script, "crictl k8s")) {
+			effects[i] = Effect{Kind: Restart, Runtime: StaticPod, Service: pod, IfRunning: true, Tool: effects[i].Tool, Conditional: effects[i].Conditional}
+			break
+		}
+	}
+	return effects
 }
 
 func runContainer(c command) []Effect {

@@ -123,6 +123,8 @@ type Effect struct {
 
 	// words are those of an opaque command. They may hold secrets.
 	words []string
+	// byID marks an opaque command that stops containers by their ids.
+	byID bool
 }
 
 // Changes reports whether the effect alters a host or a cluster, as against

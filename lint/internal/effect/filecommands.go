@@ -115,3 +115,31 @@ func find(c command) []Effect {
 	}
 	return one(Effect{Kind: Probe})
 }
+
+// editor handles crudini, yq and perl, where they change a file in place.
+func editor(c command) []Effect {
+	operands := c.operands("")
+	var file string
+	switch {
+	case len(operands) < 2:
+	case c.name == "crudini" && c.has("--set", "--del", "--merge"):
+		file = operands[0]
+	case c.name != "crudini" && (c.hasLetter('i') || c.has("--inplace")):
+		file = operands[len(operands)-1]
+	case c.name != "perl":
+		return one(Effect{Kind: Probe})
+	}
+	if file == "" {
+		return c.opaque()
+	}
+	e := onFile(Write, file)
+	e.Edit = true
+	return one(e)
+}
+
+func unzip(c command) []Effect {
+	if c.has("-l", "-t", "-p") {
+		return one(Effect{Kind: Probe})
+	}
+	return one(Effect{Kind: Write, Tree: true, Path: cleanPath(c.value("-d")), IfAbsent: c.has("-n")})
+}

@@ -83,7 +83,7 @@ func parseScript(text string, depth int) []Effect {
 	}
 	s := script{text: text, depth: depth}
 	s.statements(file.Stmts, false)
-	return s.effects
+	return bouncedPods(s.effects, text)
 }
 
 // script collects the effects of parsed shell.

@@ -18,7 +18,11 @@ var _ = register(&Rule{
 func checkFixedSleeps(p *Pass) {
 	for _, sleep := range p.Of(effect.Sleep) {
 		cause := sleptOn(p, sleep)
-		if cause == nil || sleep.Step.Retries || sleep.Step.OnFailure() || isFollowedByWait(p, sleep) {
+		if cause == nil || sleep.Step.Retries || sleep.Step.OnFailure() {
+			continue
+		}
+		check := checkAfter(p, sleep, cause)
+		if check != nil && (check.Kind != effect.Probe || check.Step.Retries || isCalledCheck(check.Step)) {
 			continue
 		}
 		done := cause.Kind != effect.Use && cause.Kind != effect.Opaque && returnsReady(p, cause)
@@ -40,7 +44,7 @@ func checkFixedSleeps(p *Pass) {
 		optIn := !logic.Possible(simulate.ByDefault(sleep.Step.Guard), cause.When) && !isOptIn(cause.Step)
 		f := Finding{
 			Pos: sleep.Step.Pos, Hosts: p.Describe(cause),
-			Weak:    sleep.Conditional || done || optIn || cause.Kind == effect.Opaque,
+			Weak:    sleep.Conditional || done || optIn || check != nil || cause.Kind == effect.Opaque,
 			Message: "a fixed pause stands in for checking that " + subject,
 			Trace:   []Note{at(cause.Step, "%s", cause.String()), at(sleep.Step, "goes on after the pause, whatever has happened")},
 			Help:    help,
@@ -73,18 +77,21 @@ func sleptOn(p *Pass, sleep *Event) *Event {
 	return nil
 }
 
-// isFollowedByWait reports whether a sleep is only the delay before a real wait.
-func isFollowedByWait(p *Pass, sleep *Event) bool {
+// checkAfter returns the wait or health check that a sleep is only the delay
+// before, or nil if something counts on the outcome first.
+func checkAfter(p *Pass, sleep, cause *Event) *Event {
 	for _, e := range after(p.Events, sleep) {
+		elsewhere := e.Step.Play != sleep.Step.Play
 		switch {
-		case e.Step.Play != sleep.Step.Play && isRolling(sleep.Step.Play):
-			return false
+		case elsewhere && isRolling(sleep.Step.Play):
+			return nil
 		case e.Step.OnFailure() || !inOneRun(e, sleep):
-		case isReadinessWait(e) || e.Kind == effect.Wait || mayCheckUnseen(e):
-			return true
-		case e.Changes() && e.Kind != effect.Opaque && e.Kind != effect.Configure && !e.Starts():
-			return false
+		case checksHealth(e) || e.Kind == effect.Wait || mayCheckUnseen(e):
+			return e
+		case !e.Changes() || e.Kind == effect.Opaque || e.Kind == effect.Configure || e.Starts():
+		case elsewhere || !cause.Starts() || e.Remote || e.Stops():
+			return nil
 		}
 	}
-	return false
+	return nil
 }

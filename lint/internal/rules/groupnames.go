@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/internal/nearest"
+	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
 // projectGroups lists the groups of the project's inventories. It is empty if
@@ -38,7 +39,7 @@ func knownGroups(p *Pass) []string {
 
 // isDefined reports whether a name is a group or a host, here or in another of the project's inventories.
 func isDefined(p *Pass, name string) bool {
-	if slices.Contains(knownGroups(p), name) || slices.Contains(projectGroups(p.Project), name) || isCreated(p, name) {
+	if slices.Contains(knownGroups(p), name) || slices.Contains(projectGroups(p.Project), name) || isCreated(p.Timeline, name) {
 		return true
 	}
 	for _, inv := range append(slices.Clip(p.Project.Inventories), p.Inventory) {
@@ -49,8 +50,8 @@ func isDefined(p *Pass, name string) bool {
 	return slices.Contains([]string{"all", "ungrouped", "localhost", "127.0.0.1"}, name)
 }
 
-func isCreated(p *Pass, group string) bool {
-	for pattern := range p.Created {
+func isCreated(t *simulate.Timeline, group string) bool {
+	for pattern := range t.Created {
 		if matched, _ := path.Match(pattern, group); matched {
 			return true
 		}
@@ -90,4 +91,12 @@ func isSlip(name, meant string) bool {
 		a, b = a[:len(a)-1], b[:len(b)-1]
 	}
 	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+}
+
+// symbolicWalk returns the playbook walked with no inventory, where groups keep their names.
+func symbolicWalk(p *Pass) *simulate.Timeline {
+	if p.Inventory == nil || p.Standalone {
+		return p.Timeline
+	}
+	return shared(p, "symbolic walk", func(p *Pass) *simulate.Timeline { return p.Project.Walk(p.Path) })
 }

@@ -44,7 +44,7 @@ func checkLiveDataChanges(p *Pass) {
 		} else if verb != "restored" && !change.Guarded && !isBackedUp(p, change, store) && !(verb == "wiped" && isReseeded(p, change, store)) {
 			// Outside an upgrade, a wipe under a condition is most often one that the user asked for.
 			asked := !p.Intent.At(change.Step).Has(intent.Upgrade) && simulate.WhateverHost(change.When) != logic.True
-			f.Severity, f.Weak = Warning, verb == "wiped" && (change.Conditional || asked)
+			f.Severity, f.Weak = Warning, p.Standalone || verb == "wiped" && (change.Conditional || asked)
 			f.Message = "the data of " + store.Name + " is " + verb + " with no backup to go back to"
 			f.Help = "back it up first, in this play and under the same condition"
 			if store.Name == "etcd" && verb == "migrated" {

@@ -7,7 +7,7 @@ import (
 // checkEarlyUse reports the first request that follows a start with no wait between them.
 func checkEarlyUse(p *Pass, start *Event) {
 	server, doubt := start.Product(), false
-	if server != nil && !hasUsers(server) {
+	if server != nil && (!hasUsers(server) || server.Patient) {
 		return
 	}
 	for _, e := range after(p.Events, start) {
@@ -16,7 +16,7 @@ func checkEarlyUse(p *Pass, start *Event) {
 		case plays > 1 || plays > 0 && !server.IsSlow():
 			return
 		case e.Step.OnFailure():
-		case isReadinessWait(e) || e.Kind == effect.Sleep || e.Kind == effect.Probe && (e.Port != 0 || e.Loopback):
+		case isReadinessWait(e) || e.Kind == effect.Sleep || e.Kind == effect.Probe && (e.Port != 0 || e.Loopback || e.Remote && isCalledCheck(e.Step)):
 			if inOneRun(e, start) {
 				return
 			}
@@ -28,7 +28,7 @@ func checkEarlyUse(p *Pass, start *Event) {
 			slow := server.IsSlow() || server != nil && start.Runtime == effect.Container
 			p.Report(Finding{
 				Pos: e.Step.Pos, Hosts: p.Describe(start), Cause: serviceOf(start),
-				Weak:    doubt || !slow || plays > 0 || isOptIn(e.Step) && !isOptIn(start.Step),
+				Weak:    doubt || !slow || plays > 0,
 				Message: serviceOf(start) + " is used straight after it is started, when it may not answer yet",
 				Trace:   []Note{at(start.Step, "this returns before %s is ready", serviceOf(start)), at(e.Step, "needs it here")},
 				Help:    "before this task, " + healthWaitHelp,

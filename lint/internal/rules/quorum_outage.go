@@ -27,7 +27,7 @@ func checkQuorumOutages(p *Pass) {
 		if !ok || p.Intent.At(e.Step).Has(intent.Bootstrap|intent.Restore|intent.Reset) || isOnNewHosts(p, e) {
 			continue
 		}
-		if takesTurns(p, e) || isPlannedOutage(p, e) || isForOtherHosts(p, e) {
+		if takesTurns(p, e) || isPlannedOutage(p, e) || isForOtherHosts(p, e) || isPickedByName(e.Step) {
 			continue
 		}
 		if howMany, spares := q.lostAt(p, e); howMany != "" && !(spares && q.anyOne) {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"path"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -49,7 +50,13 @@ func checksHealth(e *Event) bool {
 
 // mayCheckUnseen reports whether a task that is not understood may be a health check.
 func mayCheckUnseen(e *Event) bool {
-	return e.Kind == effect.Opaque && anyWordOf(lowerWords(e.Step.Name), "wait waiting health healthy ready readiness check verify test")
+	return e.Kind == effect.Opaque && (isCalledCheck(e.Step) || anyWordOf(lowerWords(e.Step.Name), "check verify test"))
+}
+
+// isCalledCheck reports whether a step or its file is named as a health check.
+func isCalledCheck(step *Step) bool {
+	return anyWordOf(lowerWords(step.Name), "wait waiting health healthy ready readiness") ||
+		anyWordOf(lowerWords(path.Base(step.Pos.Path)), "health healthcheck readiness")
 }
 
 // hasUsers reports whether others depend on a product being up, as against a helper of the host.

@@ -15,26 +15,32 @@ var _ = register(&Rule{
 
 func checkDelegations(p *Pass) {
 	for _, step := range p.Steps {
-		if step.RunOnce || !step.SameForAllHosts || step.DryRun || step.Changed == logic.False || step.OnFailure() {
+		if step.RunOnce || step.DryRun || step.Changed == logic.False || step.OnFailure() {
 			continue
 		}
 		e := first(step.Events, func(e *Event) bool { return e.Delegate != "" && harmsWhenRepeated(e) })
-		if e == nil || isForOneHost(p, e) || p.OneHost(e.When) || picksSomeHosts(step.Guard) {
+		if e == nil || !isSameForAll(e) || isForOneHost(p, e) || p.OneHost(e.When) || picksSomeHosts(step.Guard) {
 			continue
 		}
 		// A result may have told the hosts apart.
 		chosen := e.Kind != effect.Migrate && simulate.VariesByHost(step.Guard)
 		disruptive := e.Kind != effect.Use && e.Kind != effect.Opaque && e.Kind != effect.Write && e.Kind != effect.Install
-		if !disruptive && (chosen || p.Standalone) {
+		if !disruptive && (chosen || p.Standalone || step.Register != "") {
 			continue
 		}
 		p.Report(Finding{
 			Pos: step.Pos, Hosts: step.Play.Pattern, Weak: p.Standalone || chosen || !disruptive || e.Kind == effect.Stop,
 			Message: "every host of the play has the same target make the same change, so it is made many times over",
-			Trace:   []Note{{step.Play.Pos, "the play runs on " + step.Play.Pattern}, at(step, "%s, once for each of them", e.Effect)},
+			Trace:   []Note{playsOn(step), at(step, "%s, once for each of them", e.Effect)},
 			Help:    "add `run_once: true`",
 		})
 	}
+}
+
+// isSameForAll reports whether every host asks for the same change. Where each
+// goes through the data of a whole group, its options no longer matter.
+func isSameForAll(e *Event) bool {
+	return e.Step.SameForAllHosts || e.ChangesData() && e.Step.Looped && len(simulate.Groups(e.On)) > 0
 }
 
 // harmsWhenRepeated reports whether making a change again, or from several hosts at once, can go wrong.

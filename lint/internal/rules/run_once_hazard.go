@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"slices"
-
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
@@ -15,75 +13,43 @@ var _ = register(&Rule{
 	Check:    checkRunOnce,
 })
 
-const firstHostHelp = "drop `run_once` where the condition picks one host, or replace the condition with `delegate_to`"
-
 func checkRunOnce(p *Pass) {
-	for _, step := range p.PassedOver {
-		p.Report(Finding{
-			Pos: step.RunOncePos, Hosts: step.Play.Pattern, Weak: step.HostCheck.Path != step.RunOncePos.Path,
-			Message: "this never runs: `run_once` evaluates the condition on the first host only, for which it is false",
-			Trace:   []Note{{step.Play.Pos, "the play runs on " + step.Play.Pattern}, {step.HostCheck, "holds only for other hosts"}},
-			Help:    firstHostHelp,
-		})
-	}
+	checkFirstHostConditions(p)
 	for _, step := range p.Steps {
-		if !step.RunOnce || step.DryRun || step.Changed == logic.False {
-			continue
-		}
-		change := first(step.Events, func(e *Event) bool { return e.Changes() })
-		if change == nil || p.OneHost(step.Play.Hosts) {
+		change := changeRunOnce(p, step)
+		if change == nil {
 			continue
 		}
 		finding := Finding{Pos: step.RunOncePos, Hosts: step.Play.Pattern}
 		switch play := step.Play; {
-		case dependsOnHost(p, step):
-			finding.Message = "`run_once` evaluates this condition on the first host only, so the change is skipped when another host comes first"
-			finding.Help = firstHostHelp
-			finding.Weak = p.Standalone || step.HostCheck.Path != step.RunOncePos.Path
 		case (!play.Lockstep() || repeatsPerBatch(play)) && repeats(step, change):
 			finding.Message = "this change runs once for each batch, not once in all"
 			if !play.Lockstep() {
 				finding.Message = "`run_once` has no effect under strategy " + play.Strategy + ", so every host makes this change"
 			}
 			finding.Help = "use `when: inventory_hostname == ansible_play_hosts_all[0]`, or move it to a play of its own"
-			finding.Weak = play.Serial.Variable
+			// A command whose result is kept may only be a read.
+			finding.Weak = play.Serial.Variable || change.Kind == effect.Opaque && step.Register != ""
 		case change.Delegate == "" && !change.Local && isNeededEverywhere(p, change):
 			finding.Message = "only the first host gets this change, although every host runs " + ownersOf(p, change)[0].service
 			finding.Help = "drop `run_once`"
 		default:
 			continue
 		}
-		finding.Trace = []Note{{step.Play.Pos, "the play runs on " + step.Play.Pattern}, at(step, "%s", change.Effect)}
+		finding.Trace = []Note{playsOn(step), at(step, "%s", change.Effect)}
 		p.Report(finding)
 	}
 }
 
-// dependsOnHost reports whether a step's conditions may not hold for the first
-// host of its play. With an inventory that is known, and such a step never runs.
-func dependsOnHost(p *Pass, step *Step) bool {
-	if step.HostCheck.Path == "" || p.Inventory != nil || !step.Play.Lockstep() {
-		return false
+// changeRunOnce returns what a step changes under run_once in a play of several hosts, or nil.
+func changeRunOnce(p *Pass, step *Step) *Event {
+	if !step.RunOnce || step.DryRun || step.Changed == logic.False || p.OneHost(step.Play.Hosts) {
+		return nil
 	}
-	hosts, leading := simulate.HostsOf(step.Guard), ""
-	if groups := playGroups(step.Play); len(groups) > 0 {
-		leading = groups[0]
-	}
-	// A play takes its hosts in the order of its pattern.
-	ofLeading := func(group string) bool { return group == leading || effect.Unknown(group) }
-	if !slices.ContainsFunc(simulate.Groups(hosts), func(group string) bool { return !ofLeading(group) }) && !sparesOneHost(hosts) {
-		return false
-	}
-	// Where a whole role is given to one host, that is taken to be the first.
-	if step.HostCheck.Path != step.RunOncePos.Path && p.OneHost(hosts) {
-		return false
-	}
-	return !logic.Implies(step.Play.Hosts, hosts) && !(p.OneHost(hosts) && logic.Implies(step.Play.Hosts, anyPosition(hosts)))
+	return first(step.Events, func(e *Event) bool { return e.Changes() })
 }
 
-// anyPosition drops from a condition which of its hosts it picks.
-func anyPosition(c *logic.Cond) *logic.Cond {
-	return logic.Project(c, func(atom *logic.Atom) bool { return !singlesOut(atom) })
-}
+func playsOn(step *Step) Note { return Note{step.Play.Pos, "the play runs on " + step.Play.Pattern} }
 
 func repeatsPerBatch(play *simulate.Play) bool {
 	return len(play.Batches) > 1 || play.Batches == nil && len(play.Serial.Sizes) > 0

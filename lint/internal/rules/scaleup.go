@@ -30,13 +30,10 @@ func scaleUpOf(p *Pass) *scaleUp {
 		if p.Standalone || len(p.Plays) == 0 || !p.Intent.Has(intent.ScaleUp) {
 			return nil
 		}
-		s := &scaleUp{symbolic: p.Timeline}
-		if p.Inventory != nil {
-			s.symbolic = p.Project.Walk(p.Path)
-		}
+		s := &scaleUp{symbolic: symbolicWalk(p)}
 		for _, play := range s.symbolic.Plays {
 			for _, name := range simulate.Groups(play.Hosts) {
-				if group := p.Project.scaleUpGroup(name); group.New != "" && !slices.Contains(s.groups, group) {
+				if group := p.Project.scaleUpGroup(name); group.New != "" && s.symbolic.Created[name] == nil && !slices.Contains(s.groups, group) {
 					s.groups = append(s.groups, group)
 				}
 			}

@@ -57,7 +57,7 @@ func checkScaleUpPrerequisites(p *Pass) {
 	finding := Finding{
 		Pos: entry(s.play), Hosts: s.names(),
 		// Without a group of their own, the hosts are picked with --limit, and can get it the same way.
-		Weak:    len(s.groups) == 0 || slices.ContainsFunc(s.symbolic.Steps, func(step *Step) bool { return step.Unresolved }),
+		Weak:    len(s.groups) == 0 || slices.ContainsFunc(s.symbolic.Steps, func(step *Step) bool { return step.Unresolved && step.Role == nil }),
 		Message: "new hosts join the cluster without " + name,
 		Help:    "run " + name + " on the new hosts before they join",
 	}

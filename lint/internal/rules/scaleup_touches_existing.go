@@ -9,7 +9,6 @@ import (
 	"github.com/interlock/interlock/lint/internal/effect/product"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
-	"github.com/interlock/interlock/lint/internal/source"
 )
 
 var _ = register(&Rule{
@@ -28,14 +27,8 @@ func checkScaleUpReach(p *Pass) {
 		checkQuorumDuringScaleUp(p)
 		return
 	}
-	meantForNew := map[source.Pos]bool{}
 	for _, e := range p.Events {
-		if altersHost(e) && s.reachesNew(p, e) {
-			meantForNew[e.Step.Pos] = true
-		}
-	}
-	for _, e := range p.Events {
-		if !altersHost(e) || e.Step.OnFailure() || e.Step.RunOnce {
+		if !altersHost(e) || e.Step.OnFailure() || e.Step.RunOnce || isOnBalancers(e.Step.Play) {
 			continue
 		}
 		existing := s.onHosts(p, e.On, false)
@@ -43,15 +36,26 @@ func checkScaleUpReach(p *Pass) {
 			continue
 		}
 		play := e.Step.Play
+		// Whoever excludes the new hosts means the existing ones.
+		if strings.Contains(play.Pattern, "!") && !s.reachesNew(p, e) {
+			continue
+		}
 		p.Report(Finding{
 			Pos: play.Pos, Hosts: play.Pattern,
-			// Telling a load balancer or the other members about new hosts is part of a scale-up.
-			Weak:    !meantForNew[e.Step.Pos] && !s.joins(p, existing) || simulate.ByDefault(existing) == logic.False,
+			// Telling other groups about the new hosts can be part of a scale-up.
+			Weak:    !s.reachesNew(p, e) && !s.joins(p, existing) || simulate.ByDefault(existing) == logic.False,
 			Message: "the scale-up changes hosts that are already in the cluster",
 			Trace:   []Note{{play.Pos, "the play is not limited to " + s.names()}, at(e.Step, "%s, on existing hosts too", e.Effect)},
 			Help:    "run this play on " + s.names() + " only",
 		})
 	}
+}
+
+// isOnBalancers recognises a play on the load balancers, which must learn of new hosts.
+func isOnBalancers(play *simulate.Play) bool {
+	return allOf(playGroups(play), func(group string) bool {
+		return anyWordOf(lowerWords(group), "lb lbs loadbalancer loadbalancers balancer balancers haproxy")
+	})
 }
 
 // reachesNew reports whether an event is on the new hosts by name, or on all.

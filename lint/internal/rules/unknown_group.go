@@ -59,7 +59,7 @@ func checkGroupNames(p *Pass) (misspelt map[source.Pos]bool) {
 			firm = fold(name) == fold(meant)
 		}
 		for _, use := range uses[name] {
-			if meant != "" && !acceptsBoth(use, uses[meant]) {
+			if meant != "" && !acceptsBoth(p, use, uses[meant]) {
 				misspelt[use.Pos] = true
 				reportMisspeltGroup(p, use, meant, !firm || p.Inventory == nil && differInNumber(name, meant))
 			}
@@ -70,11 +70,14 @@ func checkGroupNames(p *Pass) (misspelt map[source.Pos]bool) {
 
 // acceptsBoth recognises a place that keeps an old spelling working beside the
 // new, or a play that only sorts the old group's hosts into the new one.
-func acceptsBoth(use simulate.GroupUse, others []simulate.GroupUse) bool {
-	if steps := use.Play.Steps; len(steps) > 0 && !slices.ContainsFunc(steps, func(s *Step) bool { return len(s.Events) > 0 }) {
+func acceptsBoth(p *Pass, use simulate.GroupUse, others []simulate.GroupUse) bool {
+	if slices.ContainsFunc(others, func(other simulate.GroupUse) bool { return other.Pos == use.Pos }) {
 		return true
 	}
-	return slices.ContainsFunc(others, func(other simulate.GroupUse) bool { return other.Pos == use.Pos })
+	// With an inventory, a play that matches no host has no steps to judge it by.
+	return slices.ContainsFunc(symbolicWalk(p).Plays, func(play *simulate.Play) bool {
+		return play.Pos == use.Play.Pos && len(play.Steps) > 0 && !slices.ContainsFunc(play.Steps, func(s *Step) bool { return len(s.Events) > 0 })
+	})
 }
 
 func reportMisspeltGroup(p *Pass, use simulate.GroupUse, meant string, weak bool) {

@@ -3,8 +3,10 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/effect/product"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
@@ -30,24 +32,46 @@ const maxOversights = 3
 
 // checkIndexedGroups reports tasks that fail for want of a group, where there is evidence that it can be missing.
 func checkIndexedGroups(p *Pass, misspelt map[source.Pos]bool) {
-	groups, habits := habitsOf(p)
+	groups, habits := habitsOf(p.Timeline)
 	for _, group := range groups {
-		h := habits[group]
-		optional := len(h.careful) >= len(h.bare) && len(h.bare) <= maxOversights
-		undefined := len(projectGroups(p.Project)) > 0 && !isDefined(p, group)
-		if h.demanded || p.Inventory == nil && !optional && !undefined {
-			continue
+		if h := habits[group]; !h.demanded && (p.Inventory != nil || h.isOptional()) {
+			reportBareReads(p, group, h, func(read bareRead) bool { return misspelt[read.pos] })
 		}
-		reported := map[string]bool{}
-		for _, read := range h.bare {
-			// Under a switch that is off by default, the group is needed only by those who turn it on.
-			optIn := simulate.ByDefault(read.fails) == logic.False
-			if misspelt[read.pos] || reported[read.pos.Path] || optIn && len(h.careful) == 0 {
-				continue
-			}
-			weak := p.Inventory == nil && (!optional || optIn || p.Standalone || len(h.careful) < 2 && !undefined)
+	}
+	// A play that only a switch keeps from the inventory's hosts will run on them one day.
+	isSwitchedOff := func(play *simulate.Play) bool {
+		return p.Inventory != nil && len(play.Steps) == 0 && strings.Contains(play.Pattern, "&") &&
+			allOf(playGroups(play), func(group string) bool { return len(p.Inventory.Members(group)) > 0 })
+	}
+	if !slices.ContainsFunc(p.Plays, isSwitchedOff) {
+		return
+	}
+	groups, habits = habitsOf(symbolicWalk(p))
+	for _, group := range groups {
+		if h := habits[group]; !h.demanded && len(h.careful) > 0 && p.Inventory.Group(group) == nil {
+			reportBareReads(p, group, h, func(read bareRead) bool {
+				return !slices.ContainsFunc(p.Plays, func(play *simulate.Play) bool { return play.Pos == read.step.Play.Pos && isSwitchedOff(play) })
+			})
+		}
+	}
+}
+
+func (h *groupHabits) isOptional() bool {
+	return len(h.careful) >= len(h.bare) && len(h.bare) <= maxOversights
+}
+
+// reportBareReads reports the first in each file.
+func reportBareReads(p *Pass, group string, h *groupHabits, skip func(bareRead) bool) {
+	undefined := len(projectGroups(p.Project)) > 0 && !isDefined(p, group)
+	// A cluster cannot do without its voters, however carefully some tasks ask for them.
+	doubtful := p.Standalone || len(h.careful) < 2 && !undefined || product.OfVoters(group) != nil
+	reported := map[string]bool{}
+	for _, read := range h.bare {
+		// Under a switch that is off by default, the group is needed only by those who turn it on.
+		optIn := simulate.ByDefault(read.fails) == logic.False
+		if !skip(read) && !reported[read.pos.Path] && (!optIn || len(h.careful) > 0) {
 			reported[read.pos.Path] = true
-			reportBareRead(p, group, read, h.careful, weak)
+			reportBareRead(p, group, read, h.careful, p.Inventory == nil && (optIn || doubtful))
 		}
 	}
 }
@@ -67,11 +91,11 @@ func reportBareRead(p *Pass, group string, read bareRead, careful []source.Pos, 
 }
 
 // habitsOf returns the groups that tasks read, in run order, and how they read them.
-func habitsOf(p *Pass) (groups []string, habits map[string]*groupHabits) {
+func habitsOf(t *simulate.Timeline) (groups []string, habits map[string]*groupHabits) {
 	habits = map[string]*groupHabits{}
-	for _, step := range withBroken(p) {
+	for _, step := range slices.Concat(t.Steps, t.Broken) {
 		for _, read := range step.Reads {
-			if read.Group == "" || effect.Unknown(read.Group) || isCreated(p, read.Group) {
+			if read.Group == "" || effect.Unknown(read.Group) || isCreated(t, read.Group) {
 				continue
 			}
 			if habits[read.Group] == nil {

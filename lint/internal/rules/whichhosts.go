@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -94,6 +95,18 @@ func picksSomeHosts(c *logic.Cond) bool {
 			if holds && strings.HasPrefix(atom.Subject, "in ") {
 				return true // a slice of a group
 			}
+		}
+	}
+	return false
+}
+
+// isPickedByName reports whether a step's file is one of those that an include
+// with an unknown name may mean, so that nothing shows that it is ever picked.
+func isPickedByName(step *Step) bool {
+	name := "'" + strings.TrimSuffix(path.Base(step.Pos.Path), path.Ext(step.Pos.Path)) + "'"
+	for atom, holds := range step.Guard.Literals() {
+		if holds && atom.Equals == name && strings.ContainsAny(name, "_-") {
+			return true
 		}
 	}
 	return false

@@ -75,12 +75,20 @@ func (e *env) askAboutGroup(question *jinja.Symbol) *logic.Cond {
 			return e.hosts.exists(group)
 		}
 	}
-	if question.Op == "in" && isVariable(question.Args[1], "groups") {
+	if question.Op == "in" && isGroupNames(question.Args[1]) {
 		if group, ok := jinja.Assume(question.Args[0]).(string); ok {
 			return e.hosts.exists(group)
 		}
 	}
 	return nil
+}
+
+// isGroupNames recognises groups, groups.keys() and either as a list.
+func isGroupNames(value jinja.Value) bool {
+	if symbol, ok := value.(*jinja.Symbol); ok && len(symbol.Args) == 1 && (symbol.Name == "keys" || symbol.Name == "list") {
+		return isGroupNames(symbol.Args[0])
+	}
+	return isVariable(value, "groups")
 }
 
 func (v *hostView) populated(group string) *logic.Cond {

@@ -59,6 +59,8 @@ type Product struct {
 	Notify bool
 	// Slow says that it answers only a good while after its process has started.
 	Slow bool
+	// Patient says that its clients keep trying until it answers.
+	Patient bool
 	// MigratesOnStart says that it upgrades its data in what it Needs as it starts.
 	MigratesOnStart bool
 }
@@ -69,6 +71,8 @@ type Commands struct {
 	Backup, Restore, Migrate, Wipe string
 	Bootstrap, Reset, Join, Leave  string
 	Start, Stop, Restart, Reload   string
+	// Convert migrates into a new place, and leaves the old data as it is.
+	Convert string
 	// Drain takes a node out of work, and Undrain puts it back.
 	Drain, Undrain string
 	// Request is made with another product's client, but answered by this one.

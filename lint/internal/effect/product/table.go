@@ -54,7 +54,8 @@ var table = []Product{
 		Config: "/etc/origin/master/master-config.yaml /etc/kubernetes/apiserver", Binaries: "kube-apiserver",
 		Ports: []int{6443}, Clients: "helm calicoctl", Modules: "k8s_* kube kubectl helm oc oc_* openshift_raw", Needs: "etcd", Quorum: true, Slow: true,
 		Commands: Commands{
-			Bootstrap: "kubeadm init", Join: "kubeadm join", Reset: "kubeadm reset", Other: "kubeadm init phase, kubeadm join phase, kubeadm reset phase",
+			Bootstrap: "kubeadm init", Request: "kubeadm upgrade apply, kubeadm upgrade plan, kubeadm token create, kubeadm token list",
+			Join: "kubeadm join", Reset: "kubeadm reset", Other: "kubeadm init phase, kubeadm join phase, kubeadm reset phase",
 			Local: "kubeadm version, kubeadm config images list, kubeadm config validate, kubeadm certs check-expiration, helm repo, helm template, helm plugin, helm completion",
 		},
 	},
@@ -121,9 +122,10 @@ var table = []Product{
 		Commands: Commands{
 			Backup:  "pg_dump, pg_dumpall, pg_basebackup, pgbackrest backup, wal-g backup-push, barman backup, pg_probackup backup",
 			Restore: "pg_restore, pgbackrest restore, wal-g backup-fetch, barman recover, pg_probackup restore",
-			Migrate: "pg_upgrade, pg_upgradecluster", Wipe: "pg_dropcluster, dropdb", Bootstrap: "initdb, pg_createcluster",
+			Migrate: "pg_upgrade --link, pg_upgrade -k, pg_upgradecluster --link, pg_upgradecluster -k", Convert: "pg_upgrade, pg_upgradecluster",
+			Wipe: "pg_dropcluster, dropdb", Bootstrap: "initdb, pg_createcluster",
 			Start: "pg_ctl start, pg_ctlcluster start", Stop: "pg_ctl stop, pg_ctlcluster stop", Restart: "pg_ctl restart, pg_ctlcluster restart",
-			Reload: "pg_ctl reload, pg_ctlcluster reload", Local: "pg_upgrade --check, pg_ctl status, pg_controldata, pg_lsclusters, pg_config",
+			Reload: "pg_ctl reload, pg_ctlcluster reload", Local: "pg_upgrade --check, pg_upgrade --link --check, pg_upgrade --check --link, pg_ctl status, pg_controldata, pg_lsclusters, pg_config",
 		},
 	},
 	{
@@ -179,6 +181,10 @@ var table = []Product{
 		Name: "influxdb", Config: "/etc/influxdb", Data: "/var/lib/influxdb", Binaries: "influxd", Ports: []int{8086}, Clients: "influx", Modules: "influxdb_*", Slow: true,
 		Commands: Commands{Backup: "influxd backup, influx backup", Restore: "influxd restore, influx restore"},
 	},
+	{Name: "yb-master", Voters: "yb_master yb_masters", Binaries: "yb-master", Ports: []int{7100}, Clients: "yb-admin", Quorum: true, Slow: true},
+	{Name: "tikv", Services: "tikv-server tikv-[0-9]*", Binaries: "tikv-server", Ports: []int{20160}, Quorum: true, Slow: true},
+	{Name: "couchbase-server", Data: "/opt/couchbase/var/lib/couchbase/data", Ports: []int{8091}, Clients: "couchbase-cli", Slow: true},
+	{Name: "mssql-server", Config: "/var/opt/mssql/mssql.conf", Data: "/var/opt/mssql/data", Ports: []int{1433}, Clients: "sqlcmd", Modules: "mssql_*", Slow: true},
 	{Name: "couchdb", Config: "/opt/couchdb/etc /etc/couchdb", Data: "/var/lib/couchdb", Ports: []int{5984}, Slow: true},
 	{Name: "neo4j", Config: "/etc/neo4j", Data: "/var/lib/neo4j/data", Ports: []int{7474, 7687}, Clients: "cypher-shell", Slow: true},
 
@@ -216,6 +222,7 @@ var table = []Product{
 			Wait: "rabbitmqctl wait, rabbitmqctl await_startup, rabbitmqctl await_online_nodes, rabbitmq-upgrade await_online_quorum_plus_one",
 		},
 	},
+	{Name: "redpanda", Hosts: "redpanda", Config: "/etc/redpanda", Data: "/var/lib/redpanda/data", Ports: []int{9644}, Provides: "kafka", Quorum: true, Notify: true},
 	{Name: "nats", Services: "nats-server", Config: "/etc/nats /etc/nats-server.conf", Binaries: "nats-server", Ports: []int{4222}, Clients: "nats"},
 	{Name: "mosquitto", Config: "/etc/mosquitto", Ports: []int{1883, 8883}, Clients: "mosquitto_pub mosquitto_sub"},
 	{Name: "activemq", Services: "artemis", Config: "/etc/activemq /opt/activemq/conf", Ports: []int{61616}, Slow: true},
@@ -224,7 +231,7 @@ var table = []Product{
 	{
 		Name: "ceph-mon", Services: "ceph-mon-* ceph-mon.target", Data: "/var/lib/ceph/mon", Ports: []int{6789, 3300},
 		Voters:  "mons ceph_mon ceph_mons",
-		Clients: "ceph rbd rados radosgw-admin", Modules: "ceph_pool* ceph_osd* ceph_fs* ceph_config ceph_crush* ceph_ec_profile radosgw_*", Quorum: true, Slow: true,
+		Clients: "ceph rbd rados radosgw-admin", Modules: "ceph_pool* ceph_osd* ceph_fs* ceph_config ceph_crush* ceph_ec_profile radosgw_*", Patient: true, Quorum: true, Slow: true,
 		Commands: Commands{Bootstrap: "ceph-mon --mkfs, cephadm bootstrap", Leave: "ceph mon remove, ceph mon rm", Reset: "cephadm rm-cluster"},
 	},
 	{
@@ -271,6 +278,9 @@ var table = []Product{
 	{Name: "wildfly", Services: "jboss jboss-as", Ports: []int{9990}, Clients: "jboss-cli", Slow: true},
 	{Name: "jenkins", Config: "/var/lib/jenkins/config.xml", Ports: []int{8080}, Modules: "jenkins_job* jenkins_script jenkins_plugin", Slow: true},
 	{Name: "keycloak", Config: "/opt/keycloak/conf", Clients: "kcadm", Modules: "keycloak_*", Needs: "postgresql mysql", Slow: true},
+	{Name: "nexus", Config: "/opt/nexus/bin/nexus.vmoptions", Slow: true},
+	{Name: "sonarqube", Services: "sonar", Config: "/opt/sonarqube/conf", Needs: "postgresql", Slow: true},
+	{Name: "splunk", Services: "splunkd", Ports: []int{8089}, Slow: true, Commands: Commands{Start: "splunk start", Stop: "splunk stop", Restart: "splunk restart"}},
 	{Name: "gitea", Services: "forgejo", Config: "/etc/gitea /etc/forgejo", Binaries: "gitea forgejo"},
 	{Name: "gitlab-runner", Watched: "/etc/gitlab-runner/config.toml"},
 	{Name: "supervisor", Services: "supervisord", Config: "/etc/supervisor/supervisord.conf /etc/supervisord.conf"},

@@ -1,0 +1,81 @@
+package rules
+
+import (
+	"path"
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// firstHostRisk is how likely a step's conditions are to fail for the first host of its play.
+type firstHostRisk uint8
+
+const (
+	noRisk firstHostRisk = iota
+	// unlessLimited: they hold for it, unless --limit leaves the leading group out.
+	unlessLimited
+	byInventoryOrder
+)
+
+// checkFirstHostConditions reports run_once with a condition on the host, once for each file.
+func checkFirstHostConditions(p *Pass) {
+	// What one play surely does, another may skip.
+	done := map[source.Pos]bool{}
+	for _, step := range p.Steps {
+		done[step.Pos] = done[step.Pos] || step.RunOnce && riskOf(p, step) != byInventoryOrder
+	}
+	reported := map[string]bool{}
+	report := func(step *Step, weak bool, message string) {
+		// A condition from another file was written for a whole role, and is seldom about this task.
+		if weak = weak || step.HostCheck.Path != step.RunOncePos.Path; reported[step.Pos.Path] {
+			return
+		}
+		reported[step.Pos.Path] = !weak
+		p.Report(Finding{
+			Pos: step.RunOncePos, Hosts: step.Play.Pattern, Weak: weak, Message: message,
+			Trace: []Note{playsOn(step), {step.HostCheck, "holds for only some of its hosts"}},
+			Help:  "drop `run_once` where the condition picks one host, or replace the condition with `delegate_to`",
+		})
+	}
+	for _, step := range p.PassedOver {
+		if !done[step.Pos] {
+			report(step, false, "this never runs: `run_once` evaluates the condition on the first host only, for which it is false")
+		}
+	}
+	for _, step := range p.Steps {
+		if changeRunOnce(p, step) == nil {
+			continue
+		}
+		if risk := riskOf(p, step); risk == unlessLimited || risk == byInventoryOrder && !done[step.Pos] {
+			report(step, risk == unlessLimited || p.Standalone,
+				"`run_once` evaluates this condition on the first host only, so the change is skipped when another host comes first")
+		}
+	}
+}
+
+// riskOf judges a step with no inventory. With one, a step at risk is known never to run.
+func riskOf(p *Pass, step *Step) firstHostRisk {
+	isLooseFile := p.Standalone && path.Ext(p.Path) != "" && !slices.Contains(p.Project.Roles, p.Path)
+	if step.HostCheck.Path == "" || p.Inventory != nil || !step.Play.Lockstep() || isLooseFile {
+		return noRisk
+	}
+	hosts, own := simulate.HostsOf(step.Guard), step.HostCheck.Path == step.RunOncePos.Path
+	// Where a whole role is given to one host, that is taken to be the first.
+	if logic.Implies(step.Play.Hosts, ifSingledOut(hosts, true)) || !own && p.OneHost(hosts) {
+		return noRisk
+	}
+	// A play takes its hosts in the order of its pattern.
+	groups, wanted := playGroups(step.Play), simulate.Groups(hosts)
+	switch {
+	case slices.ContainsFunc(wanted, effect.Unknown):
+		return noRisk
+	case len(groups) == 0 || !slices.Contains(wanted, groups[0]) || sparesOneHost(hosts):
+		return byInventoryOrder
+	case own && !p.OneHost(hosts):
+		return unlessLimited
+	}
+	return noRisk
+}
