@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,10 +34,7 @@ type app struct {
 }
 
 func main() {
-	// A run is short and most of what it reads stays in use, so collecting often only costs time.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
+	paceCollector()
 	a := &app{files: source.NewFiles(), out: bufio.NewWriter(os.Stdout)}
 	if err := errors.Join(a.command().Execute(), a.out.Flush()); err != nil {
 		a.complain(err)

@@ -128,11 +128,11 @@ func (p *Project) isPassedOver(parent, name string) bool {
 	}
 }
 
-// Mentioning returns the playbooks and the files of tasks and variables that hold a word.
+// Mentioning returns the playbooks and task files that hold a word.
 func (p *Project) Mentioning(word string) []string {
 	var paths []string
 	for _, file := range p.Files {
-		if file.Kind == Playbook || file.Kind == Tasks || file.Kind == Vars {
+		if file.Kind == Playbook || file.Kind == Tasks {
 			if text, _ := p.files.Text(file.Path); strings.Contains(text, word) {
 				paths = append(paths, file.Path)
 			}

@@ -22,7 +22,7 @@ type Project struct {
 	Declared    Declared
 	// Handlers returns the names that any handler of the project answers to.
 	Handlers func() []string
-	// Mentioning returns the playbooks and the files of tasks and variables that hold a word.
+	// Mentioning returns the playbooks and task files that hold a word.
 	Mentioning func(word string) []string
 	// Walk simulates a playbook with no inventory.
 	Walk func(path string) *simulate.Timeline
