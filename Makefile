@@ -12,8 +12,9 @@ build: linter modules
 linter:
 	$(GO_BUILD) -o dist/interlock ./lint/cmd/interlock
 
+# They run on the hosts, so they are for Linux wherever they are built.
 modules:
-	$(GO_BUILD) -o dist/library/ $(addprefix ./modules/,$(MODULES))
+	GOOS=linux $(GO_BUILD) -o dist/library/ $(addprefix ./modules/,$(MODULES))
 
 tools:
 	tests/tools/install
