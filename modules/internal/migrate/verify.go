@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/interlock/interlock/modules/internal/migrate/keypath"
 	v2 "github.com/interlock/interlock/modules/internal/migrate/v2"
@@ -18,20 +20,7 @@ func (c *copier) finish(ctx context.Context) error {
 	if err := c.progress(ctx, "verifying", 0); err != nil {
 		return err
 	}
-	fresh, err := c.list(ctx, false)
-	if err != nil {
-		return err
-	}
-	w, err := c.between(c.listing, fresh)
-	if err != nil {
-		return err
-	}
-	if w.any() {
-		return c.writtenMeanwhile(w)
-	}
-	c.listing.Close()
-
-	s, err := c.verify(ctx, fresh)
+	s, fresh, err := c.verify(ctx)
 	if err != nil {
 		return err
 	}
@@ -45,7 +34,8 @@ func (c *copier) finish(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the keys are copied, but the migration has not finished: %w", err)
 	}
-	if w, err = c.writesSince(ctx, fresh); err != nil {
+	w, err := c.writesSince(ctx, fresh)
+	if err != nil {
 		return err
 	}
 	if w.any() {
@@ -79,15 +69,38 @@ func (c *copier) finish(ctx context.Context) error {
 	return nil
 }
 
-// verify compares every key in v3 with v2, and writes the manifest.
-func (c *copier) verify(ctx context.Context, fresh *v2.Listing) (_ *summary, err error) {
+// verify reads both stores again, side by side, and compares each with the
+// listing that was copied. It returns the new listing of v2.
+func (c *copier) verify(ctx context.Context) (s *summary, fresh *v2.Listing, err error) {
+	defer c.listing.Close()
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		if fresh, err = c.list(ctx, false); err != nil {
+			return err
+		}
+		w, err := c.between(c.listing, fresh)
+		if err == nil && w.any() {
+			return c.writtenMeanwhile(w)
+		}
+		return err
+	})
+	s, err = c.verifyV3(ctx)
+	if err := cmp.Or(reading.Wait(), err); err != nil {
+		return nil, nil, err
+	}
+	s.HiddenListed, s.V2Index = c.dataDir.read, fresh.Index
+	return s, fresh, nil
+}
+
+// verifyV3 compares every key with the listing, and writes the manifest.
+func (c *copier) verifyV3(ctx context.Context) (_ *summary, err error) {
 	if c.owned, err = c.batchRevisions(ctx, c.migration); err != nil {
 		return nil, err
 	}
-	s := &summary{ClusterID: c.records.clusterID, HiddenListed: c.dataDir.read, V2Index: fresh.Index}
+	s := &summary{ClusterID: c.records.clusterID}
 	manifest := &manifestWriter{run: c.run, migration: c.migration, partBytes: c.limits.batchBytes()}
 	digest := sha256.New()
-	for batch, err := range c.batches(fresh) {
+	for batch, err := range c.batches(c.listing) {
 		if err != nil {
 			return nil, err
 		}
@@ -135,7 +148,7 @@ func (c *copier) outcome(node v2.Node, kv *mvccpb.KeyValue) (string, error) {
 		return "", writtenInV3(node.Key)
 	case c.owned[kv.ModRevision]:
 		if string(kv.Value) != node.Value || (kv.Lease != 0) == end.IsZero() {
-			return "", fmt.Errorf("the copy of %q differs from v2 although neither was written: the members' v2 stores may differ", node.Key)
+			return "", fmt.Errorf("the copy of %q differs from what was written: check the cluster's health, and run the task again", node.Key)
 		}
 		return "", nil
 	case !c.options.Merge:

@@ -58,7 +58,7 @@ func (r *run) between(before, after *v2.Listing) (w writes, err error) {
 			if !r.mayHaveExpired(*key.before) {
 				w.deleted++
 			}
-		case key.before == nil, rewritten(key.before, key.after), key.after.Index > before.Index:
+		case key.before == nil, rewritten(key.before, key.after), key.before.Value != key.after.Value, key.after.Index > before.Index:
 			w.written.add(key.after.Key)
 		}
 	}

@@ -74,7 +74,8 @@ func (s *Spool) Add(n Node) error {
 	return nil
 }
 
-// Nodes returns the nodes in the order in which they were added.
+// Nodes returns the nodes in the order in which they were added. After one pass
+// has begun, others may run beside it.
 func (s *Spool) Nodes() iter.Seq2[Node, error] { return s.read([]span{{0, s.size}}) }
 
 func (s *Spool) read(spans []span) iter.Seq2[Node, error] {
