@@ -95,7 +95,7 @@ func (c *Cluster) DumpV2(folder string) map[string]string {
 				continue
 			}
 			var body string
-			if _, body, err = m.Request(http.MethodGet, V2Path(folder)+"?recursive=true", ""); err != nil {
+			if _, body, err = m.Request(http.MethodGet, V2Path(folder)+"?recursive=true&sorted=true", ""); err != nil {
 				continue
 			}
 			if err = json.Unmarshal([]byte(body), &answer); err == nil && answer.Node.Key == "" && !answer.Node.Dir && !strings.Contains(body, `"errorCode":100`) {

@@ -253,3 +253,6 @@ func (m *Member) Request(method, path, body string) (status int, answer string, 
 	data, err := io.ReadAll(response.Body)
 	return response.StatusCode, string(data), err
 }
+
+// PID returns the ID of the member's latest process.
+func (m *Member) PID() int { return m.process.Pid }

@@ -3,10 +3,12 @@
 package etcdmigrate
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"regexp"
+	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
@@ -16,50 +18,54 @@ import (
 	"github.com/interlock/interlock/tests/etcdcluster"
 )
 
-// peakMB follows a process's peak resident memory until done. The kernel's
-// account at exit will not do: it starts from the parent's.
-func peakMB(pid int, done <-chan struct{}) (peak float64) {
-	pattern := regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
-	for {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-		if match := pattern.FindSubmatch(status); match != nil {
-			kb, _ := strconv.ParseFloat(string(match[1]), 64)
-			peak = kb * 1024 / 1e6
-		}
-		select {
-		case <-done:
-			return peak
-		case <-time.After(10 * time.Millisecond):
-		}
+var (
+	benchKeys    = flag.Int("keys", 100_000, "how many keys BenchmarkMigration migrates")
+	benchMembers = flag.Int("members", 3, "how many members BenchmarkMigration starts")
+	benchOffline = flag.Bool("offline", true, "whether BenchmarkMigration also runs etcdctl migrate")
+)
+
+// BenchmarkMigration migrates keys of 1 KB on etcd 3.4, with `etcdctl migrate`
+// and with the module. Use -benchtime 1x.
+func BenchmarkMigration(b *testing.B) {
+	keys := *benchKeys
+	b.Run("tenth", func(b *testing.B) {
+		// A quiet period would pad this run, and so flatter the ratio to the next.
+		filledSite(b, keys/10, 1000).measureModule(b, keys/10, options{"quiet_period": 0})
+	})
+	for _, shape := range []struct {
+		name      string
+		perFolder int
+	}{{"folders", 1000}, {"one-folder", keys}} {
+		b.Run(shape.name, func(b *testing.B) {
+			s := filledSite(b, keys, shape.perFolder)
+			if *benchOffline {
+				s.measureOffline(b)
+			}
+			s.measureModule(b, keys, options{"quiet_period": nil})
+		})
 	}
 }
 
-// BenchmarkMigration migrates keys of 1 KB on three members of 3.4: with the
-// module, and for 100,000 keys also with `etcdctl migrate`. Use -benchtime 1x.
-func BenchmarkMigration(b *testing.B) {
-	for _, shape := range []struct{ keys, folders int }{{100_000, 100}, {100_000, 1}, {1_000_000, 1000}, {1_000_000, 1}} {
-		b.Run(fmt.Sprintf("keys=%d/folders=%d", shape.keys, shape.folders), func(b *testing.B) {
-			// A snapshot of a large v2 store takes its server many seconds, at random points of a run.
-			s := newSite(b, etcdcluster.Config{OnDisk: true, Flags: []string{"--quota-backend-bytes=8000000000", "--snapshot-count=300000"}})
-			random := rand.New(rand.NewPCG(1, 1))
-			s.FillV2(shape.keys, func(i int) (string, string) {
-				return fmt.Sprintf("/bench/f%04d/key%07d", i%shape.folders, i), strings.Repeat(fmt.Sprintf("%016x", random.Uint64()), 64)
-			})
-			s.settle()
-			if shape.keys == 100_000 {
-				s.measureOffline(b)
+// filledSite returns a cluster at rest, whose v2 store is in a snapshot.
+func filledSite(b *testing.B, keys, perFolder int) *site {
+	s := newSite(b, etcdcluster.Config{
+		Members: *benchMembers, OnDisk: true,
+		Flags: []string{"--quota-backend-bytes=8000000000", fmt.Sprint("--snapshot-count=", keys)},
+	})
+	random := rand.New(rand.NewPCG(1, 1))
+	s.FillV2(keys, func(i int) (string, string) {
+		return fmt.Sprintf("/bench/f%04d/key%07d", i/perFolder, i), strings.Repeat(fmt.Sprintf("%016x", random.Uint64()), 64)
+	})
+	for _, m := range s.Members {
+		s.Eventually("a snapshot", func() error {
+			if !strings.Contains(m.Log(), "saved snapshot") {
+				return errors.New(m.Name + " has saved none")
 			}
-
-			began := time.Now()
-			p := s.start("migrated", options{"quiet_period": nil})
-			peak := peakMB(p.command.Process.Pid, p.done)
-			b.ReportMetric(time.Since(began).Seconds(), "module-s")
-			same(b, "keys", shape.keys, p.wait().changed().Copied)
-			b.ReportMetric(peak, "module-MB")
-			b.ReportMetric((p.command.ProcessState.UserTime() + p.command.ProcessState.SystemTime()).Seconds(), "module-cpu-s")
-			b.ReportMetric(0, "ns/op")
+			return nil
 		})
 	}
+	s.settle()
+	return s
 }
 
 // measureOffline migrates a copy of one member's data, and restarts the cluster.
@@ -69,11 +75,64 @@ func (s *site) measureOffline(b *testing.B) {
 	if err := os.CopyFS(spare.DataDir, os.DirFS(s.Members[0].DataDir)); err != nil {
 		b.Fatal(err)
 	}
+	syscall.Sync() // The copy's cost is not etcdctl's.
 	began := time.Now()
 	command := s.migrateOffline(spare)
 	b.ReportMetric(time.Since(began).Seconds(), "etcdctl-s")
+	b.ReportMetric(cpuOf(command), "etcdctl-cpu-s")
 	b.ReportMetric(float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6, "etcdctl-MB")
 	began = time.Now()
 	s.StartAll()
 	b.ReportMetric(time.Since(began).Seconds(), "restart-s")
+}
+
+func (s *site) measureModule(b *testing.B, keys int, extra options) {
+	// The first endpoint serves the listings.
+	member := s.Members[0].PID()
+	memberCPU, memberMB := cpuSeconds(b, member), statusMB(member, "RssAnon")
+	began := time.Now()
+	p := s.start("migrated", extra)
+	var peak, memberPeak float64
+	// The kernel's account at exit will not do: it starts from the parent's memory.
+	for running := true; running; {
+		peak, memberPeak = max(peak, statusMB(p.command.Process.Pid, "VmHWM")), max(memberPeak, statusMB(member, "RssAnon"))
+		select {
+		case <-p.done:
+			running = false
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+	b.ReportMetric(time.Since(began).Seconds(), "module-s")
+	same(b, "keys", keys, p.wait().changed().Copied)
+	b.ReportMetric(peak, "module-MB")
+	b.ReportMetric(cpuOf(p.command), "module-cpu-s")
+	b.ReportMetric(cpuSeconds(b, member)-memberCPU, "member-cpu-s")
+	b.ReportMetric(memberMB, "member-before-MB")
+	b.ReportMetric(memberPeak, "member-peak-MB")
+	b.ReportMetric(0, "ns/op")
+}
+
+// statusMB returns a size from a process's status, or zero once it has ended.
+func statusMB(pid int, field string) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), field+":")
+	var kb float64
+	_, _ = fmt.Sscan(rest, &kb)
+	return kb * 1024 / 1e6
+}
+
+func cpuSeconds(b *testing.B, pid int) float64 {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		b.Fatal(err)
+	}
+	const userField, systemField, ticksPerSecond = 13, 14, 100
+	fields := strings.Fields(string(stat))
+	user, _ := strconv.ParseFloat(fields[userField], 64)
+	system, _ := strconv.ParseFloat(fields[systemField], 64)
+	return (user + system) / ticksPerSecond
+}
+
+func cpuOf(ended *exec.Cmd) float64 {
+	return (ended.ProcessState.UserTime() + ended.ProcessState.SystemTime()).Seconds()
 }

@@ -32,9 +32,11 @@ func TestFaults(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			s := newSite(t, etcdcluster.Config{Version: version, Flags: []string{"--max-txn-ops=16"}})
 			chaos := &chaos{site: s, relay: s.newRelay(), lengths: map[string]int{}, struck: map[string]int{}}
-			for n := i; n < *rounds; n += 2 {
-				t.Logf("seed %d", *seed+uint64(n))
-				newRound(chaos, *seed+uint64(n)).play()
+			for n := *seed; n < *seed+uint64(*rounds); n++ {
+				if n%2 != uint64(i) { // The seed fixes the version too.
+					t.Logf("seed %d", n)
+					newRound(chaos, n).play()
+				}
 			}
 			t.Logf("faults that struck: %v", chaos.struck)
 			if *rounds > 1 && len(chaos.struck) == 0 {

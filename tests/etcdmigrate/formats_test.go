@@ -3,6 +3,8 @@
 package etcdmigrate
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -14,6 +16,14 @@ import (
 
 func sample(t *testing.T, path string) string {
 	return filepath.Join(need.Checkout(t), "modules/internal/migrate", path)
+}
+
+func TestTheDigestIsAsDocumented(t *testing.T) {
+	s := solo(t)
+	s.set(pairs{"/a-b": "", "/a/z": "v"})
+	const length = "\x00\x00\x00\x00\x00\x00\x00"
+	want := sha256.Sum256([]byte(length + "\x04/a/z" + length + "\x01v" + length + "\x04/a-b" + length + "\x00"))
+	same(t, "the digest", hex.EncodeToString(want[:]), s.run("migrated").changed().Digest)
 }
 
 func TestABackupOfVersion1IsRestored(t *testing.T) {
