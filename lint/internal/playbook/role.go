@@ -29,6 +29,24 @@ func (l *Loader) FindRole(name string, from Search) *Role {
 	return l.RoleAt(dir)
 }
 
+// GlobRoles returns the folders of the project's roles whose names match a
+// pattern, in which * stands for any part of a name.
+func (l *Loader) GlobRoles(pattern string, from Search) (dirs []string) {
+	collection := ""
+	if parts := strings.SplitN(pattern, ".", 3); len(parts) == 3 && !strings.Contains(pattern, "/") {
+		collection, pattern = parts[0]+"."+parts[1]+".", parts[2]
+	}
+	depth := 1 + strings.Count(pattern, "/")
+	for _, dir := range l.survey().roles {
+		parts := strings.Split(dir, "/")
+		name := strings.Join(parts[max(0, len(parts)-depth):], "/")
+		if fits, _ := filepath.Match(pattern, name); fits && l.IsRole(dir) && l.FindRole(collection+name, from) == l.RoleAt(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
 func (l *Loader) roleInCollection(name string, from Search) string {
 	if strings.Contains(name, "/") {
 		return ""

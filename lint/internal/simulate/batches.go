@@ -135,15 +135,39 @@ func (w *walker) mayEndPlaybook(fails *logic.Cond) bool {
 	return slices.ContainsFunc(w.play.Batches, func(batch []*inventory.Host) bool { return w.play.isSpoilt(batch, lost) })
 }
 
-// endIfBatchFailed ends the playbook after the first spoilt batch.
-func (w *walker) endIfBatchFailed() {
+// settleBatches drops the batches after one that ends the play or, being spoilt, the playbook.
+func (w *walker) settleBatches() {
 	play := w.play
 	if play.Batches == nil {
 		w.stopped = w.stopped || w.failed != logic.False && logic.Implies(play.Hosts, w.failed) && !w.Standalone
 		return
 	}
 	failed := w.failed.CertainHosts()
-	if i := slices.IndexFunc(play.Batches, func(batch []*inventory.Host) bool { return play.isSpoilt(batch, failed) }); i >= 0 {
-		play.Batches, w.stopped = play.Batches[:i+1], true
+	for i, batch := range play.Batches {
+		switch {
+		case play.endsPlay.Overlaps(setOf(batch)):
+			w.undoPlayFor(setOf(slices.Concat(play.Batches[i+1:]...)))
+		case play.isSpoilt(batch, failed):
+			w.stopped = true
+		default:
+			continue
+		}
+		play.Batches = play.Batches[:i+1]
+		return
+	}
+}
+
+// undoPlayFor takes back the failures and facts of hosts whose batch never starts.
+func (w *walker) undoPlayFor(hosts logic.HostSet) {
+	others := logic.Not(logic.In(hosts.Without(w.play.failedEarlier)))
+	w.failed = logic.And(w.failed, others)
+	for _, store := range []map[string][]assignment{w.facts.set, w.facts.included} {
+		for _, assignments := range store {
+			for i, a := range assignments {
+				if a.version > w.play.factsBefore {
+					assignments[i].when = logic.And(a.when, others)
+				}
+			}
+		}
 	}
 }

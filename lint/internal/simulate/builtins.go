@@ -137,8 +137,8 @@ func (v varsOfHost) Attr(name string) jinja.Value {
 	if target, ok := v.e.hostsIn(v.host); ok && !v.e.ofOtherHost && target.cond != logic.False {
 		other.context = target.cond
 		value := other.byHost(other.Lookup(name))
-		if cases := jinja.Cases(value); len(cases) == 1 && jinja.Known(value) && len(v.e.scope.play.Batches) <= 1 {
-			return value
+		if cases := possibleCases(value, target.cond); len(cases) == 1 && cases[0].When == logic.True && jinja.Known(cases[0].Value) && len(v.e.scope.play.Batches) <= 1 {
+			return cases[0].Value
 		} else if _, missing := value.(jinja.Undefined); !missing {
 			unknown.Guess = func() jinja.Value {
 				if guess := other.likeliest(value); jinja.Known(guess) {

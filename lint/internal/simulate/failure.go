@@ -137,7 +137,7 @@ func (w *walker) fail(t *taskRun, fails *logic.Cond) {
 	if fails = NoFailure(fails); fails != logic.False {
 		w.doubt = w.doubt.Union(logic.And(fails, logic.Not(certain)).PossibleHosts())
 		if rescued == nil && w.mayEndPlaybook(fails) {
-			w.doubt = logic.AllHosts()
+			w.doubt, w.play.mayStopEarly = logic.AllHosts(), true
 		}
 	}
 }
@@ -155,7 +155,10 @@ func (w *walker) meta(t *taskRun, e *env) {
 	case "end_batch":
 		w.end(w.play.toWholeBatch(when, w.play.leaders(t.reached)))
 	case "end_play":
-		w.end(w.play.toLaterBatches(w.play.toWholeBatch(when, w.play.leaders(t.reached))))
+		ending := w.play.toWholeBatch(when, w.play.leaders(t.reached))
+		w.play.endsPlay = w.play.endsPlay.Union(ending.CertainHosts().Without(t.step.doubt))
+		w.play.mayStopEarly = w.play.mayStopEarly || ending.HasAtoms() || !t.step.doubt.Empty()
+		w.end(w.play.toLaterBatches(ending))
 	case "end_role":
 		if role := t.scope.role; role != nil {
 			w.play.endedRoles = append(w.play.endedRoles, endedRole{role, w.play.ended})

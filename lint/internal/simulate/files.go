@@ -87,8 +87,8 @@ func (w *walker) filesFitting(name *jinja.Symbol, e *env, find finder) (found []
 	}
 	for _, pattern := range patterns {
 		glob := placeholder.ReplaceAllString(pattern, "*")
-		// A name with nothing fixed, or in an unknown folder, could be any file.
-		if strings.Trim(glob, "*") == "" || strings.HasPrefix(glob, "*/") {
+		// A name with nothing fixed, or below an unknown path, could be any file.
+		if strings.Trim(glob, "*/") == "" || strings.HasPrefix(glob, "*/") && startsWithPath(name) {
 			continue
 		}
 		for _, path := range find(glob) {
@@ -96,6 +96,15 @@ func (w *walker) filesFitting(name *jinja.Symbol, e *env, find finder) (found []
 		}
 	}
 	return found
+}
+
+var pathWord = regexp.MustCompile(`(?i)dir|path|root|home|folder|base|location`)
+
+// startsWithPath tells "{{ hooks_dir }}/x.yml" from "{{ os_family }}/x.yml", whose first part is one folder's name.
+func startsWithPath(name *jinja.Symbol) bool {
+	return name.Op != "~" || jinja.Mentions(name.Args[0], func(s *jinja.Symbol) bool {
+		return s.Op == "call" || s.Op == "var" && pathWord.MatchString(s.Name) || s.Op == "item" && pathWord.MatchString(jinja.Show(s.Args[1]))
+	})
 }
 
 // onlyVariablePart splits a text with one unknown part. It returns nil for any other.
@@ -139,6 +148,9 @@ func lastElements(path, glob string) string {
 // by it: main.yml, the files that lead here, and, where the name is no more
 // than "*.yml", the parts that other files of the folder include by name.
 func (w *walker) entryPoints(kind, glob string, paths []string, s *scope) []string {
+	if !strings.Contains(filepath.Base(glob), "*") {
+		return paths
+	}
 	parts := map[string]bool{}
 	if kind != "vars" && strings.HasPrefix(filepath.Base(glob), "*.") {
 		for _, path := range paths {

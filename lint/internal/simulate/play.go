@@ -31,6 +31,10 @@ type playState struct {
 
 	// failedEarlier holds the hosts that an earlier play lost.
 	failedEarlier logic.HostSet
+	// factsBefore is the version of the facts when the play began.
+	factsBefore int
+	// endsPlay holds the hosts that end_play is certain to be run for.
+	endsPlay logic.HostSet
 	// ended holds for the hosts that have left this play early.
 	ended *logic.Cond
 	// endedRoles remembers what ended was before each end_role.
@@ -84,7 +88,7 @@ func (w *walker) enterPlaybookDir(state *playState) {
 func (w *walker) runPlay(play *playbook.Play, dir string, above imported) {
 	s := w.playScope(play, dir, above)
 	w.play = s.play
-	w.play.failedEarlier = w.failed.CertainHosts()
+	w.play.failedEarlier, w.play.factsBefore = w.failed.CertainHosts(), w.facts.version
 	w.readVarsFiles(play, s, false)
 	w.describePlay(play, s)
 	w.Plays = append(w.Plays, w.play.Play)
@@ -115,7 +119,7 @@ func (w *walker) runPlay(play *playbook.Play, dir string, above imported) {
 	for _, left := range w.play.pending {
 		left.Lost = left.Lost || logic.Possible(left.when, w.play.active)
 	}
-	w.endIfBatchFailed()
+	w.settleBatches()
 }
 
 // stage walks a part of a play, and the flush that ends it.

@@ -213,12 +213,36 @@ func (w *walker) roleTargets(task *playbook.Task, e *env) (targets []includeTarg
 			}
 			if role := w.loader.FindRole(shown, e.scope.search); role != nil {
 				targets = append(targets, w.roleEntries(task, role, when, e)...)
+			} else if fitting := w.rolesFitting(task, assumed, c.When, e); fitting != nil {
+				targets = append(targets, fitting...)
 			} else {
 				targets = append(targets, includeTarget{when: c.When, missing: "role " + shown, reason: whyMissing(shown)})
 			}
 		}
 	}
 	return targets
+}
+
+// rolesFitting returns the roles that a name with an unknown part may mean.
+func (w *walker) rolesFitting(task *playbook.Task, name jinja.Case, when *logic.Cond, e *env) (targets []includeTarget) {
+	symbol, ok := name.Value.(*jinja.Symbol)
+	if !ok {
+		return nil
+	}
+	for _, dir := range w.filesFitting(symbol, e, func(pattern string) []string { return w.loader.GlobRoles(pattern, e.scope.search) }) {
+		if role := w.loader.RoleAt(dir.path); !e.scope.isInside(role) {
+			targets = append(targets, w.roleEntries(task, role, logic.And(when, name.When, dir.when), e)...)
+		}
+	}
+	return targets
+}
+
+func (s *scope) isInside(role *playbook.Role) bool {
+	use := s.role
+	for use != nil && use.Role != role {
+		use = use.Parent
+	}
+	return use != nil
 }
 
 func (w *walker) roleEntries(task *playbook.Task, role *playbook.Role, when *logic.Cond, e *env) (targets []includeTarget) {

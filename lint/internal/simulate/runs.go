@@ -45,7 +45,7 @@ func batchRuns(play *Play, yield func(Run) bool) bool {
 	}
 	for number, batch := range play.Batches {
 		for i, step := range play.Steps {
-			run := Run{Step: step, Batch: number, Certain: true}
+			run := Run{Step: step, Batch: number, Certain: number == 0 || !play.mayStopEarly}
 			for _, host := range batch {
 				if possible[i].Has(host.Index) {
 					run.Hosts = append(run.Hosts, host.Name)

@@ -77,6 +77,9 @@ type Play struct {
 	// Incomplete says that a role or an include could not be loaded, and may
 	// hold more tasks and handlers.
 	Incomplete bool
+
+	// mayStopEarly says that one batch may be the last, so no later one is certain.
+	mayStopEarly bool
 }
 
 // Lockstep reports whether all hosts of a batch finish a task before any

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/inventory"
@@ -119,7 +120,11 @@ func (w *walker) finish() *Timeline {
 
 func (w *walker) reached(path string) { w.Files[w.loader.Files.Real(path)] = true }
 
+// symbolDigest tells symbols apart, and means nothing to a reader.
+var symbolDigest = regexp.MustCompile(`#\w+\}\}`)
+
 func (w *walker) cannotResolve(pos source.Pos, what, reason string) {
+	what = symbolDigest.ReplaceAllString(what, "}}")
 	if entry := (Unresolved{pos, what, reason}); !w.unresolved[entry] {
 		w.unresolved[entry] = true
 		w.Unresolved = append(w.Unresolved, entry)
