@@ -60,7 +60,7 @@ func checkLiveDataChanges(p *Pass) {
 func runningClient(p *Pass, change *Event, store *product.Product) *Event {
 	// An offline change needs the store down, and then no client can write.
 	if !change.Remote {
-		return nil
+		return runningStore(p, change, store)
 	}
 	stops := slices.DeleteFunc(slices.Clone(before(p.Events, change)), func(e *Event) bool {
 		return !e.Stops() && (e.Runtime != effect.StaticPod || e.Kind != effect.Remove && e.Image == "") || !inOneRun(e, change)
@@ -77,6 +77,18 @@ func runningClient(p *Pass, change *Event, store *product.Product) *Event {
 			return effect.SameService(stop.Service, e.Service) || client != nil && stop.Product() == client || effect.Unknown(stop.Service)
 		})
 	})
+}
+
+// runningStore returns the restart of a store whose files are changed in place, if nothing stops it first.
+func runningStore(p *Pass, change *Event, store *product.Product) *Event {
+	inPlace := change.Kind == effect.Migrate && !change.Guarded || change.Kind == effect.Restore && product.WithData(change.Path) == store
+	if !inPlace || p.Standalone || slices.ContainsFunc(before(p.Events, change), func(e *Event) bool {
+		mayStop := e.Stops() || e.Runtime == effect.StaticPod || e.Kind == effect.Opaque
+		return mayStop && (e.Product() == nil || e.Product().Answers(store))
+	}) {
+		return nil
+	}
+	return first(after(p.Of(effect.Restart), change), func(e *Event) bool { return e.Product().Answers(store) && together(e, change) })
 }
 
 // isBackedUp reports whether a backup belongs to a change. One that a handler

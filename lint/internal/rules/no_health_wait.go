@@ -36,6 +36,12 @@ func checkHealthWaits(p *Pass) {
 			checkEarlyUse(p, start)
 		}
 	}
+	for _, write := range p.Of(effect.Write) {
+		// The kubelet starts a pod some time after its manifest is written.
+		if write.Runtime == effect.StaticPod && write.Product() != nil && happensNormally(write) {
+			checkEarlyUse(p, write)
+		}
+	}
 }
 
 // checkReturnToBalancer reports a host that is changed and put back with no check.

@@ -16,7 +16,7 @@ func checkEarlyUse(p *Pass, start *Event) {
 		case plays > 1 || plays > 0 && !server.IsSlow():
 			return
 		case e.Step.OnFailure():
-		case isReadinessWait(e) || e.Kind == effect.Sleep || e.Kind == effect.Probe && (e.Port != 0 || e.Loopback || e.Remote && isCalledCheck(e.Step)):
+		case isReadinessWait(e) || e.Kind == effect.Sleep || standsForWait(e, start):
 			if inOneRun(e, start) {
 				return
 			}
@@ -28,7 +28,7 @@ func checkEarlyUse(p *Pass, start *Event) {
 			slow := server.IsSlow() || server != nil && start.Runtime == effect.Container
 			p.Report(Finding{
 				Pos: e.Step.Pos, Hosts: p.Describe(start), Cause: serviceOf(start),
-				Weak:    doubt || !slow || plays > 0,
+				Weak:    doubt || !slow || plays > 0 || start.Conditional || start.Edit,
 				Message: serviceOf(start) + " is used straight after it is started, when it may not answer yet",
 				Trace:   []Note{at(start.Step, "this returns before %s is ready", serviceOf(start)), at(e.Step, "needs it here")},
 				Help:    "before this task, " + healthWaitHelp,
@@ -36,6 +36,19 @@ func checkEarlyUse(p *Pass, start *Event) {
 			return
 		}
 	}
+}
+
+// standsForWait reports whether a single read is taken as the check that a
+// service is ready. A slow server refuses the first connection, but its own
+// client may keep trying.
+func standsForWait(e, start *Event) bool {
+	if e.Kind != effect.Probe || !e.Remote {
+		return false
+	}
+	if e.Port != 0 || e.Loopback {
+		return !start.Product().IsSlow() || !needsAnswerOf(e, start) || e.Step.IgnoresErrors || e.Step.NeverFails
+	}
+	return isCalledCheck(e.Step)
 }
 
 // needsAnswerOf reports whether an event fails unless the service that was started answers.

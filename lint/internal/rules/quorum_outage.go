@@ -19,6 +19,7 @@ var _ = register(&Rule{
 })
 
 func checkQuorumOutages(p *Pass) {
+	var reported []*Event
 	for _, e := range p.Of(effect.Stop, effect.Restart, effect.Reboot) {
 		if !happensNormally(e) || e.IfAbsent {
 			continue
@@ -30,10 +31,24 @@ func checkQuorumOutages(p *Pass) {
 		if takesTurns(p, e) || isPlannedOutage(p, e) || isForOtherHosts(p, e) || isPickedByName(e.Step) {
 			continue
 		}
-		if howMany, spares := q.lostAt(p, e); howMany != "" && !(spares && q.anyOne) {
-			reportQuorumOutage(p, e, q, howMany, spares)
+		howMany, spares := q.lostAt(p, e)
+		if howMany == "" || spares && q.anyOne || slices.ContainsFunc(reported, func(other *Event) bool { return isVariantOf(e, other) }) {
+			continue
 		}
+		reported = append(reported, e)
+		reportQuorumOutage(p, e, q, howMany, spares)
 	}
+}
+
+// isVariantOf recognises one change that is written twice, as for two init systems.
+func isVariantOf(e, other *Event) bool {
+	a, b := e.Step, other.Step
+	return a.Play == b.Play && a.Pos.Path == b.Pos.Path && a.Pos != b.Pos && e.Kind == other.Kind && e.Service == other.Service && !inOneRun(e, other)
+}
+
+// seesWholeCluster reports whether a role's tasks count on the other members being in the same play.
+func seesWholeCluster(p *Pass) bool {
+	return slices.ContainsFunc(p.Steps, func(s *Step) bool { return s.RunOnce }) && !slices.ContainsFunc(p.Steps, func(s *Step) bool { return isEachInTurn(s.Guard) })
 }
 
 // lostAt words how many members an event takes down together, and is "" if
@@ -127,7 +142,7 @@ func reportQuorumOutage(p *Pass, e *Event, q quorumService, howMany string, spar
 		Pos: step.Pos, Hosts: p.Describe(e), Cause: q.name,
 		// A role on its own may be meant for a serial play, and a play whose
 		// serial is a variable leaves the choice to its user.
-		Weak:    e.Delegate == "" && (p.Standalone || serial.Variable && !spares) || e.Conditional || q.doubtful,
+		Weak:    e.Delegate == "" && (p.Standalone && !seesWholeCluster(p) || serial.Variable && !spares) || e.Conditional || q.doubtful,
 		Message: fmt.Sprintf("this %s %s of %s at once, so the cluster is out of service", verb, howMany, q.name),
 		Help:    "add `serial: 1` to the play, and wait for each member to be healthy",
 	}

@@ -48,7 +48,9 @@ func quorumAt(p *Pass, e *Event) (q quorumService, ok bool) {
 	case known.Agents && anyWordOf(words, "server servers"):
 		return q, true
 	case known.Agents:
-		q.doubtful = true
+		q.doubtful = !slices.ContainsFunc(e.Step.Play.Steps, func(s *Step) bool {
+			return s.Role != nil && s.Role == e.Step.Role && anyWordOf(lowerWords(s.Name), "server servers")
+		})
 		return q, p.Standalone || slices.Contains(words, known.Name) && !anyWordOf(words, "agent agents client clients")
 	case known.Clustered != "":
 		return q, anyWordOf(words, known.Clustered) || sparesOneHost(e.On) || isSetUpAsCluster(p, e, known)

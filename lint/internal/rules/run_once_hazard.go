@@ -29,7 +29,7 @@ func checkRunOnce(p *Pass) {
 			}
 			finding.Help = "use `when: inventory_hostname == ansible_play_hosts_all[0]`, or move it to a play of its own"
 			// A command whose result is kept may only be a read.
-			finding.Weak = play.Serial.Variable || change.Kind == effect.Opaque && step.Register != ""
+			finding.Weak = play.Serial.Variable || change.Kind == effect.Opaque && step.Register != "" || isOptIn(step)
 		case change.Delegate == "" && !change.Local && isNeededEverywhere(p, change):
 			finding.Message = "only the first host gets this change, although every host runs " + ownersOf(p, change)[0].service
 			finding.Help = "drop `run_once`"

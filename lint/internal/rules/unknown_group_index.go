@@ -17,6 +17,8 @@ type groupHabits struct {
 	// careful are the places that allow for it, and bare those that fail.
 	careful []source.Pos
 	bare    []bareRead
+	// mayBeEmpty says that a task asks whether it has hosts, though not whether it exists.
+	mayBeEmpty bool
 	// demanded says that a task stops the run if it is.
 	demanded bool
 }
@@ -34,7 +36,7 @@ const maxOversights = 3
 func checkIndexedGroups(p *Pass, misspelt map[source.Pos]bool) {
 	groups, habits := habitsOf(p.Timeline)
 	for _, group := range groups {
-		if h := habits[group]; !h.demanded && (p.Inventory != nil || h.isOptional()) {
+		if h := habits[group]; !h.demanded && (p.Inventory != nil || h.isOptional(p, group)) {
 			reportBareReads(p, group, h, func(read bareRead) bool { return misspelt[read.pos] })
 		}
 	}
@@ -56,15 +58,19 @@ func checkIndexedGroups(p *Pass, misspelt map[source.Pos]bool) {
 	}
 }
 
-func (h *groupHabits) isOptional() bool {
-	return len(h.careful) >= len(h.bare) && len(h.bare) <= maxOversights
+func (h *groupHabits) isOptional(p *Pass, group string) bool {
+	// A cluster cannot do without its voters, however carefully some tasks ask for them.
+	if len(h.bare) > maxOversights || product.OfVoters(group) != nil {
+		return false
+	}
+	// Some projects have their users list every group, if only as an empty one.
+	return len(h.careful) >= len(h.bare) || h.mayBeEmpty && !isDefined(p, group)
 }
 
 // reportBareReads reports the first in each file.
 func reportBareReads(p *Pass, group string, h *groupHabits, skip func(bareRead) bool) {
 	undefined := len(projectGroups(p.Project)) > 0 && !isDefined(p, group)
-	// A cluster cannot do without its voters, however carefully some tasks ask for them.
-	doubtful := p.Standalone || len(h.careful) < 2 && !undefined || product.OfVoters(group) != nil
+	doubtful := len(h.careful) == 0 || len(h.careful) == 1 && (!undefined || p.Standalone)
 	reported := map[string]bool{}
 	for _, read := range h.bare {
 		// Under a switch that is off by default, the group is needed only by those who turn it on.
@@ -124,6 +130,11 @@ func (h *groupHabits) note(step *Step, read simulate.Read) {
 	fails := withOtherGroups(withoutMembers(simulate.NoFailure(read.Fails), read.Group), read.Group)
 	if !step.IgnoresErrors && logic.Possible(fails) && simulate.Understood(fails) {
 		h.bare = append(h.bare, bareRead{read.Pos, step, fails})
+		for atom := range step.Guard.Literals() {
+			if atom.Origin == (simulate.HasHosts{Group: read.Group}) && logic.Implies(step.Guard, logic.Is(atom)) {
+				h.mayBeEmpty = true
+			}
+		}
 	}
 }
 

@@ -27,7 +27,7 @@ var table = []Product{
 	{
 		Name: "consul", Services: "consul-server", Config: "/etc/consul /etc/consul.d", Data: "/var/lib/consul /opt/consul/data", Binaries: "consul",
 		Voters: "consul_server consul_servers",
-		Ports:  []int{8500, 8501, 8300}, Clients: "consul", Modules: "consul consul_*", Quorum: true, Agents: true,
+		Ports:  []int{8500, 8501, 8300}, Clients: "consul", Modules: "consul consul_*", Quorum: true, Agents: true, Slow: true,
 		Commands: Commands{
 			Backup: "consul snapshot save", Restore: "consul snapshot restore", Reload: "consul reload", Join: "consul join",
 			Leave: "consul force-leave", Stop: "consul leave", Local: "consul validate, consul keygen, consul tls",
@@ -37,7 +37,7 @@ var table = []Product{
 	{
 		Name: "nomad", Config: "/etc/nomad /etc/nomad.d", Data: "/var/lib/nomad /opt/nomad/data", Binaries: "nomad",
 		Voters: "nomad_server nomad_servers",
-		Ports:  []int{4646}, Clients: "nomad", Modules: "nomad_*", Needs: "consul", Quorum: true, Agents: true,
+		Ports:  []int{4646}, Clients: "nomad", Modules: "nomad_*", Needs: "consul", Quorum: true, Agents: true, Slow: true,
 		Commands: Commands{
 			Backup: "nomad operator snapshot save", Restore: "nomad operator snapshot restore", Local: "nomad config validate",
 			Drain: "nomad node drain -enable", Undrain: "nomad node drain -disable, nomad node eligibility -enable",
