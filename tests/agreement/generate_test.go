@@ -75,6 +75,8 @@ func (g *generator) avoidUnmodelled() {
 	// A batch does not see what earlier ones did to other hosts.
 	u["delegated facts"] = u["delegation"] && u["first host"] && !u["serial"]
 	u["hostvars"] = u["facts"] && (!u["serial"] || g.open)
+	// What include_role adds to a play is there only if some host of the batch ran it.
+	u["shared roles"] = !u["role tasks"] || !u["serial"] && !g.deep
 	u["play hosts"] = !caught && !u["groups"] && u["serial"] != (u["failures"] || u["ends"])
 }
 
@@ -315,7 +317,7 @@ func (g *generator) role(from place) string {
 				g.files[at.folder(kind)+"main.yml"] = g.vars() + "\n"
 			}
 		}
-		if g.may("handlers", 60) {
+		if g.may("handlers", 60) && g.uses["shared roles"] {
 			g.files[at.folder("handlers")+"main.yml"] = list(g.handlers(at, false))
 		}
 	}

@@ -95,7 +95,7 @@ func (g *generator) roleTask(at place) string {
 		options.add(true, "tasks_from", g.taskFile(place{role: int(name[1] - '0'), depth: 2, batched: g.uses["serial"]}))
 	}
 	if module == "include_role" {
-		options.add(g.chance(30), "public", "true")
+		options.add(g.chance(30) && g.uses["shared roles"], "public", "true")
 		options.add(g.may("tags", 40), "apply", g.keywords(at).line())
 		task.add(g.may("loops", 30), "loop", "[1, 2]")
 	}

@@ -76,7 +76,10 @@ func (e *env) playHostList(name string) jinja.Value {
 		}
 		return list
 	}
-	if strings.HasPrefix(name, "ansible_play_hosts") || len(play.Batches) == 1 {
+	if strings.HasPrefix(name, "ansible_play_hosts") {
+		return names([][]*inventory.Host{play.listed})
+	}
+	if len(play.Batches) == 1 {
 		return names(play.Batches)
 	}
 	if len(play.Batches) > 2*maxAlternatives {

@@ -57,6 +57,9 @@ func (w *walker) task(task *playbook.Task, outer *scope) {
 	}
 	t := &taskRun{Task: task, outer: outer, scope: outer.inherit(&task.Keywords), reached: reached, leaders: logic.True}
 	t.scope.wants = searchKind(task.Module)
+	if isInclude(task) {
+		t.scope.params = t.scope.params.with(task.Vars)
+	}
 	e := w.newEnv(t.scope, t.reached)
 	if outer.handler == nil && !w.selected(e) {
 		return
