@@ -105,8 +105,7 @@ func outwaitsTheGracePeriod(t *testing.T, n node) {
 }
 
 func timeoutSaysWhatRuns(t *testing.T, n node) {
-	p := n.define("slow", "--linger=1h")
-	p.manifest = strings.Replace(p.manifest, "Seconds: 30", "Seconds: 3600", 1)
+	p := n.define("slow").endless()
 	old := p.start(t).pid()
 
 	p.close(t, args{"timeout": 5}).Want(t, ansible.Failed, "timed out after 5s", "container app", "runs")
@@ -245,8 +244,7 @@ func fakeImage(t *testing.T, n node) {
 }
 
 func manifestWrittenDuringTheWait(t *testing.T, n node) {
-	p := n.define("overtaken", "--linger=1h")
-	p.manifest = strings.Replace(p.manifest, "Seconds: 30", "Seconds: 3600", 1)
+	p := n.define("overtaken").endless()
 	old := p.start(t).pid()
 	playbook := n.lab.Start(t, ansible.Playbook{Tasks: "- kube_manifest_gate: " + p.options("closed", nil).json()})
 	n.WaitFor(t, "test -e "+p.staged)

@@ -130,6 +130,12 @@ func (p *pod) useFile(dir, file string) {
 	p.path, p.staged, p.original = dir+"/"+file, dir+"/."+file+".staged", dir+"/."+file+".original"
 }
 
+// endless makes the pod run on after SIGTERM until the test kills it.
+func (p *pod) endless() *pod {
+	p.manifest = strings.Replace(p.manifest, "Seconds: 30", "Seconds: 3600", 1) + "        - --linger=1h\n"
+	return p
+}
+
 // runPod returns a pod that runs.
 func (n node) runPod(t testing.TB, name string, flags ...string) *pod {
 	t.Helper()

@@ -22,11 +22,11 @@ func TestKilled(t *testing.T) {
 	t.Parallel()
 	n := newNode(t)
 	killat := filepath.Join(t.TempDir(), "killat")
-	if output, err := exec.Command("go", "build", "-o", killat, "./killat").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-o", killat, "../killat").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	n.Install(t, killat, "/usr/local/bin/killat")
-	together(t, n, killedClosing, killedOpening, killedRestoring)
+	together(t, n, killedClosing, killedOpening, killedRestoring, killedWhileWaiting)
 }
 
 // atEveryPoint tries points 1, 2, ... until the module ends before it is killed.
@@ -144,4 +144,30 @@ func killedRestoring(t *testing.T, n node) {
 		n.Run(t, "rm "+p.path)
 		return killed
 	})
+}
+
+// Only this scenario uses Ansible on its node, so the module's process is its own.
+func killedWhileWaiting(t *testing.T, n node) {
+	p := n.define("waiting", "--healthy-if=/srv/waiting.ok").endless()
+	old := p.start(t).pid()
+	killOnce := func(ready string, options args) {
+		playbook := n.lab.Start(t, ansible.Playbook{Tasks: "- kube_manifest_gate: " + options.json()})
+		n.WaitFor(t, ready)
+		n.Run(t, `kill -KILL $(pgrep -f '^/root/\.ansible/[^ ]*kube_manifest_gate ')`)
+		playbook.Wait().MustFail()
+		p.wantWhole(t, p.manifest)
+	}
+
+	killOnce("test -e "+p.staged, p.options("closed", nil))
+	p.wantHold(t, "closing", "the pod is not down")
+	n.Run(t, "kill -KILL "+old)
+	p.close(t, nil).Want(t, ansible.Changed)
+	p.wantDown(t)
+
+	healthy := args{"health_url": p.url()}
+	killOnce(p.pgrep(), p.options("open", healthy))
+	p.wantHold(t, "opening", "has not passed its health check")
+	n.Run(t, "touch /srv/waiting.ok")
+	p.open(t, healthy).Want(t, ansible.Changed)
+	p.wantOpen(t, p.manifest)
 }

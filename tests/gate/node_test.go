@@ -3,7 +3,6 @@
 package gate
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/interlock/interlock/tests/ansible"
@@ -51,8 +50,7 @@ func runtimeStopped(t *testing.T, n node) {
 }
 
 func runtimeStopsDuringTheWait(t *testing.T, n node) {
-	p := n.define("abandoned", "--linger=1h")
-	p.manifest = strings.Replace(p.manifest, "Seconds: 30", "Seconds: 3600", 1)
+	p := n.define("abandoned").endless()
 	pid := p.start(t).pid()
 	playbook := n.lab.Start(t, ansible.Playbook{Tasks: "- kube_manifest_gate: " + p.options("closed", args{"timeout": 10}).json()})
 	n.WaitFor(t, "test -e "+p.staged)

@@ -22,7 +22,8 @@ func TestOpen(t *testing.T) {
 	together(t, newNode(t),
 		refusesABrokenManifest, someoneWroteTheManifest, strayBehindAClosedGate, holdsAndRequirements, rerunNeverPassesAnUnhealthyServer,
 		crashLoopIsLeft, slowCrashLoopFailsARerun, crashLoopIsClosed, crashLoopIsRestored, restoreHonoursRequirements,
-		signalIsNoReasonToRestore, noGateStillChecksHealth, healthOverTLS, recordIsLost, releaseByHand)
+		signalIsNoReasonToRestore, noGateStillChecksHealth, healthOverTLS, recordIsLost, everyContainerCounts,
+		howToInTheDocs)
 }
 
 func refusesABrokenManifest(t *testing.T, n node) {
@@ -130,6 +131,30 @@ func crashLoopIsLeft(t *testing.T, n node) {
 	p.open(t, args{"timeout": 8}).Want(t, ansible.Failed, "code 3")
 }
 
+// The first container is healthy throughout, and the init container's exit is no crash.
+func everyContainerCounts(t *testing.T, n node) {
+	p := n.define("sidecar")
+	with := func(flag string) string {
+		return p.with() + fmt.Sprintf(`    - {name: helper, image: %[1]s, command: [/app, --say=sidecar-helper, %[2]s]}
+  initContainers:
+    - {name: setup, image: %[1]s, command: [/app, --finish]}
+`, lab.Image, flag)
+	}
+	const helperRuns = "pgrep -f '^/app --say=sidecar-helper'"
+	p.manifest = with("--linger=3s")
+	p.start(t).closed(t, nil)
+
+	n.Put(t, p.staged, with("--crash-after=1s"), 0o600)
+	p.open(t, args{"health_url": p.url(), "min_uptime": 5, "max_restarts": 0, "on_failure": "close"}).
+		Want(t, ansible.Failed, "container helper", "code 3")
+
+	n.Put(t, p.staged, p.manifest, 0o600)
+	p.open(t, args{"max_restarts": 0}).Want(t, ansible.Changed)
+	n.Run(t, helperRuns)
+	p.close(t, nil).Want(t, ansible.Changed)
+	n.Run(t, "! "+helperRuns)
+}
+
 // The server answers 200 between its crashes.
 func slowCrashLoopFailsARerun(t *testing.T, n node) {
 	p := n.runPod(t, "crash-slow", "--crash-after=7s")
@@ -190,11 +215,11 @@ func noGateStillChecksHealth(t *testing.T, n node) {
 	}
 }
 
-// selfSigned returns a certificate for 127.0.0.1 and its key, in PEM.
-func selfSigned(t *testing.T) (cert, key string) {
+// selfSigned returns a certificate for the node and its key, in PEM.
+func (n node) selfSigned(t *testing.T) (cert, key string) {
 	t.Helper()
 	public, private, _ := ed25519.GenerateKey(rand.Reader)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.ParseIP(n.Addr)}}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	if err != nil {
 		t.Fatal(err)
@@ -204,8 +229,8 @@ func selfSigned(t *testing.T) (cert, key string) {
 }
 
 func healthOverTLS(t *testing.T, n node) {
-	serverCert, serverKey := selfSigned(t)
-	clientCert, clientKey := selfSigned(t)
+	serverCert, serverKey := n.selfSigned(t)
+	clientCert, clientKey := n.selfSigned(t)
 	for name, content := range map[string]string{"server.pem": serverCert + serverKey, "ca.crt": serverCert, "client.crt": clientCert, "client.key": clientKey} {
 		n.Put(t, "/srv/"+name, content, 0o600)
 	}
@@ -236,15 +261,5 @@ func recordIsLost(t *testing.T, n node) {
 
 	n.Put(t, record, "", 0o644)
 	p.open(t, args{"force": true, "health_url": p.url()}).Want(t, ansible.Changed)
-	p.wantOpen(t, p.manifest)
-}
-
-// These are the commands in docs/static-pods.md.
-func releaseByHand(t *testing.T, n node) {
-	p := n.runPod(t, "manual").closed(t, nil)
-	n.Run(t, `cd /etc/kubernetes/manifests
-mv -n .manual.yaml.staged manual.yaml
-rm /var/lib/interlock/holds/pod/kube-system%2Fmanual.json .manual.yaml.original`)
-	p.waitRunning(t)
 	p.wantOpen(t, p.manifest)
 }

@@ -24,6 +24,7 @@ var (
 	healthyIf    = flag.String("healthy-if", "", "answer 503 while this file is missing")
 	linger       = flag.Duration("linger", 0, "keep running for this long after SIGTERM")
 	crashAfter   = flag.Duration("crash-after", -1, "exit with code 3 after this long")
+	finish       = flag.Bool("finish", false, "exit with code 0 at once")
 	events       = flag.String("events", "", "append each start, healthy and exit, with its Unix time in nanoseconds, to this file")
 )
 
@@ -34,6 +35,9 @@ func main() {
 	log.Print(*say)
 	record("start", time.Now())
 
+	if *finish {
+		return
+	}
 	if *crashAfter >= 0 {
 		time.AfterFunc(*crashAfter, func() {
 			log.Print("fatal: cannot reach the storage backend")
