@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -94,6 +95,13 @@ func (s *session) addNamed(t *targets, path string) {
 		file.Kind = project.Asset // nothing is left to load, but its users are concerned
 	case !s.options.Changed && (file.Kind == project.Playbook || file.Kind == project.Inventory):
 		t.byName[path], file.Path = true, path
+	}
+	// A run on the whole project, and so the baseline, knows it only through its users.
+	if s.options.Changed && s.project.PassesOver(cmp.Or(file.Role, target)) {
+		if file.Role != "" {
+			t.owners[file.Role] = true
+		}
+		file.Kind, file.Role = project.Asset, ""
 	}
 	t.needsContext = t.needsContext || file.Kind != project.Playbook || !t.byName[path]
 	t.add(file, target)

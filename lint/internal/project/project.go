@@ -128,6 +128,16 @@ func (p *Project) isPassedOver(parent, name string) bool {
 	}
 }
 
+// PassesOver reports whether the search from the root leaves out a path.
+func (p *Project) PassesOver(path string) bool {
+	for ; path != p.Root && Within(path, p.Root); path = filepath.Dir(path) {
+		if name := filepath.Base(path); name[0] == '.' || p.files.IsDir(path) && p.isPassedOver(filepath.Dir(path), name) {
+			return true
+		}
+	}
+	return false
+}
+
 // Mentioning returns the playbooks and task files that hold a word.
 func (p *Project) Mentioning(word string) []string {
 	var paths []string
