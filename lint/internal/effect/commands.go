@@ -42,6 +42,9 @@ func (c command) effects() []Effect {
 		if effects[i].Tool == "" {
 			effects[i].Tool = c.name
 		}
+		if e := &effects[i]; e.words == nil && (e.Kind == Use || e.Kind == Join || e.Kind == Bootstrap) {
+			e.words = c.args
+		}
 	}
 	return effects
 }

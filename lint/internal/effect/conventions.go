@@ -11,6 +11,9 @@ var foreignFolders = strings.Fields(`logrotate.d cron.d cron.daily cron.hourly c
 	bash_completion.d yum.repos.d apt yum dnf sudoers.d tmpfiles.d sysctl.d modprobe.d modules-load.d security pam.d ansible
 	firewalld ufw udev selinux apparmor.d ld.so.conf.d init.d init rc.d systemd pki ssl alternatives`)
 
+// helperWords mark the configuration of a server's tools, which lies beside its own.
+const helperWords = "client cli ctl openssl ssh-config backup example sample"
+
 var configExtensions = strings.Fields(".conf .cfg .cnf .ini .yml .yaml .toml .json .properties .env .xml .hcl .options .config .local .rules")
 
 // Conventional says what a file is to a service by the usual places alone: its
@@ -38,7 +41,7 @@ func Conventional(file, service string) (config, program bool) {
 	if parent == "default" || parent == "sysconfig" {
 		return base == name, false
 	}
-	if !IsConfigName(file) {
+	if !IsConfigName(file) || hasAnyWord(base, helperWords) {
 		return false, false
 	}
 	isNamed := func(folder string) bool { return folder == name || folder == name+".d" || folder == name+".conf.d" }
@@ -62,14 +65,15 @@ func IsKeyStore(file string) bool {
 
 // IsCertificate reports whether a file is named like a TLS certificate or key.
 func IsCertificate(file string) bool {
-	return slices.Contains([]string{".pem", ".crt", ".cert", ".key"}, path.Ext(file))
+	return slices.Contains([]string{".pem", ".crt", ".cert", ".key"}, path.Ext(file)) ||
+		Unknown(path.Base(file)) && hasAnyWord(fold(file), "ssl tls cert certs crt")
 }
 
 // IsHelper reports whether a file is a script, or lies where it serves another program than the one it is named after.
 func IsHelper(file string) bool {
 	folders := strings.Split(path.Dir(file), "/")
 	return slices.Contains([]string{".sh", ".py", ".pl", ".rb", ".sql"}, path.Ext(file)) || strings.HasSuffix(path.Dir(file), "bin") ||
-		strings.HasPrefix(path.Base(file), ".") || hasAnyWord(fold(path.Base(file)), "client cli ctl openssl example sample") ||
+		strings.Contains(file, "/.") || hasAnyWord(fold(path.Base(file)), helperWords) ||
 		!IsCertificate(file) && slices.ContainsFunc(folders, func(folder string) bool { return slices.Contains(foreignFolders, folder) })
 }
 
@@ -103,4 +107,9 @@ func SameFile(a, b string) bool {
 // of the host, which other services expect to be in force when they start.
 func AppliesHostSettings(service string) bool {
 	return service == "systemd-sysctl" || service == "procps" || service == "systemd-modules-load"
+}
+
+// ComesWithTheSystem reports whether a service runs on most hosts with nobody having started it.
+func ComesWithTheSystem(service string) bool {
+	return hasAnyWord(fold(service), "ssh sshd networkmanager journald rsyslog resolved logind chrony chronyd auditd")
 }

@@ -121,7 +121,7 @@ type Effect struct {
 	// Image is the container image that an edit of a manifest sets. It is never shown.
 	Image string
 
-	// words are those of an opaque command. They may hold secrets.
+	// words are those of an opaque command or of a request. They may hold secrets.
 	words []string
 	// byID marks an opaque command that stops containers by their ids.
 	byID bool
@@ -169,7 +169,13 @@ func (e Effect) Product() *product.Product {
 // be doing anything to it. It is false for every other kind.
 func (e Effect) Names(service string) bool {
 	name := fold(Family(service))
-	return name != "" && slices.ContainsFunc(e.words, func(word string) bool { return hasWord(fold(word), name) })
+	return e.Kind == Opaque && name != "" && slices.ContainsFunc(e.words, func(word string) bool { return hasWord(fold(word), name) })
+}
+
+// Submits reports whether a request is given a file, which is then its input
+// and no server's configuration.
+func (e Effect) Submits(file string) bool {
+	return e.Kind != Opaque && slices.ContainsFunc(e.words, func(word string) bool { return strings.HasSuffix(word, file) })
 }
 
 // String describes the effect for a plan. It holds neither a command's

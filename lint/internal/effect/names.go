@@ -20,11 +20,18 @@ func Family(service string) string {
 	return family
 }
 
+// aliases are the names that distributions give to one unit, most of them side by side.
+var aliases = map[string]string{
+	"mysql": "mysql", "mysqld": "mysql", "mariadb": "mysql", "ssh": "ssh", "sshd": "ssh", "redis": "redis", "redis-server": "redis",
+	"named": "named", "bind9": "named", "chrony": "chrony", "chronyd": "chrony", "cron": "cron", "crond": "cron", "ntp": "ntp", "ntpd": "ntp",
+	"nfs": "nfs", "nfs-server": "nfs", "nfs-kernel-server": "nfs", "crio": "crio", "cri-o": "crio",
+}
+
 // SameService reports whether two canonical names can mean one service: they
 // are equal, one is the other's template, or one is a pattern that matches it.
 // Instances whose names are not known are taken for the same.
 func SameService(a, b string) bool {
-	if a == b {
+	if a == b || aliases[a] != "" && aliases[a] == aliases[b] {
 		return a != ""
 	}
 	familyA, instanceA, isA := strings.Cut(a, "@")

@@ -103,12 +103,17 @@ func isDown(p *Pass, service string, e *Event) bool {
 }
 
 // mayHideInUnresolved reports whether tasks that could not be loaded come after
-// an event, on its hosts, and in a place where its sequel would be written.
-func mayHideInUnresolved(p *Pass, e *Event) bool {
+// an event, on its hosts, and in a place where its sequel would be written. For
+// an event in one role, another counts only if its name suggests the subject or the cure.
+func mayHideInUnresolved(p *Pass, e *Event, words ...string) bool {
 	unresolved := shared(p, "unresolved steps", func(p *Pass) []*Step {
 		return slices.DeleteFunc(slices.Clone(p.Steps), func(step *Step) bool { return !step.Unresolved })
 	})
 	return slices.ContainsFunc(unresolved, func(step *Step) bool {
+		if role := p.MissingRole(step); role != "" && !effect.Unknown(role) && e.Step.Role != nil && !sameRoleTree(step, e.Step) &&
+			!slices.ContainsFunc(words, func(word string) bool { return effect.IsNamedAfter(role, word) }) {
+			return false
+		}
 		return step.Index > e.Step.Index && (step.Role == nil || sameRoleTree(step, e.Step)) && simulate.Together(step.When, e.When)
 	})
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -54,6 +55,9 @@ func dependsOn(p *Pass, e, restart, write *Event) bool {
 		return restart.Kind != effect.Reload
 	case effect.Start:
 		return effect.AppliesHostSettings(restart.Service) && e.Service != restart.Service && e.Step.Role == write.Step.Role
+	}
+	if (e.Port == 80 || e.Port == 443) && !e.Loopback && e.Step.Role != write.Step.Role {
+		return false // most such requests go to other people's servers
 	}
 	if e.Gone || e.Kind == effect.Probe && !e.Remote || e.Kind == effect.Wait && e.Path != "" && e.Service == "" || e.Delegate != "" && !e.Local {
 		return false
@@ -126,6 +130,6 @@ func lateFlush(p *Pass, write, use, restart *Event) *Step {
 
 // comesBeforeFirstStart recognises a request that must work on a new host, where the service has never run.
 func comesBeforeFirstStart(p *Pass, use, restart *Event) bool {
-	start := first(p.About(restart.Service), func(e *Event) bool { return e.Kind == effect.Start && e.Step.Play == use.Step.Play })
+	start := first(p.About(cmp.Or(use.Service, restart.Service)), func(e *Event) bool { return e.Kind == effect.Start && e.Step.Play == use.Step.Play })
 	return use.Kind == effect.Use && start != nil && start.Index > use.Index
 }

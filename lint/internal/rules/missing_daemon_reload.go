@@ -18,7 +18,7 @@ var _ = register(&Rule{
 
 func checkDaemonReloads(p *Pass) {
 	for _, write := range p.Of(effect.Write) {
-		if write.Unit == nil || write.IfAbsent || write.Local || write.Step.OnFailure() || isFirstInstall(write) {
+		if write.Unit == nil || write.IfAbsent || write.Local || write.Step.OnFailure() || isFirstInstall(write) || notifiesUnknown(write.Step) {
 			continue
 		}
 		c := changeBy(p, write)

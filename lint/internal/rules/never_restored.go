@@ -37,7 +37,7 @@ func checkRestored(p *Pass) {
 		finding := Finding{
 			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern,
 			Weak: p.Standalone ||
-				mayHideInUnresolved(p, out) ||
+				mayHideInUnresolved(p, out, undoneBy[out.Kind].String(), "post", "node") ||
 				first(after(p.Of(effect.Opaque), out), func(e *Event) bool { return e.Names(undoneBy[out.Kind].String()) }) != nil,
 			Message: subjectOf(out) + " is still " + outOfServiceState[out.Kind] + " when the playbook ends",
 			Trace:   []Note{at(out.Step, "%s, on %s", out.Effect, out.Step.Play.Pattern)},

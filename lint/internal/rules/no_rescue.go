@@ -23,7 +23,7 @@ func checkRescues(p *Pass) {
 		}
 		// After a failed upgrade a node may be better off out of service. After a failed drain it is not: nothing has changed yet.
 		risk := first(between(p.Of(effect.Drain), out, back[0]), canFail)
-		if out.Kind == effect.Drain && canFail(out) {
+		if out.Kind == effect.Drain && out.Service == "" && canFail(out) { // a product's own switch is set wholly or not at all
 			risk = out
 		}
 		failedDrain := risk != nil

@@ -18,8 +18,8 @@ type owner struct {
 	// firm is false where only the company that the file keeps suggests the service.
 	firm bool
 	why  string
-	// hasHandler marks a service that the timeline knows only by a handler that never runs.
-	hasHandler bool
+	// presumed marks a service that no task of the timeline starts or restarts.
+	presumed bool
 }
 
 // ownership works out whose files a timeline writes.
@@ -86,7 +86,7 @@ func (o *ownership) find(write *Event) []owner {
 	if role == product.Watched || role == product.Data {
 		return nil
 	}
-	if owners := o.namedByUnit(write); owners != nil || effect.IsScratch(write.Path) || isSpareCopy(write) {
+	if owners := o.namedByUnit(write); owners != nil || effect.IsScratch(write.Path) || isSpareCopy(write) || o.isSubmitted(write) {
 		return owners
 	}
 	for _, evidence := range []func(*Event) []owner{o.sameFileNotifies, o.ofProduct, o.byConvention, o.neighboursNotify, o.byRole} {
@@ -101,6 +101,18 @@ func (o *ownership) find(write *Event) []owner {
 func isSpareCopy(write *Event) bool {
 	stem := strings.TrimSuffix(write.From, path.Ext(write.From))
 	return write.From != "" && path.Dir(write.From) == path.Dir(write.Path) && strings.HasPrefix(write.Path, stem) && len(write.Path) > len(write.From)
+}
+
+func (o *ownership) isSubmitted(write *Event) bool {
+	for _, step := range o.p.Steps[write.Step.Index:] {
+		if !writtenTogether(step, write.Step) || step.Play != write.Step.Play {
+			break
+		}
+		if first(step.Events, func(e *Event) bool { return e.Submits(write.Path) }) != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (o *ownership) declared(write *Event) (owners []owner) {
@@ -153,12 +165,17 @@ func (o *ownership) ofProduct(write *Event) (owners []owner) {
 	}); len(named) > 0 {
 		return named
 	}
-	if owners == nil && slices.ContainsFunc(write.Step.Play.Handlers, func(h *simulate.Handler) bool {
-		return h.Role == write.Step.Role && slices.ContainsFunc(strings.Fields(h.Name), func(word string) bool { return product.OfService(word) == owning })
-	}) {
-		return []owner{{service: owning.Name, reloadable: role == product.Config, firm: role == product.Config, why: "the file is " + owning.Name + "'s", hasHandler: true}}
+	if owners != nil || role != product.Config {
+		return owners
 	}
-	return owners
+	// With no task that starts or restarts it, a handler shows that it runs, or that every host has it.
+	hasHandler := slices.ContainsFunc(write.Step.Play.Handlers, func(h *simulate.Handler) bool {
+		return h.Role == write.Step.Role && slices.ContainsFunc(strings.Fields(h.Name), func(word string) bool { return product.OfService(word) == owning })
+	})
+	if !hasHandler && (len(o.p.About(owning.Name)) > 0 || !effect.ComesWithTheSystem(owning.Name)) {
+		return nil
+	}
+	return []owner{{service: owning.Name, reloadable: true, firm: hasHandler, why: "the file is " + owning.Name + "'s", presumed: true}}
 }
 
 func (o *ownership) byConvention(write *Event) (owners []owner) {
@@ -177,7 +194,7 @@ func (o *ownership) byConvention(write *Event) (owners []owner) {
 
 func (o *ownership) neighboursNotify(write *Event) (owners []owner) {
 	folder := path.Dir(write.Path)
-	if strings.Count(folder, "/") < 2 && !effect.Unknown(folder) {
+	if strings.Count(folder, "/") < 2 && !effect.Unknown(folder) || folder == "/etc/default" || folder == "/etc/sysconfig" || effect.IsHelper(write.Path) {
 		return nil
 	}
 	// A folder that also holds files which need no restart proves little.
@@ -186,9 +203,9 @@ func (o *ownership) neighboursNotify(write *Event) (owners []owner) {
 	})
 	for _, other := range o.byFolder[folder] {
 		if writtenTogether(other.Step, write.Step) && other.Service == "" {
-			alike := effect.IsConfigName(write.Path) || path.Ext(other.Path) == path.Ext(write.Path) && other.Tool == write.Tool && !effect.IsHelper(write.Path)
+			alike := effect.IsConfigName(write.Path) || path.Ext(other.Path) == path.Ext(write.Path) && path.Ext(write.Path) != ""
 			for _, service := range refreshedBy(other.Step) {
-				if exception || strings.Contains(write.Path, effect.Family(service)) {
+				if exception || strings.Contains(write.Path, effect.Family(service)) && (alike || effect.IsCertificate(write.Path)) {
 					owners = addOwner(owners, owner{service: service, reloadable: true, firm: alike && exception, why: "the tasks that write beside it notify it"})
 				}
 			}
@@ -209,7 +226,7 @@ func (o *ownership) byRole(write *Event) (owners []owner) {
 				named := effect.IsNamedAfter(write.Path, service)
 				if isKey || named || effect.Unknown(path.Dir(write.Path)) {
 					owners = addOwner(owners, owner{
-						service: service, reloadable: !isKey, firm: isKey || named && effect.IsConfigName(write.Path),
+						service: service, reloadable: !isKey, firm: isKey || effect.IsNamedAfter(path.Dir(write.Path), service),
 						why: "the tasks that configure it alongside notify it",
 					})
 				}

@@ -60,7 +60,7 @@ func reportStale(p *Pass, write *Event, owners []owner, doubt bool) {
 	}
 	past := before(p.About(o.service), write)
 	running := last(past, func(e *Event) bool { return e.Starts() && together(e, write) })
-	if !o.hasHandler && first(p.About(o.service), func(e *Event) bool { return (e.Starts() || e.Kind == effect.Reload) && together(e, write) }) == nil {
+	if !o.presumed && first(p.About(o.service), func(e *Event) bool { return (e.Starts() || e.Kind == effect.Reload) && together(e, write) }) == nil {
 		return // nothing shows that it runs here
 	}
 	finding := Finding{

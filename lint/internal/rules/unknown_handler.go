@@ -34,6 +34,10 @@ func checkNotifications(p *Pass) {
 				case unknown && !slices.Contains(missing, n.Name):
 					findings, missing = append(findings, finding), append(missing, n.Name)
 					notes = append(notes, at(step, "notifies %q", n.Name))
+				case unknown:
+					if earlier := &findings[slices.Index(missing, n.Name)]; !slices.ContainsFunc(earlier.Trace, func(note Note) bool { return note.Pos == step.Pos }) {
+						earlier.Trace = append(earlier.Trace, at(step, "notifies it too"))
+					}
 				}
 			}
 		}
@@ -51,10 +55,14 @@ func checkNotifications(p *Pass) {
 
 func unknownHandler(p *Pass, n *simulate.Notification) (finding Finding, misspelt, unknown bool) {
 	play := n.Step.Play
-	if len(n.Handlers) > 0 || effect.Unknown(n.Name) || len(play.HandlersFor(n.Name)) > 0 || play.Incomplete && !p.LacksOnlyTasks() {
+	if len(n.Handlers) > 0 || effect.Unknown(n.Name) || len(play.HandlersFor(n.Name)) > 0 {
 		return finding, false, false
 	}
 	names := handlerNames(play)
+	// A role that was not loaded may have any handler, but hardly one that differs from ours only in case.
+	if play.Incomplete && !p.LacksOnlyTasks() && !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, n.Name) }) {
+		return finding, false, false
+	}
 	// The play is not known for a role on its own, nor for a file that another play may be the one to use.
 	if slices.ContainsFunc(names, mayBe(n.Name)) || (p.Standalone || n.Step.Guessed()) && slices.ContainsFunc(p.Project.Handlers(), mayBe(n.Name)) {
 		return finding, false, false

@@ -36,11 +36,26 @@ func isProvidedFor(p *Pass, c change) bool {
 	}
 	return slices.ContainsFunc(caused(write.Step), func(handler *Step) bool {
 		return handler.Unresolved || len(handler.Events) == 0 && len(handler.Notifies) == 0 || slices.ContainsFunc(handler.Events, acts)
-	}) || write.Step.Register != "" && first(after(p.Of(effect.Restart, effect.Reload, effect.Opaque), write), func(e *Event) bool {
-		return slices.ContainsFunc(e.Step.Reads, func(read simulate.Read) bool {
-			return read.Result != nil && read.Result.Step == write.Step && read.Field == "changed"
-		})
-	}) != nil
+	}) || slices.ContainsFunc(readersOfChange(p)[write.Step], func(step *Step) bool {
+		return len(step.Notifies) > 0 || first(step.Events, func(e *Event) bool {
+			return e.Kind == effect.Restart || e.Kind == effect.Reload || e.Kind == effect.Opaque
+		}) != nil
+	})
+}
+
+// readersOfChange maps each step to those that ask whether it changed something.
+func readersOfChange(p *Pass) map[*Step][]*Step {
+	return shared(p, "readers of changes", func(p *Pass) map[*Step][]*Step {
+		readers := map[*Step][]*Step{}
+		for _, step := range p.Steps {
+			for _, read := range step.Reads {
+				if read.Result != nil && read.Field == "changed" {
+					readers[read.Result.Step] = append(readers[read.Result.Step], step)
+				}
+			}
+		}
+		return readers
+	})
 }
 
 // takenUp looks for something after a change that makes the service read the file.
@@ -85,7 +100,7 @@ func needsNewVersion(when *logic.Cond) bool {
 
 // mayBeCuredUnseen looks for a later task that is not understood and could restart the service.
 func mayBeCuredUnseen(p *Pass, c change, service string) bool {
-	return mayHideInUnresolved(p, c.write) || first(after(p.Of(effect.Opaque, effect.Restart), c.write), func(e *Event) bool {
+	return mayHideInUnresolved(p, c.write, service, "restart", "reboot", "service") || first(after(p.Of(effect.Opaque, effect.Restart), c.write), func(e *Event) bool {
 		if !e.Names(service) && (e.Kind != effect.Restart || !isAnyService(e.Service)) {
 			return false
 		}
@@ -98,7 +113,7 @@ func mayBeCuredUnseen(p *Pass, c change, service string) bool {
 func unknownNotifiers(p *Pass) []*Step {
 	return shared(p, "unknown notifiers", func(p *Pass) []*Step {
 		return slices.DeleteFunc(slices.Clone(p.Steps), func(step *Step) bool {
-			return len(step.Events) > 0 || !slices.ContainsFunc(step.Notifies, func(n *simulate.Notification) bool { return effect.Unknown(n.Name) })
+			return len(step.Events) > 0 || !notifiesUnknown(step)
 		})
 	})
 }
@@ -108,4 +123,8 @@ func isOtherService(p *Pass, restarted, service string) bool {
 	definesOwnUnit := first(p.About(restarted), func(e *Event) bool { return e.Unit != nil }) != nil
 	follows := first(p.About(service), func(e *Event) bool { return e.Unit != nil && slices.Contains(e.Unit.Requires, restarted) }) != nil
 	return definesOwnUnit && !follows && !effect.Unknown(restarted+service) && !strings.Contains(restarted+service, ".") && !effect.SameService(restarted, service)
+}
+
+func notifiesUnknown(step *Step) bool {
+	return slices.ContainsFunc(step.Notifies, func(n *simulate.Notification) bool { return effect.Unknown(n.Name) })
 }

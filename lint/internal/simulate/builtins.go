@@ -169,7 +169,7 @@ func (e *env) Call(plugin string, args []jinja.Value, options *jinja.Dict) (jinj
 		return e.fileGlob(args)
 	case "env":
 		if len(args) == 1 {
-			return e.moleculeFolder(args[0])
+			return e.environmentVariable(args[0])
 		}
 	case "inventory_hostnames":
 		if len(args) == 1 {

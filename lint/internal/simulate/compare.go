@@ -170,3 +170,13 @@ func (s *Step) Guessed() bool {
 	}
 	return false
 }
+
+// MissingRole returns the name of the role that a step could not load, or "".
+func (t *Timeline) MissingRole(step *Step) string {
+	for _, u := range t.Unresolved {
+		if name, isRole := strings.CutPrefix(u.What, "role "); isRole && u.Pos == step.Pos {
+			return name
+		}
+	}
+	return ""
+}

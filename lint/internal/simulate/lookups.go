@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/jinja"
@@ -84,7 +85,20 @@ func (e *env) fileGlob(terms []jinja.Value) (jinja.Value, bool) {
 	return jinja.NewVariable(jinja.Variable{Name: name, Defined: true, Guess: func() jinja.Value { return paths }}), paths != nil
 }
 
-// moleculeFolder is the lookup env for the two folders that Molecule tells its playbooks.
+// environmentVariable is the lookup env.
+func (e *env) environmentVariable(name jinja.Value) (jinja.Value, bool) {
+	if folder, ok := e.moleculeFolder(name); ok {
+		return folder, true
+	}
+	text, _ := name.(string)
+	if text == "" || slices.Contains([]string{"HOME", "USER", "PWD", "PATH", "LOGNAME"}, text) {
+		return nil, false
+	}
+	// Any other is an option that users may export, and is empty until they do.
+	return jinja.List{jinja.NewVariable(jinja.Variable{Name: "env." + text, Defined: true, Guess: func() jinja.Value { return "" }})}, true
+}
+
+// moleculeFolder knows the two folders that Molecule tells its playbooks.
 func (e *env) moleculeFolder(variable jinja.Value) (jinja.Value, bool) {
 	scenario := e.w.topDir
 	switch scenarios := filepath.Dir(scenario); {
