@@ -69,7 +69,7 @@ func shows(shown, output string) bool {
 // follows it; one that shows no output must succeed.
 func TestPages(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"README.md", "docs/linting.md", "docs/adopting.md", "docs/configuration.md", "docs/plan.md"} {
+	for _, name := range []string{"README.md", "docs/linting.md", "docs/adopting.md", "docs/configuration.md", "docs/plan.md", "docs/inventories.md"} {
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			t.Parallel()
 			page := readPage(t, name)

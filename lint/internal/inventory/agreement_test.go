@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -138,6 +139,10 @@ func TestInventoriesAgreeWithAnsible(t *testing.T) {
 
 var anyOrder = cmpopts.SortSlices(func(a, b any) bool { return fmt.Sprint(a) < fmt.Sprint(b) })
 
+// runsOnAfterIPv6 matches what the oldest Ansible, by a fault since mended,
+// takes for one address.
+var runsOnAfterIPv6 = regexp.MustCompile(`^fe80::1[^,]+$`)
+
 func TestPatternsAgreeWithAnsible(t *testing.T) {
 	const perInventory = 10
 	questions := make([]question, max(*rounds/perInventory, 30))
@@ -147,6 +152,10 @@ func TestPatternsAgreeWithAnsible(t *testing.T) {
 	forEachAnsible(t, questions, func(t *testing.T, q question, a answer, inv *Inventory) {
 		expect(t, "Ansible's error", a.Error, "")
 		for i, want := range a.Matches {
+			if strings.HasSuffix(t.Name(), "/oldest") && slices.ContainsFunc(q.Queries[i][:], runsOnAfterIPv6.MatchString) {
+				t.Logf("the oldest is not asked about %q", q.Queries[i])
+				continue
+			}
 			got, err := inv.ListHosts(q.Queries[i][0], q.Queries[i][1])
 			if (err != nil) != (want.Error != "") || !slices.Equal(got, want.Hosts) {
 				t.Errorf("pattern and limit %q: got %v, %v; Ansible gives %v", q.Queries[i], got, err, want)

@@ -285,6 +285,7 @@ func TestPatterns(t *testing.T) {
 		{"*0[!9]:~.b-a", "", "web08 db-a"},
 		{"localhost:nothing", "", "localhost"},
 		{"site", "@retry:!db-b", "db-a web08"},
+		{"fe80::1:web[0]", "", "web08"},
 		{"web[3]", "", `host pattern "web[3]": there is no host at that position`},
 		{"all", "@absent", `the limit file "absent" cannot be read: no such file or directory`},
 	} {
