@@ -241,22 +241,26 @@ func TestWithoutRunOnce(t *testing.T) {
 	data := s.fill("/app", 500)
 	// Only one member is listed, after an endpoint that is dead.
 	endpoints := options{"endpoints": etcdcluster.FreeAddress(t) + ", " + s.Members[2].URL, "quiet_period": 1}
-	dir := t.TempDir()
-	run := ansible.Play(t, ansible.Playbook{
-		Inventory: "h[1:3] ansible_connection=local\n",
-		Tasks: s.task("migrate", "migrated", endpoints) +
-			s.task("purge", "purged", endpoints, options{"backup": filepath.Join(dir, "{{ inventory_hostname }}")}),
-	})
-	for _, task := range []string{"migrate", "purge"} {
-		statuses := map[ansible.Status]int{}
-		for _, r := range run.Where(func(r ansible.Result) bool { return r.Task == task }) {
-			statuses[r.Status]++
+	oneWorks := func(tasks string, names ...string) {
+		run := ansible.Play(t, ansible.Playbook{Inventory: "h[1:3] ansible_connection=local\n", Tasks: tasks})
+		for _, name := range names {
+			statuses := map[ansible.Status]int{}
+			for _, r := range run.Where(func(r ansible.Result) bool { return r.Task == name }) {
+				statuses[r.Status]++
+			}
+			same(t, name+" in "+run.Output, map[ansible.Status]int{ansible.Changed: 1, ansible.OK: 2}, statuses)
 		}
-		same(t, task+" in "+run.Output, map[ansible.Status]int{ansible.Changed: 1, ansible.OK: 2}, statuses)
 	}
+	dir := t.TempDir()
+	perHost := options{"backup": filepath.Join(dir, "{{ inventory_hostname }}")}
+	oneWorks(s.task("migrate", "migrated", endpoints)+s.task("purge", "purged", endpoints, perHost), "migrate", "purge")
 	s.wantV3(data)
 	backups, _ := filepath.Glob(dir + "/*")
 	same(t, "backups", 1, len(backups))
+
+	oneWorks(s.task("restore", "restored", endpoints, options{"backup": backups[0]})+s.task("reset", "reset", endpoints), "restore", "reset")
+	s.wantV2(data)
+	s.wantV3(pairs{})
 }
 
 func TestEtcd31(t *testing.T) {
