@@ -1,7 +1,6 @@
 package jinja
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -237,20 +236,4 @@ func Names(node *source.Node, bare bool) []string {
 		}))
 	})
 	return c.names[slot]
-}
-
-// SyntaxError returns the mistake in the template of a string, or with bare set
-// in its condition. It returns nil if there is none.
-func SyntaxError(node *source.Node, bare bool) error {
-	if node == nil {
-		return nil
-	}
-	p := compile(node).template
-	if bare {
-		p = conditionOf(node)
-	}
-	if p == nil || errors.Is(p.err, syntax.ErrUnsupported) {
-		return nil
-	}
-	return p.err
 }

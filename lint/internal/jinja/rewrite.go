@@ -214,11 +214,6 @@ func Replace(v Value, leaf func(*Symbol) (Value, bool)) Value {
 	return (&replacer{leaf: leaf}).value(v)
 }
 
-// ReplaceCond is [Replace] for the atoms of a condition.
-func ReplaceCond(c *logic.Cond, leaf func(*Symbol) (Value, bool)) *logic.Cond {
-	return (&replacer{leaf: leaf}).condition(c)
-}
-
 type replacer struct {
 	leaf func(*Symbol) (Value, bool)
 	done map[Value]Value

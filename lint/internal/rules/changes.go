@@ -69,17 +69,6 @@ func (c change) mayBeNoticedBy(step *Step) bool {
 		first(step.Events, func(e *Event) bool { return e.Kind != effect.Opaque && e.Kind != effect.Probe }) == nil && sameRoleTree(step, c.write.Step)
 }
 
-// sameRoleTree reports whether two steps belong to one role of the play, or to roles that it includes.
-func sameRoleTree(a, b *Step) bool {
-	root := func(role *simulate.RoleUse) *simulate.RoleUse {
-		for role != nil && role.Parent != nil {
-			role = role.Parent
-		}
-		return role
-	}
-	return root(a.Role) == root(b.Role)
-}
-
 // isFirstInstall recognises a write that happens only while something is absent.
 func isFirstInstall(write *Event) bool {
 	return slices.ContainsFunc(write.When.Conjuncts(), func(c *logic.Cond) bool {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
-	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
 var _ = register(&Rule{
@@ -16,14 +15,18 @@ var _ = register(&Rule{
 
 func checkRescues(p *Pass) {
 	for _, out := range takenOut(p) {
-		back := undos(p, out, false)
 		// A hold is meant to outlast a failure, and a backend that failed is best left out.
-		if out.Kind == effect.Hold || out.Kind == effect.Detach || len(back) == 0 || len(undos(p, out, true)) > 0 || slices.ContainsFunc(back, func(e *Event) bool { return runsAlways(e.Step) }) {
+		if out.Kind == effect.Hold || out.Kind == effect.Detach {
+			continue
+		}
+		back := undos(p, out, false)
+		if len(back) == 0 || len(undos(p, out, true)) > 0 || slices.ContainsFunc(back, func(e *Event) bool { return runsAlways(e.Step) }) {
 			continue
 		}
 		// After a failed upgrade a node may be better off out of service. After a failed drain it is not: nothing has changed yet.
 		risk := first(between(p.Of(effect.Drain), out, back[0]), canFail)
-		if out.Kind == effect.Drain && out.Service == "" && canFail(out) { // a product's own switch is set wholly or not at all
+		// A product's own maintenance switch is set wholly or not at all.
+		if out.Kind == effect.Drain && out.Service == "" && canFail(out) {
 			risk = out
 		}
 		failedDrain := risk != nil
@@ -36,18 +39,14 @@ func checkRescues(p *Pass) {
 		p.Report(Finding{
 			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern, Weak: !failedDrain,
 			Message: "a failure leaves " + subjectOf(out) + " " + outOfServiceState[out.Kind],
-			Trace:   []Note{at(out.Step, "%s", out.Effect), at(risk.Step, "this can fail, and no rescue follows"), at(back[0].Step, "undone only if all goes well")},
-			Help:    "put these tasks in a block whose `rescue` undoes it and then fails",
+			Trace: []Note{
+				at(out.Step, "%s", out.Effect),
+				at(risk.Step, "this can fail, and no rescue follows"),
+				at(back[0].Step, "undone only if all goes well"),
+			},
+			Help: "put these tasks in a block whose `rescue` undoes it and then fails",
 		})
 	}
 }
 
 func canFail(e *Event) bool { return !e.Step.IgnoresErrors && !e.Step.NeverFails }
-
-func runsAlways(step *Step) bool {
-	section := step.Section
-	for block := step.Block; block != nil && section != simulate.Always; block = block.Parent {
-		section = block.Section
-	}
-	return section == simulate.Always
-}

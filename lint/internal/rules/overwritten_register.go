@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"slices"
-
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
@@ -36,16 +34,6 @@ func checkRegisters(p *Pass) {
 		}
 		unread[step.Register] = step
 	}
-}
-
-// withBroken returns the steps, and those whose condition always raises, in run order.
-func withBroken(p *Pass) []*Step {
-	if len(p.Broken) == 0 {
-		return p.Steps
-	}
-	steps := slices.Concat(p.Broken, p.Steps)
-	slices.SortStableFunc(steps, func(a, b *Step) int { return a.Index - b.Index })
-	return steps
 }
 
 func checkReplaced(p *Pass, earlier *Step, read simulate.Read, reader *Step) {

@@ -138,17 +138,6 @@ func (o *ownership) namedByUnit(write *Event) (owners []owner) {
 	return owners
 }
 
-func (o *ownership) sameFileNotifies(write *Event) (owners []owner) {
-	for _, other := range o.byName[path.Base(write.Path)] {
-		if other.Step.Pos != write.Step.Pos && effect.SameFile(other.Path, write.Path) && (other.Path == write.Path || !other.Step.Looped) {
-			for _, service := range refreshedBy(other.Step) {
-				owners = addOwner(owners, owner{service: service, reloadable: true, firm: !other.Step.Looped, why: "another task that changes the file notifies it"})
-			}
-		}
-	}
-	return owners
-}
-
 func (o *ownership) ofProduct(write *Event) (owners []owner) {
 	owning, role := product.OfPath(write.Path)
 	if owning == nil {
@@ -192,88 +181,10 @@ func (o *ownership) byConvention(write *Event) (owners []owner) {
 	return owners
 }
 
-func (o *ownership) neighboursNotify(write *Event) (owners []owner) {
-	folder := path.Dir(write.Path)
-	if strings.Count(folder, "/") < 2 && !effect.Unknown(folder) || folder == "/etc/default" || folder == "/etc/sysconfig" || effect.IsHelper(write.Path) {
-		return nil
-	}
-	// A folder that also holds files which need no restart proves little.
-	exception := !slices.ContainsFunc(o.silent[folder], func(other *Event) bool {
-		return other.Path != write.Path && path.Ext(other.Path) == path.Ext(write.Path)
-	})
-	for _, other := range o.byFolder[folder] {
-		if writtenTogether(other.Step, write.Step) && other.Service == "" {
-			alike := effect.IsConfigName(write.Path) || path.Ext(other.Path) == path.Ext(write.Path) && path.Ext(write.Path) != ""
-			for _, service := range refreshedBy(other.Step) {
-				if exception || strings.Contains(write.Path, effect.Family(service)) && (alike || effect.IsCertificate(write.Path)) {
-					owners = addOwner(owners, owner{service: service, reloadable: true, firm: alike && exception, why: "the tasks that write beside it notify it"})
-				}
-			}
-		}
-	}
-	return owners
-}
-
-// byRole gives a file to the one service that the other writes of its role notify.
-func (o *ownership) byRole(write *Event) (owners []owner) {
-	isKey := effect.IsKeyStore(write.Path)
-	if write.Delegate != "" || !isKey && (write.Tree || effect.IsHelper(write.Path) || !effect.IsConfigName(write.Path) && !effect.IsCertificate(write.Path)) {
-		return nil
-	}
-	for _, other := range o.notifying {
-		if writtenTogether(other.Step, write.Step) {
-			for _, service := range slices.DeleteFunc(refreshedBy(other.Step), effect.AppliesHostSettings) {
-				named := effect.IsNamedAfter(write.Path, service)
-				if isKey || named || effect.Unknown(path.Dir(write.Path)) {
-					owners = addOwner(owners, owner{
-						service: service, reloadable: !isKey, firm: isKey || effect.IsNamedAfter(path.Dir(write.Path), service),
-						why: "the tasks that configure it alongside notify it",
-					})
-				}
-			}
-		}
-	}
-	if len(owners) > 1 {
-		return nil
-	}
-	return owners
-}
-
-// writtenTogether reports whether two steps are of one file or of one role.
-func writtenTogether(a, b *Step) bool {
-	return a.Pos.Path == b.Pos.Path || a.Role != nil && b.Role != nil && a.Role.Role == b.Role.Role
-}
-
 func addOwner(owners []owner, o owner) []owner {
 	if i := slices.IndexFunc(owners, func(other owner) bool { return other.service == o.service }); i >= 0 {
 		owners[i].firm = owners[i].firm || o.firm
 		return owners
 	}
 	return append(owners, o)
-}
-
-// caused returns the handler steps that a step leads to, also through other handlers.
-func caused(step *Step) (steps []*Step) {
-	for queue := []*Step{step}; len(queue) > 0; queue = queue[1:] {
-		for _, notification := range queue[0].Notifies {
-			for _, run := range notification.Runs {
-				if !slices.Contains(steps, run) {
-					steps, queue = append(steps, run), append(queue, run)
-				}
-			}
-		}
-	}
-	return steps
-}
-
-// refreshedBy returns the services that a step's handlers restart or reload.
-func refreshedBy(step *Step) (services []string) {
-	for _, handler := range caused(step) {
-		for _, e := range handler.Events {
-			if (e.Kind == effect.Restart || e.Kind == effect.Reload || e.Kind == effect.Stop) && !slices.Contains(services, e.Service) {
-				services = append(services, e.Service)
-			}
-		}
-	}
-	return services
 }

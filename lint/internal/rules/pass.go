@@ -187,15 +187,6 @@ func at(step *Step, format string, args ...any) Note {
 	return Note{Pos: step.Pos, Text: fmt.Sprintf(format, args...)}
 }
 
-// origin returns the step that led to a handler's, and the name that it
-// notified. For any other step it returns the step itself and "".
-func origin(step *Step) (cause *Step, notified string) {
-	for len(step.Triggers) > 0 {
-		step, notified = step.Triggers[0].Step, step.Triggers[0].Name
-	}
-	return step, notified
-}
-
 // listed joins words as a sentence does.
 func listed(words []string) string {
 	if len(words) <= 1 {

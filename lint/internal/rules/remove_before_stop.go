@@ -21,20 +21,18 @@ var _ = register(&Rule{
 func checkRemovals(p *Pass) {
 	for _, removal := range p.Of(effect.Remove) {
 		services, what := servicesNeeding(p, removal)
-		if len(services) == 0 || removal.Local || removal.Step.OnFailure() || slices.ContainsFunc(services, func(s string) bool { return mayBeDown(p, s, removal) }) {
+		isDown := func(service string) bool { return mayBeDown(p, service, removal) }
+		if len(services) == 0 || removal.Local || removal.Step.OnFailure() || slices.ContainsFunc(services, isDown) {
 			continue
 		}
 		service := services[0]
-		acts := func(fits func(*Event) bool) func(*Event) bool {
-			return func(e *Event) bool { return fits(e) && together(e, removal) }
-		}
-		stop := first(after(p.About(service), removal), acts(func(e *Event) bool { return e.Stops() && e.Step.Handler == nil && e.Step.Play == removal.Step.Play }))
-		running := last(before(p.About(service), removal), acts(func(e *Event) bool { return e.Starts() }))
-		// A file that is written again is replaced, and a service that is restarted has another unit.
-		if first(after(p.Of(effect.Write), removal), func(e *Event) bool { return e.Path == removal.Path || e.Service == service }) != nil ||
-			what != "data folder" && first(after(p.About(service), removal), func(e *Event) bool { return e.Starts() }) != nil {
+		if isReplaced(p, removal, service) {
 			continue
 		}
+		stop := first(after(p.About(service), removal), func(e *Event) bool {
+			return e.Stops() && e.Step.Handler == nil && e.Step.Play == removal.Step.Play && together(e, removal)
+		})
+		running := last(before(p.About(service), removal), func(e *Event) bool { return e.Starts() && together(e, removal) })
 		finding := Finding{
 			Pos: removal.Step.Pos, Hosts: p.Describe(removal), Cause: service,
 			Message: "the " + what + " of " + service + " is removed while it runs",
@@ -51,6 +49,13 @@ func checkRemovals(p *Pass) {
 		}
 		p.Report(finding)
 	}
+}
+
+// isReplaced reports whether a removed file is written again, or a service
+// that starts afterwards shows that it has another unit or program.
+func isReplaced(p *Pass, removal *Event, service string) bool {
+	rewritten := first(after(p.Of(effect.Write), removal), func(e *Event) bool { return e.Path == removal.Path || e.Service == service })
+	return rewritten != nil || !removal.ChangesData() && first(after(p.About(service), removal), (*Event).Starts) != nil
 }
 
 // servicesNeeding returns the services that cannot do without a removed path.
@@ -78,17 +83,26 @@ func mayBeDown(p *Pass, service string, e *Event) bool {
 	latestStart := last(before(p.About(service), e), func(other *Event) bool {
 		return other.Starts() && logic.Implies(simulate.NoFailure(e.On), other.On)
 	})
-	return last(before(p.Of(effect.Stop, effect.Hold, effect.Remove, effect.Reset, effect.Uninstall, effect.Opaque), e), func(other *Event) bool {
-		stops := (other.Stops() || other.Kind == effect.Reset) && (effect.SameService(other.Service, service) || isAnyService(other.Service) || other.Product() != nil && other.Product() == product.OfService(service))
-		return (stops || other.Names(service) || other.Kind == effect.Uninstall && strings.Contains(other.Name, effect.Family(service))) &&
-			(latestStart == nil || other.Index > latestStart.Index) && logic.Possible(other.On, e.On)
+	candidates := p.Of(effect.Stop, effect.Hold, effect.Remove, effect.Reset, effect.Uninstall, effect.Opaque)
+	return last(before(candidates, e), func(other *Event) bool {
+		return mayStop(other, service) && (latestStart == nil || other.Index > latestStart.Index) && logic.Possible(other.On, e.On)
 	}) != nil
+}
+
+func mayStop(e *Event, service string) bool {
+	switch {
+	case e.Kind == effect.Uninstall:
+		return strings.Contains(e.Name, effect.Family(service))
+	case e.Stops() || e.Kind == effect.Reset:
+		return effect.SameService(e.Service, service) || isAnyService(e.Service) || e.Product() != nil && e.Product() == product.OfService(service)
+	}
+	return e.Names(service)
 }
 
 // othersAreStopped recognises a list of units of which only some were stopped first.
 func othersAreStopped(p *Pass, removal *Event) bool {
 	return slices.ContainsFunc(removal.Step.Events, func(other *Event) bool {
-		return other.Unit != nil && other != removal && last(before(p.About(other.Service), other), func(e *Event) bool { return e.Kind == effect.Stop }) != nil
+		return other.Unit != nil && other != removal && last(before(p.About(other.Service), other), (*Event).Stops) != nil
 	})
 }
 

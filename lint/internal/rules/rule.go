@@ -78,14 +78,6 @@ func register(rule *Rule) *Rule {
 // All returns the rules, by name.
 func All() []*Rule { return registry }
 
-// Named returns a rule, or nil.
-func Named(name string) *Rule {
-	if i := slices.IndexFunc(registry, func(r *Rule) bool { return r.Name == name }); i >= 0 {
-		return registry[i]
-	}
-	return nil
-}
-
 //go:embed pages/*.md
 var pages embed.FS
 

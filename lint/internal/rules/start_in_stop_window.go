@@ -31,7 +31,8 @@ func checkWindow(p *Pass, w stopWindow) {
 	}
 	for _, start := range starts {
 		change := first(after(w.within(p.Of(effect.Write, effect.Migrate, effect.Restore, effect.Wipe)), start), func(e *Event) bool {
-			return wasStoppedFor(p, w.stop, e) && !isDown(p, service, e) || start.Kind == effect.Reboot && wasStoppedFor(p, w.stop, e) && !stoppedBetween(p, start, e, w.stop)
+			rebooted := start.Kind == effect.Reboot && !stoppedBetween(p, start, e, w.stop)
+			return wasStoppedFor(p, w.stop, e) && (rebooted || !isDown(p, service, e))
 		})
 		if change == nil || !logic.Possible(simulate.NoFailure(w.stop.On), simulate.NoFailure(start.On), simulate.WhateverHost(change.On)) {
 			continue

@@ -124,7 +124,3 @@ func isOtherService(p *Pass, restarted, service string) bool {
 	follows := first(p.About(service), func(e *Event) bool { return e.Unit != nil && slices.Contains(e.Unit.Requires, restarted) }) != nil
 	return definesOwnUnit && !follows && !effect.Unknown(restarted+service) && !strings.Contains(restarted+service, ".") && !effect.SameService(restarted, service)
 }
-
-func notifiesUnknown(step *Step) bool {
-	return slices.ContainsFunc(step.Notifies, func(n *simulate.Notification) bool { return effect.Unknown(n.Name) })
-}

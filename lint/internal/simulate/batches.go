@@ -70,14 +70,6 @@ func inOrder(hosts []*inventory.Host, order string) []*inventory.Host {
 	return hosts
 }
 
-func setOf(hosts []*inventory.Host) logic.HostSet {
-	indexes := make([]int, len(hosts))
-	for i, host := range hosts {
-		indexes[i] = host.Index
-	}
-	return logic.HostsOf(indexes...)
-}
-
 // leaders returns the first host of each batch among those that get this far.
 func (p *Play) leaders(reached *logic.Cond) *logic.Cond {
 	if p.Batches == nil {
@@ -105,13 +97,13 @@ func (p *Play) toWholeBatch(c, leaders *logic.Cond) *logic.Cond {
 				spread = append(spread, batch...)
 			}
 		}
-		return logic.In(setOf(spread))
+		return logic.In(inventory.SetOf(spread))
 	})
 }
 
 // isSpoilt reports whether so many hosts of a batch failed in this play that the playbook ends.
 func (p *playState) isSpoilt(batch []*inventory.Host, failed logic.HostSet) bool {
-	count := setOf(batch).Intersect(failed).Without(p.failedEarlier).Len()
+	count := inventory.SetOf(batch).Intersect(failed).Without(p.failedEarlier).Len()
 	tolerated, err := strconv.ParseFloat(p.MaxFailPercentage, 64)
 	return count == len(batch) || err == nil && float64(count)/float64(len(batch)) > tolerated/100
 }
@@ -121,7 +113,7 @@ func (w *walker) failSpoiltBatches() {
 	failed := w.failed.CertainHosts()
 	for _, batch := range w.play.Batches {
 		if w.play.isSpoilt(batch, failed) {
-			w.setFailed(logic.Or(w.failed, logic.In(setOf(batch))))
+			w.setFailed(logic.Or(w.failed, logic.In(inventory.SetOf(batch))))
 		}
 	}
 }
@@ -145,8 +137,8 @@ func (w *walker) settleBatches() {
 	failed := w.failed.CertainHosts()
 	for i, batch := range play.Batches {
 		switch {
-		case play.endsPlay.Overlaps(setOf(batch)):
-			w.undoPlayFor(setOf(slices.Concat(play.Batches[i+1:]...)))
+		case play.endsPlay.Overlaps(inventory.SetOf(batch)):
+			w.undoPlayFor(inventory.SetOf(slices.Concat(play.Batches[i+1:]...)))
 		case play.isSpoilt(batch, failed):
 			w.stopped = true
 		default:

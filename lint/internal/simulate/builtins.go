@@ -87,7 +87,7 @@ func (e *env) playHostList(name string) jinja.Value {
 	}
 	cases := make([]jinja.Case, len(play.Batches))
 	for i, batch := range play.Batches {
-		cases[i] = jinja.Case{When: logic.In(setOf(batch)), Value: names(play.Batches[i : i+1])}
+		cases[i] = jinja.Case{When: logic.In(inventory.SetOf(batch)), Value: names(play.Batches[i : i+1])}
 	}
 	return jinja.Choose(cases...)
 }

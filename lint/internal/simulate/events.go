@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
 )
@@ -89,7 +90,7 @@ func (it *iteration) delegate(t *taskRun) target {
 		return target{cond: HostsOf(it.when)}
 	}
 	label := jinja.Show(value)
-	if isLocalhost(label) {
+	if inventory.IsLocalhost(label) {
 		return target{cond: it.w.controller, label: label}
 	}
 	if members := it.membership(it.byHost(value)); members != nil && members != logic.False {

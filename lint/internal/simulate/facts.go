@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/playbook"
@@ -109,7 +110,7 @@ func (e *env) ofLastHost(value jinja.Value) jinja.Value {
 	if len(hosts) == 0 {
 		return value
 	}
-	last := logic.In(setOf(hosts[len(hosts)-1:]))
+	last := logic.In(inventory.SetOf(hosts[len(hosts)-1:]))
 	return jinja.Choose(possibleCases(e.narrowed(last).byHost(value), last)...)
 }
 

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/playbook"
 )
@@ -180,7 +181,7 @@ func (p *Play) toLaterBatches(c *logic.Cond) *logic.Cond {
 		for i, batch := range p.Batches {
 			if hosts.Has(batch[0].Index) {
 				for _, later := range p.Batches[i:] {
-					hosts = hosts.Union(setOf(later))
+					hosts = hosts.Union(inventory.SetOf(later))
 				}
 				break
 			}

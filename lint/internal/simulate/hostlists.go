@@ -3,6 +3,7 @@ package simulate
 import (
 	"strings"
 
+	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
 )
@@ -220,7 +221,7 @@ func (v *hostView) hostNamed(name string) *logic.Cond {
 		return logic.In(logic.HostsOf(v.inventory.Host(name).Index))
 	case v.inventory != nil:
 		return logic.False
-	case isLocalhost(name):
+	case inventory.IsLocalhost(name):
 		return v.w.controller
 	}
 	return logic.Is(&logic.Atom{Subject: "inventory_hostname", Equals: "'" + name + "'", Origin: Chosen{}})

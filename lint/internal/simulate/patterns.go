@@ -79,12 +79,8 @@ func (e *env) matchPattern(pattern string) target {
 	return found
 }
 
-func isLocalhost(name string) bool {
-	return name == "localhost" || name == "127.0.0.1" || name == "::1"
-}
-
 func (v *hostView) matchTerm(term inventory.Term) target {
-	if isLocalhost(term.Name) && (v.inventory == nil || v.inventory.Host(term.Name) == nil) {
+	if inventory.IsLocalhost(term.Name) && (v.inventory == nil || v.inventory.Host(term.Name) == nil) {
 		return v.ordered(v.w.controller)
 	}
 	if v.inventory == nil {
@@ -94,7 +90,7 @@ func (v *hostView) matchTerm(term inventory.Term) target {
 		return v.ordered(logic.And(v.members("all"), inGroup(term.Name)))
 	}
 	order := v.inventory.MatchTerm(term)
-	found := target{cond: logic.In(setOf(order)), order: order}
+	found := target{cond: logic.In(inventory.SetOf(order)), order: order}
 	if term.Subscript == nil && !term.Wild && len(v.added)+len(v.openEnded) == 0 {
 		return found
 	}
@@ -168,7 +164,7 @@ func appendNew(hosts, more []*inventory.Host) []*inventory.Host {
 	if len(hosts) == 0 {
 		return more
 	}
-	have := setOf(hosts)
+	have := inventory.SetOf(hosts)
 	hosts = slices.Clip(hosts)
 	for _, host := range more {
 		if !have.Has(host.Index) {

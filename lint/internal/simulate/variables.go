@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/source"
@@ -170,7 +171,12 @@ func (e *env) offerInventory(found *candidates, name string) {
 		return
 	}
 	for _, a := range inv.Variable(name) {
-		found.offer(logic.In(a.Hosts), func() jinja.Value { return jinja.Eval(e.w.withoutSecrets(name, a.Value), e) })
+		found.offer(logic.In(a.Hosts), func() jinja.Value {
+			if text := a.Value.Text(); strings.Contains(text, "${") && inventory.HasPlaceholder(text) {
+				return e.w.symbol(jinja.Variable{Name: name, Defined: true}) // the inventory is still a template
+			}
+			return jinja.Eval(e.w.withoutSecrets(name, a.Value), e)
+		})
 	}
 }
 
