@@ -14,13 +14,15 @@ var soundRounds = flag.Int("rounds", 1500, "how many generated templates to eval
 // TestPartialEvaluationIsSound hides some variables, evaluates, and puts their
 // values back. What is then known must be what the values give directly.
 func TestPartialEvaluationIsSound(t *testing.T) {
-	real := generatedEnv()
-	names := append(slices.Sorted(maps.Keys(real)), "missing")
-	realValue := func(s *Symbol) (Value, bool) {
-		if s.Name == "here" {
-			return true, true
-		}
-		return real.Lookup(s.Name), true
+	actual := generatedEnv()
+	names := append(slices.Sorted(maps.Keys(actual)), "missing")
+	putBack := func(v Value) Value {
+		return Replace(v, func(s *Symbol) (Value, bool) {
+			if s.Name == "here" {
+				return true, true
+			}
+			return actual.Lookup(s.Name), true
+		})
 	}
 	ways := []struct {
 		name    string
@@ -31,15 +33,15 @@ func TestPartialEvaluationIsSound(t *testing.T) {
 			if name == "missing" {
 				return NewVariable(Variable{Name: name, Unset: true})
 			}
-			return NewVariable(Variable{Name: name, Defined: g.IntN(2) == 0, Guess: func() Value { return real[name] }})
+			return NewVariable(Variable{Name: name, Defined: g.IntN(2) == 0, Guess: func() Value { return actual[name] }})
 		}, Assume},
 		{"Replace", func(_ *generator, name string) Value {
 			return NewVariable(Variable{Name: name})
-		}, func(v Value) Value { return Replace(v, realValue) }},
+		}, putBack},
 		{"Choice", func(g *generator, name string) Value {
 			here := Truth(NewVariable(Variable{Name: "here"}), nil)
-			return Choose(Case{here, real.Lookup(name)}, Case{logic.Not(here), real.Lookup(names[g.IntN(len(names))])})
-		}, func(v Value) Value { return Replace(v, realValue) }},
+			return Choose(Case{here, actual.Lookup(name)}, Case{logic.Not(here), actual.Lookup(names[g.IntN(len(names))])})
+		}, putBack},
 	}
 	for _, way := range ways {
 		t.Run(way.name, func(t *testing.T) {
@@ -50,11 +52,11 @@ func TestPartialEvaluationIsSound(t *testing.T) {
 				if round%3 == 0 {
 					c = g.template()
 				}
-				want := c.evaluate(real)
+				want := c.evaluate(actual)
 				if !Known(want) {
 					continue
 				}
-				hidden := maps.Clone(real)
+				hidden := maps.Clone(actual)
 				for _, name := range names {
 					if g.IntN(3) > 0 {
 						hidden[name] = way.hide(g, name)
