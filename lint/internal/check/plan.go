@@ -30,7 +30,8 @@ func Plan(files *source.Files, options Options) (*Planned, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := project.File{Path: path, Kind: s.project.Identify(files.Real(path)).Kind}
+	file := s.project.Identify(files.Real(path))
+	file.Path = path
 	if files.IsDir(path) && s.loader.IsRole(path) {
 		file = project.RoleFile(path)
 	} else if file.Kind != project.Playbook && file.Kind != project.Tasks {

@@ -186,6 +186,7 @@ func (s *session) walk(file project.File, want *targets) (o *outcome) {
 	defer s.survive(file.Path)
 	for _, sources := range s.inventoriesOf(file) {
 		options := s.runOptions(file.Path, sources)
+		options.PastSafetyCatches = true
 		timeline := s.simulate(file, options)
 		if want.needsContext && (options.Inventory != nil || len(options.Extra) > 0 || s.isNarrowed()) {
 			o.passed = s.project.UsesAll(file)
@@ -213,7 +214,7 @@ func (s *session) simulate(file project.File, options simulate.Options) *simulat
 	case file.IsRole():
 		return simulate.Role(s.loader, file.Path, options)
 	case file.Kind == project.Tasks:
-		return simulate.TaskFile(s.loader, file.Path, options)
+		return simulate.TaskFile(s.loader, file.Path, file.Role, options)
 	}
 	return simulate.Playbook(s.loader, file.Path, options)
 }

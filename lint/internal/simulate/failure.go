@@ -1,7 +1,10 @@
 package simulate
 
 import (
+	"slices"
+
 	"github.com/interlock/interlock/lint/internal/inventory"
+	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/playbook"
 )
@@ -120,7 +123,7 @@ func (w *walker) fail(t *taskRun, fails *logic.Cond) {
 	rescued := t.scope.rescued
 	certain := logic.In(fails.CertainHosts())
 	switch {
-	case t.scope.assumed || w.Standalone && rescued == nil:
+	case t.scope.assumed || rescued == nil && (w.Standalone || w.options.PastSafetyCatches && w.isSafetyCatch(t, fails)):
 		certain = logic.False
 	case onlyHosts(fails) || rescued != nil && fails.Size() < maxConditionSize:
 		certain = fails
@@ -141,6 +144,26 @@ func (w *walker) fail(t *taskRun, fails *logic.Cond) {
 			w.doubt, w.play.mayStopEarly = logic.AllHosts(), true
 		}
 	}
+}
+
+// isSafetyCatch reports whether a task stops every host over a variable that the
+// playbook itself sets, and the command line does not.
+func (w *walker) isSafetyCatch(t *taskRun, fails *logic.Cond) bool {
+	if !onlyHosts(fails) || !logic.Implies(t.reached, fails) {
+		return false
+	}
+	e := w.newEnv(t.scope, t.reached)
+	for _, condition := range slices.Concat(t.scope.keywords.When, t.FailedWhen, t.Args["that"].AsList()) {
+		for _, name := range jinja.Names(condition, !jinja.IsTemplate(condition.Text())) {
+			declared := candidates{context: t.reached, remaining: logic.True}
+			e.offerAssigned(&declared, name, w.facts.included[name])
+			e.offerDeclared(&declared, name)
+			if declared.cases != nil && w.options.Extra[name] == nil {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (w *walker) meta(t *taskRun, e *env) {

@@ -24,16 +24,7 @@ func (w *walker) loop(t *taskRun, e *env) loopRun {
 	if t.Loop == nil {
 		return loopRun{envs: []*env{e}, exact: true}
 	}
-	over := jinja.Eval(t.Loop.Over, e)
-	if name, bare := over.(string); bare && isBareLoopVariable(t.Loop, name) {
-		over = jinja.Expression(name, e)
-	}
-	if own := e.byHost(over); len(jinja.Cases(own)) <= maxAlternatives && allKnown(own) {
-		over = own
-	}
-	if t.Loop.Lookup != "" {
-		over = jinja.Loop(t.Loop.Lookup, over, e)
-	}
+	over := e.loopList(t.Loop)
 	run := loopRun{exact: true}
 	cases := possibleCases(over, t.reached)
 	if len(cases) > maxAlternatives {
@@ -59,6 +50,31 @@ func (w *walker) loop(t *taskRun, e *env) loopRun {
 		}
 	}
 	return run
+}
+
+// loopList evaluates what a loop goes over.
+func (e *env) loopList(loop *playbook.Loop) jinja.Value {
+	if loop.Lookup == "first_found" {
+		// Each name on its own: the lookup passes over one that is undefined.
+		var terms []jinja.Value
+		for _, term := range loop.Over.AsList() {
+			terms = append(terms, jinja.Eval(term, e))
+		}
+		if found, ok := e.firstFound(terms, nil); ok {
+			return found
+		}
+	}
+	over := jinja.Eval(loop.Over, e)
+	if name, bare := over.(string); bare && isBareLoopVariable(loop, name) {
+		over = jinja.Expression(name, e)
+	}
+	if own := e.byHost(over); len(jinja.Cases(own)) <= maxAlternatives && allKnown(own) {
+		over = own
+	}
+	if loop.Lookup != "" {
+		over = jinja.Loop(loop.Lookup, over, e)
+	}
+	return over
 }
 
 func allKnown(value jinja.Value) bool {

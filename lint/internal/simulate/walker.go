@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/jinja"
@@ -22,6 +23,9 @@ type Options struct {
 	// GroupVarsDirs hold a group_vars folder besides the playbook's. Without
 	// an inventory their values are assumed.
 	GroupVarsDirs []string
+	// PastSafetyCatches walks on where the playbook's own variables make it stop
+	// every host: such a playbook is meant to be run with -e.
+	PastSafetyCatches bool
 }
 
 // walker holds the state of one run.
@@ -70,8 +74,16 @@ func Role(loader *playbook.Loader, dir string, options Options) *Timeline {
 	})
 }
 
-// TaskFile walks a list of tasks that no playbook reaches.
-func TaskFile(loader *playbook.Loader, path string, options Options) *Timeline {
+// TaskFile walks a list of tasks that no playbook reaches. If it lies among the
+// tasks of a role, whose folder is given, it runs as a part of that role.
+func TaskFile(loader *playbook.Loader, path, role string, options Options) *Timeline {
+	if name, ok := strings.CutPrefix(path, role+"/tasks/"); ok && role != "" {
+		at := source.Start(path)
+		return standalone(loader, path, filepath.Dir(role), options, &playbook.Play{Tasks: []*playbook.Task{{
+			Pos: at, Module: "import_role",
+			Args: source.Vars{"name": source.NewScalar(role, at), "tasks_from": source.NewScalar(name, at)},
+		}}})
+	}
 	tasks, _ := loader.Tasks(path) // the loader records the problem
 	return standalone(loader, path, filepath.Dir(path), options, &playbook.Play{Tasks: tasks})
 }
