@@ -91,8 +91,8 @@ func holdsAndRequirements(t *testing.T, n node) {
 	p.wantOpen(t, p.manifest)
 }
 
-// untilItAnswers repeats a short open until the server's own answer is the reason that it fails.
-func (p *pod) untilItAnswers(t *testing.T, more args, phrase string) {
+// untilItFailsWith repeats a short open, which must fail, until the pod has come far enough to fail with the phrase.
+func (p *pod) untilItFailsWith(t *testing.T, more args, phrase string) {
 	t.Helper()
 	more["timeout"] = 3
 	lab.Eventually(t, func() error {
@@ -108,7 +108,7 @@ func rerunNeverPassesAnUnhealthyServer(t *testing.T, n node) {
 	edited := p.with("--healthy-if=/srv/unready.ok")
 	n.Put(t, p.staged, edited, 0o600)
 	for range 2 {
-		p.untilItAnswers(t, args{"health_url": p.url()}, "503 Service Unavailable")
+		p.untilItFailsWith(t, args{"health_url": p.url()}, "503 Service Unavailable")
 		p.wantHold(t, "opening", "has not passed its health check")
 		p.wantFile(t, p.original, p.manifest)
 	}
@@ -143,6 +143,10 @@ func everyContainerCounts(t *testing.T, n node) {
 	const helperRuns = "pgrep -f '^/app --say=sidecar-helper'"
 	p.manifest = with("--linger=3s")
 	p.start(t).closed(t, nil)
+
+	n.Put(t, p.staged, strings.Replace(p.manifest, "helper, image: "+lab.Image, "helper, image: localhost/absent:1, imagePullPolicy: Never", 1), 0o600)
+	p.untilItFailsWith(t, args{"health_url": p.url()}, "container helper has not been created")
+	p.closed(t, nil)
 
 	n.Put(t, p.staged, with("--crash-after=1s"), 0o600)
 	p.open(t, args{"health_url": p.url(), "min_uptime": 5, "max_restarts": 0, "on_failure": "close"}).
@@ -207,7 +211,7 @@ func signalIsNoReasonToRestore(t *testing.T, n node) {
 func noGateStillChecksHealth(t *testing.T, n node) {
 	p := n.runPod(t, "ungated", "--healthy-if=/srv/ungated.ok")
 	pid := p.pid()
-	p.untilItAnswers(t, args{"health_url": p.url(), "on_failure": "close"}, "503")
+	p.untilItFailsWith(t, args{"health_url": p.url(), "on_failure": "close"}, "503")
 	n.Run(t, "touch /srv/ungated.ok")
 	p.open(t, args{"health_url": p.url()}).Want(t, ansible.OK)
 	if p.wantOpen(t, p.manifest); p.pid() != pid {
@@ -239,8 +243,8 @@ func healthOverTLS(t *testing.T, n node) {
 
 	p.open(t, args{"health_url": url, "ca_cert": "/srv/absent.crt"}).Want(t, ansible.Failed, "option ca_cert")
 	p.wantDown(t)
-	p.untilItAnswers(t, args{"health_url": url, "client_cert": "/srv/client.crt", "client_key": "/srv/client.key"}, "unknown authority")
-	p.untilItAnswers(t, args{"health_url": url, "ca_cert": "/srv/ca.crt"}, "certificate required")
+	p.untilItFailsWith(t, args{"health_url": url, "client_cert": "/srv/client.crt", "client_key": "/srv/client.key"}, "unknown authority")
+	p.untilItFailsWith(t, args{"health_url": url, "ca_cert": "/srv/ca.crt"}, "certificate required")
 	p.open(t, args{"health_url": url, "ca_cert": "/srv/ca.crt", "client_cert": "/srv/client.crt", "client_key": "/srv/client.key"}).Want(t, ansible.Changed)
 	p.open(t, args{"health_url": url, "validate_certs": false, "client_cert": "/srv/client.crt", "client_key": "/srv/client.key"}).Want(t, ansible.OK)
 }
