@@ -20,24 +20,29 @@ import (
 const ConfigName = ".interlock.yml"
 
 // Root returns the project that a path belongs to: the nearest folder at or
-// above it with .interlock.yml or .git. Failing that it is the working
-// directory, or for a path outside that, the path's own folder.
+// above it with .interlock.yml or .git, or else the working directory. For a
+// path outside that, it is the nearest folder that is laid out for Ansible.
 func Root(files *source.Files, path, workDir string) string {
 	if !files.IsDir(path) {
 		path = filepath.Dir(path)
 	}
-	for dir := path; ; dir = filepath.Dir(dir) {
-		if files.Exists(filepath.Join(dir, ConfigName)) || files.Exists(filepath.Join(dir, ".git")) {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			break
-		}
+	if marked := nearestWith(files, path, ConfigName, ".git"); marked != "" {
+		return marked
 	}
-	if Within(path, workDir) {
+	if workDir != "/" && Within(path, workDir) { // a container starts in /, which is no project
 		return workDir
 	}
-	return path
+	return cmp.Or(nearestWith(files, path, "ansible.cfg", "roles"), nearestWith(files, path, "tasks"), path)
+}
+
+// nearestWith returns the nearest folder at or above one that holds any of some names, or "".
+func nearestWith(files *source.Files, dir string, names ...string) string {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if slices.ContainsFunc(names, func(name string) bool { return files.Exists(filepath.Join(dir, name)) }) {
+			return dir
+		}
+	}
+	return ""
 }
 
 // Within reports whether a path is a folder or lies below it.
