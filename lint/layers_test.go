@@ -26,7 +26,6 @@ var helpers = []string{"atomicfile", "parallel", "internal/nearest", "internal/v
 var layers = []layer{
 	{"atomicfile", ""},
 	{"parallel", ""},
-	{"voters", ""},
 	{"logic", ""},
 	{"source", "go.yaml.in/yaml/v3"},
 	{"jinja/syntax", ""},
@@ -39,7 +38,7 @@ var layers = []layer{
 	{"effect", "effect/product mvdan.cc/sh/v3/syntax modules/spec"},
 	{"simulate", "source logic jinja inventory playbook effect effect/product"},
 	{"intent", "source logic effect effect/product simulate"},
-	{"rules", "source logic jinja inventory openshift voters effect effect/product simulate intent"},
+	{"rules", "source logic jinja inventory openshift effect effect/product simulate intent"},
 	{"suppress", "source"},
 	{"display", "source"},
 	{"baseline", "source display"},

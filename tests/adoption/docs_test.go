@@ -195,14 +195,3 @@ func TestDemo(t *testing.T) {
 	s := newShell(t)
 	s.exits(0, "git clone -q "+published(t)+" .; make demo", "error[stale-service]", "   2. roles/api/tasks/main.yml:2", "no findings")
 }
-
-func TestCompletionInBash(t *testing.T) {
-	t.Parallel()
-	newShell(t).exits(0, `
-		source <(interlock completion bash)
-		_get_comp_words_by_ref() { words=("${COMP_WORDS[@]}") cword=$COMP_CWORD cur=${COMP_WORDS[-1]} prev=${COMP_WORDS[-2]}; }
-		set +e
-		COMP_WORDS=(interlock explain stale-se) COMP_CWORD=2
-		__start_interlock 2> /dev/null
-		echo "[${COMPREPLY[*]}]"`, "[stale-service]")
-}

@@ -59,6 +59,14 @@ func (a *app) command() *cobra.Command {
 	root.PersistentFlags().BoolP("help", "h", false, "show this help")
 	addChoice(root, root.PersistentFlags(), &a.color, "color", "", "`when` to use colour", "auto", "always", "never")
 	root.AddCommand(a.lintCommand(), a.planCommand(), a.inventoryCommand(), a.explainCommand(), a.initCommand(), a.schemaCommand())
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		// Left alone it answers an unknown shell with its help, which a start-up file would then run.
+		completion.RunE = func(*cobra.Command, []string) error {
+			return errors.New("completion takes a shell: bash, zsh, fish or powershell")
+		}
+		completion.Args = cobra.ArbitraryArgs
+	}
 	return root
 }
 

@@ -19,6 +19,9 @@ func (s *session) readBaseline() error {
 	if s.options.NoBaseline || !s.files.Exists(s.baselinePath) && (!named || s.options.UpdateBaseline) {
 		return nil
 	}
+	if text, err := s.files.Text(s.baselinePath); err == nil && text == "" && s.options.UpdateBaseline {
+		return nil // as mktemp leaves it
+	}
 	accepted, err := baseline.Read(s.files, s.baselinePath)
 	if err == nil {
 		s.accepted = *accepted

@@ -30,12 +30,12 @@ func Plan(files *source.Files, options Options) (*Planned, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := s.project.Identify(files.Real(path))
+	file := s.project.IdentifyNamed(files.Real(path))
 	file.Path = path
 	if files.IsDir(path) && s.loader.IsRole(path) {
 		file = project.RoleFile(path)
 	} else if file.Kind != project.Playbook && file.Kind != project.Tasks {
-		if _, err := files.YAML(path); err != nil && (file.Kind == project.Data || !files.IsFile(path)) {
+		if _, err := files.YAML(path); err != nil && !files.IsDir(path) && (file.Kind == project.Data || !files.IsFile(path)) {
 			return nil, err
 		}
 		return nil, fmt.Errorf("%s is not a playbook, a role or a task file", given)

@@ -87,6 +87,9 @@ func (s *session) addNamed(t *targets, path string) {
 	target := s.files.Real(path)
 	file := s.project.Identify(target)
 	hidden := strings.Contains(strings.TrimPrefix(path, s.project.Root), "/.")
+	if !s.options.Changed && !hidden {
+		file = s.project.IdentifyNamed(target)
+	}
 	switch {
 	case file.Kind == project.Other, file.Kind == project.Data && hidden:
 		return

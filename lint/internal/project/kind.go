@@ -65,6 +65,23 @@ func (p *Project) Identify(path string) File {
 	return file
 }
 
+// IdentifyNamed is [Project.Identify] for a file that the user asked about. It
+// takes for a playbook, so that the fault is reported, YAML that is too broken
+// to tell and a play that lacks its dash.
+func (p *Project) IdentifyNamed(path string) File {
+	file := p.Identify(path)
+	if file.Kind != Data {
+		return file
+	}
+	text, _ := p.files.Text(path)
+	root, err := p.files.Peek(path)
+	isBroken := err != nil && strings.Contains(err.Error(), "invalid YAML") && !strings.Contains(text, "{{") && !hasTemplateLines(text)
+	if isBroken || root.Get("hosts").Text() != "" && (root.Get("tasks") != nil || root.Get("roles") != nil) {
+		file.Kind = Playbook
+	}
+	return file
+}
+
 // isRole tells a role from a folder of playbooks that has tasks/main.yml beside them.
 func (p *Project) isRole(dir string) bool {
 	if known, ok := p.roleDirs.Load(dir); ok {
