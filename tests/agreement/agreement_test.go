@@ -200,12 +200,13 @@ func TestKeptCases(t *testing.T) {
 			t.Run(release+"/"+filepath.Base(path), func(t *testing.T) {
 				archive, err := txtar.ParseFile(path)
 				must(t, err)
-				comment := string(archive.Comment)
-				p := project{Archive: archive, open: strings.Contains(comment, "Open: ")}
+				p, comment := project{Archive: archive}, string(archive.Comment)
 				dir := p.write(t)
 				ran, err := oracle.run(t, p, dir)
-				must(t, err)
 				diff := p.disagreement(p.plan(t, dir), ran)
+				if err != nil {
+					diff = err.Error()
+				}
 				if differs := release == "oldest" && strings.Contains(comment, "The oldest differs: "); differs != (diff != "") {
 					t.Errorf("expected to differ: %v; -ran +plan %s", differs, diff)
 				}

@@ -81,7 +81,7 @@ func (l *Loader) mayHold(kind, path string) bool {
 	}
 	return root.Kind == source.List && !slices.ContainsFunc(root.Items, func(item *source.Node) bool {
 		return !item.IsNull() && (item.Kind != source.Map || item.Get("hosts") != nil || IsPlay(item))
-	}) && (filepath.Base(filepath.Dir(path)) == kind || slices.ContainsFunc(root.Items, IsTask))
+	}) && (filepath.Base(filepath.Dir(path)) == kind || AreTasks(root.Items))
 }
 
 // glob returns the names, relative to base, of the files that parts match below base/prefix.

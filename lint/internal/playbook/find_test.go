@@ -43,6 +43,8 @@ a: 1
 {namespace: our, name: stuff}
 -- own/roles/web/tasks/main.yml --
 -- far/away/lonely/tasks/main.yml --
+-- far/away/lonely/meta/main.yml --
+dependencies: {}
 -- x/twin/tasks/main.yml --
 -- y/twin/tasks/main.yml --
 -- ansible-role-self/tasks/main.yml --
@@ -82,6 +84,9 @@ func TestFindRole(t *testing.T) {
 		if got != c.want {
 			t.Errorf("the role %s is at %q, want %q", c.name, got, c.want)
 		}
+	}
+	if problems := l.Files.Problems(); len(problems) > 0 {
+		t.Errorf("problems: %v", problems)
 	}
 }
 

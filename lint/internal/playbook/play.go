@@ -92,7 +92,7 @@ func prompts(node *source.Node) source.Vars {
 func (l *Loader) roleCalls(node *source.Node) []*RoleCall {
 	var calls []*RoleCall
 	for _, item := range node.AsList() {
-		if item.IsNull() {
+		if item.IsNull() || item == node && len(item.Fields) == 0 && item.Text() == "" { // `dependencies: {}`
 			continue
 		}
 		if call := roleCall(item); call.Name.Text() != "" {

@@ -30,6 +30,25 @@ func IsPlay(node *source.Node) bool {
 	return body || hosts && !foreign
 }
 
+// AreTasks reports whether a list is surely one of tasks, and not data in
+// which a few entries happen to look like them.
+func AreTasks(items []*source.Node) bool {
+	strangers := 0
+	for _, item := range items {
+		var task Task
+		others := 0
+		for _, field := range item.Fields {
+			if !task.set(field) && !task.setOwn(field) && field.Name != "rescue" && field.Name != "always" {
+				others++
+			}
+		}
+		if others != 1 && !item.IsNull() && item.Get("include") == nil {
+			strangers++
+		}
+	}
+	return 2*strangers <= len(items) && slices.ContainsFunc(items, IsTask)
+}
+
 // IsTask reports whether an entry of a list is surely a task or a block.
 func IsTask(node *source.Node) bool {
 	var task Task

@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"cmp"
 	"iter"
 	"os"
 	"path/filepath"
@@ -19,7 +20,7 @@ func (l *Loader) SettingsFor(dir string) []*Settings {
 	all := []*Settings{{
 		Inventory:   paths(os.Getenv("ANSIBLE_INVENTORY"), ",", l.WorkDir),
 		Roles:       paths(os.Getenv("ANSIBLE_ROLES_PATH"), ":", l.WorkDir),
-		Collections: paths(os.Getenv("ANSIBLE_COLLECTIONS_PATH"), ":", l.WorkDir),
+		Collections: paths(cmp.Or(os.Getenv("ANSIBLE_COLLECTIONS_PATH"), os.Getenv("ANSIBLE_COLLECTIONS_PATHS")), ":", l.WorkDir),
 	}}
 	add := func(path string) bool {
 		exists := l.Files.IsFile(path)

@@ -57,6 +57,9 @@ func (p *Project) Identify(path string) File {
 		case "tasks", "handlers", "defaults", "vars", "meta", "templates", "files":
 			if p.isRole(filepath.Dir(dir)) {
 				file.Kind, file.Role = kindInRole(part, name), filepath.Dir(dir)
+				if inner := path[len(dir):]; (strings.Contains(inner, "/templates/") || strings.Contains(inner, "/files/")) && p.kindByContent(path, 0) != Tasks {
+					file.Kind = Asset // Ansible also looks for these beside a file of tasks
+				}
 				return file
 			}
 		}
@@ -203,7 +206,7 @@ func (p *Project) kindOfList(path, text string, depth int) Kind {
 	if slices.ContainsFunc(items, playbook.IsPlay) {
 		return Playbook
 	}
-	if !slices.ContainsFunc(items, playbook.IsTask) {
+	if !playbook.AreTasks(items) {
 		return Other
 	}
 	// The old `include` takes playbooks and tasks alike: what it names decides.

@@ -3,6 +3,7 @@ package simulate
 import (
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sort"
 	"strconv"
@@ -190,7 +191,7 @@ func (w *walker) includeVars(t *taskRun, it *iteration) {
 	found := w.firstFound("vars", []jinja.Value{name}, e)
 	if name == nil {
 		name = e.arg(t.Task, "dir")
-		found = w.varsInFolder(e.show(name), e.scope)
+		found = w.varsInFolder(e.show(name), t.Task, e)
 	}
 	if len(found) == 0 {
 		w.facts.opaque = true
@@ -215,11 +216,31 @@ func (w *walker) includeVars(t *taskRun, it *iteration) {
 	}
 }
 
-func (w *walker) varsInFolder(dir string, s *scope) (found []foundFile) {
-	for _, path := range w.loader.GlobFiles("vars", filepath.Join(dir, "*"), s.search) {
-		if slices.Contains([]string{".yml", ".yaml", ".json"}, filepath.Ext(path)) {
-			found = append(found, foundFile{logic.True, path})
+// varsInFolder returns the files that include_vars reads from a folder and its subfolders, in order.
+func (w *walker) varsInFolder(dir string, task *playbook.Task, e *env) (found []foundFile) {
+	const deepest = 8
+	depth, _ := strconv.Atoi(e.show(e.arg(task, "depth")))
+	if depth <= 0 || depth > deepest {
+		depth = deepest
+	}
+	extensions := textsOf(e.likeliest(e.arg(task, "extensions")))
+	if extensions == nil {
+		extensions = []string{"yml", "yaml", "json"}
+	}
+	matches := func(pattern, name string) bool {
+		matched, _ := regexp.MatchString(pattern, name)
+		return matched
+	}
+	wanted, ignored := e.show(e.arg(task, "files_matching")), textsOf(e.likeliest(e.arg(task, "ignore_files")))
+	for level := range depth {
+		for _, path := range w.loader.GlobFiles("vars", dir+strings.Repeat("/*", level+1), e.scope.search) {
+			name := filepath.Base(path)
+			if slices.Contains(extensions, strings.TrimPrefix(filepath.Ext(name), ".")) && matches(wanted, name) &&
+				!slices.ContainsFunc(ignored, func(pattern string) bool { return matches(pattern+"$", name) }) {
+				found = append(found, foundFile{logic.True, path})
+			}
 		}
 	}
+	slices.SortStableFunc(found, func(a, b foundFile) int { return strings.Compare(filepath.Dir(a.path), filepath.Dir(b.path)) })
 	return found
 }

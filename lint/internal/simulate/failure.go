@@ -189,7 +189,9 @@ func (w *walker) meta(t *taskRun, e *env) {
 			w.end(when)
 		}
 	case "clear_host_errors":
-		w.setFailed(logic.False)
+		// The hosts take part again from the next play on.
+		w.end(logic.And(w.failed, w.play.Hosts))
+		w.setFailed(logic.And(w.failed, logic.Not(w.play.Hosts)))
 	}
 }
 
