@@ -70,21 +70,17 @@
   vars_files: [vars/etcd_upgrade.yml]
   tasks:
     - name: Ask whether this member leads
-      ansible.builtin.command:
-        argv: "{{ _upgrade_etcdctl + ['endpoint', 'status', '--write-out=json'] }}"
-        stdin: "{{ _upgrade_login }}"
-      environment: "{{ _upgrade_environment }}"
-      no_log: "{{ interlock_etcd_password is defined }}"
-      check_mode: false
-      changed_when: false
-      register: _upgrade_role
+      ansible.builtin.import_tasks: tasks/etcd_upgrade_etcdctl.yml
+      vars:
+        _upgrade_command: [endpoint, status, --write-out=json]
+        _upgrade_failure: Cannot tell whether {{ inventory_hostname }} leads
       when: _upgrade_pending | bool and not (ansible_check_mode and _upgrade_interrupted)
 
     - name: Upgrade a follower
       ansible.builtin.include_tasks: tasks/etcd_upgrade_member.yml
       when:
-        - _upgrade_role is not skipped
-        - (_upgrade_role.stdout | from_json)[0].Status.leader | default(0) != (_upgrade_role.stdout | from_json)[0].Status.header.member_id
+        - _upgrade_said is not skipped
+        - (_upgrade_said.stdout | from_json)[0].Status.leader | default(0) != (_upgrade_said.stdout | from_json)[0].Status.header.member_id
 
 - name: Upgrade the leader
   hosts: *members
@@ -114,7 +110,7 @@
         use_proxy: false
       register: _upgrade_cluster
       until: _upgrade_cluster.json.etcdcluster | default('') == _upgrade_minor ~ '.0'
-      retries: "{{ _upgrade_retries }}"
+      retries: "{{ _upgrade_timeout | int // 2 + 1 }}"
       delay: 2
       run_once: true
       when: not ansible_check_mode

@@ -13,14 +13,10 @@
     _upgrade_turn_steps: "{{ interlock_etcd_upgrade_steps }}"
 
 - name: Ask the member for its version
-  ansible.builtin.command:
-    argv: "{{ _upgrade_etcdctl + ['endpoint', 'status', '--write-out=json'] }}"
-    stdin: "{{ _upgrade_login }}"
-  environment: "{{ _upgrade_environment }}"
-  no_log: "{{ interlock_etcd_password is defined }}"
-  check_mode: false
-  changed_when: false
-  register: _upgrade_after
+  ansible.builtin.import_tasks: etcd_upgrade_etcdctl.yml
+  vars:
+    _upgrade_command: [endpoint, status, --write-out=json]
+    _upgrade_failure: The version of {{ inventory_hostname }} cannot be read
   when: not ansible_check_mode
 
 - name: Check that it is the new one
@@ -29,8 +25,8 @@
     fail_msg: After your steps {{ inventory_hostname }} runs {{ _upgrade_running }}, not {{ _upgrade_target }}. They must install it and restart the member.
     quiet: true
   vars:
-    _upgrade_running: "{{ (_upgrade_after.stdout | from_json)[0].Status.version }}"
-  when: _upgrade_after is not skipped
+    _upgrade_running: "{{ (_upgrade_said.stdout | from_json)[0].Status.version }}"
+  when: not ansible_check_mode
 
 - name: Remove the mark
   ansible.builtin.file:

@@ -15,12 +15,10 @@
 
 # Each run saves its own: one from an earlier attempt may be days old.
 - name: Save a snapshot on the first member that answers
-  ansible.builtin.command:
-    argv: "{{ _upgrade_etcdctl + ['snapshot', 'save', _upgrade_backup_dir ~ '/before-' ~ _upgrade_target ~ '-' ~ _upgrade_time ~ '.db'] }}"
-    stdin: "{{ _upgrade_login }}"
-  environment: "{{ _upgrade_environment }}"
-  no_log: "{{ interlock_etcd_password is defined }}"
+  ansible.builtin.import_tasks: etcd_upgrade_etcdctl.yml
   vars:
-    _upgrade_time: "{{ now(utc=true).strftime('%Y%m%dT%H%M%SZ') }}"
-  changed_when: true
-  when: inventory_hostname == _upgrade_members | map('extract', hostvars) | selectattr('_upgrade_status') | map(attribute='inventory_hostname') | first
+    _upgrade_command: [snapshot, save, "{{ _upgrade_backup_dir }}/before-{{ _upgrade_target }}-{{ now(utc=true).strftime('%Y%m%dT%H%M%SZ') }}.db"]
+    _upgrade_failure: No snapshot was saved, so no member is touched
+  when:
+    - not ansible_check_mode
+    - inventory_hostname == _upgrade_members | map('extract', hostvars) | selectattr('_upgrade_status') | map(attribute='inventory_hostname') | first

@@ -33,14 +33,10 @@
     _upgrade_ask: "{{ _upgrade_members | map('extract', hostvars) | selectattr('_upgrade_status') | map(attribute='_upgrade_url') | list }}"
   block:
     - name: List the cluster's members
-      ansible.builtin.command:
-        argv: "{{ _upgrade_etcdctl + ['member', 'list', '--write-out=json'] }}"
-        stdin: "{{ _upgrade_login }}"
-      environment: "{{ _upgrade_environment }}"
-      no_log: "{{ interlock_etcd_password is defined }}"
-      check_mode: false
-      changed_when: false
-      register: _upgrade_list
+      ansible.builtin.import_tasks: etcd_upgrade_etcdctl.yml
+      vars:
+        _upgrade_command: [member, list, --write-out=json]
+        _upgrade_failure: The members cannot be listed
       when: _upgrade_ask | length > 0
 
     # With the v2 API off this cannot tell, and says so; the check of each member's files can.

@@ -2,19 +2,11 @@
 # Runs _upgrade_turn_steps, which take this member down, while the others are healthy.
 # _upgrade_turn, upgrade or restart, is what a rerun repeats if they fail.
 - name: Wait until the other members are healthy
-  ansible.builtin.command:
-    argv: "{{ _upgrade_etcdctl + ['endpoint', 'health'] }}"
-    stdin: "{{ _upgrade_login }}"
-  environment: "{{ _upgrade_environment }}"
-  no_log: "{{ interlock_etcd_password is defined }}"
-  check_mode: false
-  changed_when: false
+  ansible.builtin.import_tasks: etcd_upgrade_etcdctl.yml
   vars:
+    _upgrade_command: [endpoint, health]
     _upgrade_ask: "{{ _upgrade_urls | difference([_upgrade_url]) }}"
-  register: _upgrade_others
-  until: _upgrade_others.rc == 0
-  retries: "{{ _upgrade_retries }}"
-  delay: 2
+    _upgrade_failure: The other members are not all healthy, so {{ inventory_hostname }} is left alone
   when: _upgrade_members | length > 1 and not ansible_check_mode
 
 - name: Mark the member as half done
@@ -33,15 +25,8 @@
   ansible.builtin.meta: flush_handlers
 
 - name: Wait until the member is healthy
-  ansible.builtin.command:
-    argv: "{{ _upgrade_etcdctl + ['endpoint', 'health'] }}"
-    stdin: "{{ _upgrade_login }}"
-  environment: "{{ _upgrade_environment }}"
-  no_log: "{{ interlock_etcd_password is defined }}"
-  check_mode: false
-  changed_when: false
-  register: _upgrade_own
-  until: _upgrade_own.rc == 0
-  retries: "{{ _upgrade_retries }}"
-  delay: 2
+  ansible.builtin.import_tasks: etcd_upgrade_etcdctl.yml
+  vars:
+    _upgrade_command: [endpoint, health]
+    _upgrade_failure: After your steps {{ inventory_hostname }} is not healthy
   when: not ansible_check_mode

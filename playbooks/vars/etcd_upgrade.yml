@@ -39,7 +39,7 @@ _upgrade_group: "{{ interlock_etcd_upgrade_group | default('etcd') }}"
 _upgrade_members: "{{ groups[_upgrade_group] | default([]) }}"
 _upgrade_target: "{{ interlock_etcd_upgrade_version | string | regex_replace('^v', '') }}"
 _upgrade_minor: "{{ _upgrade_target.split('.')[:2] | join('.') }}"
-_upgrade_retries: "{{ interlock_etcd_upgrade_timeout | default(300) | int // 2 + 1 }}"
+_upgrade_timeout: "{{ interlock_etcd_upgrade_timeout | default(300) }}"
 _upgrade_backup_dir: "{{ interlock_etcd_upgrade_backup_dir | default('/var/backups/etcd') }}"
 # With .upgrade or .restart added, a file that exists while the user's steps have the member.
 # It names the version, since a member that is down cannot be asked whether it would skip one.
@@ -60,6 +60,7 @@ _upgrade_etcdctl:
 # etcdctl refuses a flag whose variable is set too, so all goes through the environment.
 _upgrade_environment:
   ETCDCTL_API: "3"
+  ETCDCTL_DIAL_TIMEOUT: 15s # It covers the login, for which a busy member needs more than the usual two seconds.
   ETCDCTL_ENDPOINTS: "{{ _upgrade_ask | default([interlock_etcd_upgrade_member_url]) | join(',') }}"
   ETCDCTL_CACERT: "{{ interlock_etcd_ca_cert | default('') }}"
   ETCDCTL_CERT: "{{ interlock_etcd_client_cert | default('') }}"

@@ -153,6 +153,23 @@ func (c *controlPlane) mustNotHaveMigrated(t *testing.T) {
 	}
 }
 
+// mustRefuse checks that a run fails, and leaves everything as it was.
+func (c *controlPlane) mustRefuse(t *testing.T, p ansible.Playbook, says ...string) {
+	t.Helper()
+	mustNotChange(t, c.Play(t, p).MustFail(says...), c.masters...)
+	c.mustNotHaveMigrated(t)
+	awaitWrite(t, "etcd2", c.masters[0])
+}
+
+// editV3 applies an operation of etcd's gateway, such as "put", to a key.
+func (c *controlPlane) editV3(t *testing.T, operation, key string) {
+	t.Helper()
+	body, _ := json.Marshal(map[string][]byte{"key": []byte(key)})
+	if err := c.ask("POST", "/v3/kv/"+operation, string(body), new(any)); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // migration is the runbook's input for servers that are units.
 func migration(inventory, switchTasks string) ansible.Playbook {
 	return ansible.Playbook{

@@ -5,7 +5,6 @@ package incidents
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/interlock/interlock/tests/ansible"
 	"github.com/interlock/interlock/tests/etcdcluster"
@@ -65,8 +64,7 @@ func TestIncident2FailedProbeSkipsTheMigration(t *testing.T) {
 		"interlock_etcd_migrate_pods":            []string{"kube-apiserver"},
 		"interlock_etcd_migrate_require_content": []vars{{"regexp": "^ *- --storage-backend=etcd3$"}},
 	}))
-	run := c.Play(t, with(p, vars{"interlock_etcd_endpoints": strings.Replace(etcdURL, "http", "https", 1)})).MustFail("does not speak TLS")
-	mustNotChange(t, run, master)
+	c.mustRefuse(t, with(p, vars{"interlock_etcd_endpoints": strings.Replace(etcdURL, "http", "https", 1)}), "does not speak TLS")
 	c.Play(t, with(p, nil, "--check")).MustSucceed()
 	c.mustNotHaveMigrated(t)
 	awaitWrite(t, "etcd2", master)
@@ -150,22 +148,26 @@ func TestIncident5GroupsDriftApart(t *testing.T) {
 	startUnit(t, api, "api", "/bin/sleep infinity")
 	api.WaitFor(t, "echo > /dev/tcp/h1/3306")
 
-	// upgrade keeps the database's run in its step 1 until meanwhile has returned.
-	upgrade := func(p ansible.Playbook, meanwhile func(apiRun *ansible.Process)) (syncedWith string) {
-		database.Run(t, "rm -f /srv/backed-up; printf old > /srv/version")
-		databaseRun, apiRun := l.Start(t, with(p, nil, "--limit", "database")), l.Start(t, with(p, nil, "--limit", "api"))
-		meanwhile(apiRun)
-		database.Run(t, "touch /srv/backed-up")
-		databaseRun.Wait().MustSucceed()
-		apiRun.Wait().MustSucceed()
-		return api.Read(t, "/srv/synced-with")
+	// The database's run stays in its step 1 until its backup is done.
+	startDatabase := func(p ansible.Playbook) (finish func()) {
+		database.Run(t, "rm -f /srv/backed-up /srv/backing-up; printf old > /srv/version")
+		process := l.Start(t, with(p, nil, "--limit", "database"))
+		awaitTask(t, process, "Begin the backup", 1)
+		return func() {
+			database.Run(t, "touch /srv/backed-up")
+			process.Wait().MustSucceed()
+		}
 	}
 
 	broken := project(t, "5-drift", "upgrade.yml")
-	if got := upgrade(broken, func(apiRun *ansible.Process) { apiRun.Wait() }); got != "old" {
+	finishDatabase := startDatabase(broken)
+	l.Play(t, with(broken, nil, "--limit", "api")).MustSucceed()
+	finishDatabase()
+	if got := api.Read(t, "/srv/synced-with"); got != "old" {
 		t.Fatalf("the broken playbook's step 5 met the %s database", got)
 	}
 
+	api.Run(t, "rm /srv/synced-with")
 	p := runbooks.OldestLibrary.Runbook(t, "stepped_upgrade", with(broken, vars{
 		"interlock_stepped_upgrade_id":   "next",
 		"interlock_stepped_upgrade_path": t.TempDir(),
@@ -174,15 +176,15 @@ func TestIncident5GroupsDriftApart(t *testing.T) {
 			"api":      vars{"1": "steps/api_step1.yml", "5": "steps/api_step5.yml"},
 		},
 	}))
-	got := upgrade(p, func(apiRun *ansible.Process) {
-		awaitTask(t, apiRun, "Arrive", 1)
-		select {
-		case <-apiRun.Done():
-			t.Fatalf("the API's run did not wait:\n%s", apiRun.Wait().Output)
-		case <-time.After(5 * time.Second):
-		}
-	})
-	if got != "new" {
+	finishDatabase = startDatabase(p)
+	l.Play(t, with(p, vars{"interlock_stepped_upgrade_timeout": 1}, "--limit", "api")).MustFail("waiting for step 4", "database (has finished step 0)")
+	if api.Exists(t, "/srv/synced-with") {
+		t.Fatal("the runbook's step 5 ran before the database's step 3")
+	}
+	apiRun := l.Start(t, with(p, nil, "--limit", "api"))
+	finishDatabase()
+	apiRun.Wait().MustSucceed()
+	if got := api.Read(t, "/srv/synced-with"); got != "new" {
 		t.Fatalf("the runbook's step 5 met the %s database", got)
 	}
 }

@@ -166,6 +166,7 @@ func TestEtcdUpgradeFrom34To36(t *testing.T) {
 }
 
 func TestEtcdUpgradeWithV2SwitchedOff(t *testing.T) {
+	Long(t)
 	t.Parallel()
 	need.Built(t, "library/etcd_migrate")
 	c := newRollingCluster(t, etcdcluster.Config{Version: "3.5", Members: 1})
@@ -197,6 +198,7 @@ func TestEtcdUpgradeWithV2SwitchedOff(t *testing.T) {
 }
 
 func TestEtcdUpgradeNeedsTheOthersHealthy(t *testing.T) {
+	Long(t)
 	t.Parallel()
 	c := newRollingCluster(t, etcdcluster.Config{})
 	c.EnableV3Auth("s3cret")
@@ -209,17 +211,16 @@ func TestEtcdUpgradeNeedsTheOthersHealthy(t *testing.T) {
 	}
 
 	// The first follower dies when only the leader is left.
-	var dead *etcdcluster.Member
+	dead := c.Members[slices.IndexFunc(c.Members, func(m *etcdcluster.Member) bool { return strings.HasPrefix(requests[0], m.Name) })]
 	c.served = func(requests []string) {
 		if len(requests) == 2 {
 			c.StartAll()
-			dead = c.Members[slices.IndexFunc(c.Members, func(m *etcdcluster.Member) bool { return strings.HasPrefix(requests[0], m.Name) })]
 			dead.Kill()
 		}
 	}
-	run, requests = c.upgrade(NewestCollection, "3.5", with(login, vars{"interlock_etcd_upgrade_timeout": 6}))
-	if last := run.MustFail().Last(); last.Task != "Wait until the other members are healthy" || len(requests) != 2 {
-		t.Fatalf("the run did %q and ended with %s", requests, last)
+	run, requests = c.upgrade(NewestCollection, "3.5", with(login, vars{"interlock_etcd_upgrade_timeout": 14}))
+	if run.MustFail("The other members are not all healthy", dead.URL); len(requests) != 2 {
+		t.Fatalf("the run did %q", requests)
 	}
 	c.mustRefuse(OldestLibrary, "3.5", login, dead.Name+" does not answer")
 }

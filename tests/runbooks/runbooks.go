@@ -3,14 +3,28 @@
 package runbooks
 
 import (
-	"errors"
-	"os"
+	"flag"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/interlock/interlock/internal/need"
+	"github.com/interlock/interlock/modules/collection"
 	"github.com/interlock/interlock/tests/ansible"
 )
+
+var (
+	long = flag.Bool("long", false, "also run the scenarios that are too slow for every change")
+	swap = flag.Bool("swap", false, "run each runbook with the other version of Ansible")
+)
+
+// Long ends a test here unless `make test-runbooks` runs it.
+func Long(t testing.TB) {
+	t.Helper()
+	if !*long {
+		t.Skip("make test-runbooks runs this")
+	}
+}
 
 // Setup is a way to install the runbooks, with a version of Ansible.
 type Setup struct{ Newest, Collection bool }
@@ -24,23 +38,21 @@ var (
 // Runbook makes p run the named runbook, such as "scaleup".
 func (s Setup) Runbook(t testing.TB, name string, p ansible.Playbook) ansible.Playbook {
 	t.Helper()
-	p.Newest = s.Newest
-	playbooks := filepath.Join(need.Checkout(t), "playbooks")
+	p.Newest = s.Newest != *swap
 	if !s.Collection {
-		p.Path = filepath.Join(playbooks, name+".yml")
+		p.Path = filepath.Join(need.Checkout(t), "playbooks", name+".yml")
 		return p
 	}
 	root := t.TempDir()
-	collection := filepath.Join(root, "ansible_collections", "interlock", "cluster")
-	err := errors.Join(
-		os.MkdirAll(filepath.Join(collection, "plugins"), 0o755),
-		os.Symlink(need.Built(t, "library"), filepath.Join(collection, "plugins", "modules")),
-		os.CopyFS(filepath.Join(collection, "playbooks"), os.DirFS(playbooks)),
-	)
+	files, err := collection.Assemble(need.Checkout(t), map[string]string{runtime.GOARCH: need.Built(t, "library")})
+	if err == nil {
+		err = files.Write(filepath.Join(root, "ansible_collections", "interlock", "cluster"))
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	p.Path = "interlock.cluster." + name
-	p.Env = append([]string{"ANSIBLE_LIBRARY=" + t.TempDir(), "ANSIBLE_COLLECTIONS_PATH=" + root}, p.Env...)
+	// A local host keeps the binaries in its home.
+	p.Env = append([]string{"ANSIBLE_LIBRARY=" + t.TempDir(), "HOME=" + t.TempDir(), "ANSIBLE_COLLECTIONS_PATH=" + root + ":collections"}, p.Env...)
 	return p
 }

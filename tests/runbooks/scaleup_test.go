@@ -29,13 +29,16 @@ func scaleup(j journal) ansible.Playbook {
 func TestScaleup(t *testing.T) {
 	t.Parallel()
 	j := newJournal(t)
-	imported := Setup{Collection: true}.Runbook(t, "scaleup", scaleup(j))
-	imported.Text, imported.Path = "- import_playbook: "+imported.Path, ""
-	for _, p := range []ansible.Playbook{imported, NewestCollection.Runbook(t, "scaleup", scaleup(j))} {
-		ansible.Play(t, p).MustSucceed()
-		j.want(t, "m2:firewall m3:firewall n2:firewall", "m2:packages m3:packages n2:packages", "m2:reload m3:reload n2:reload",
-			"m2:master", "m3:master", "m2:node n2:node")
-	}
+	p := NewestCollection.Runbook(t, "scaleup", scaleup(j))
+	prepared := []string{"m2:firewall m3:firewall n2:firewall", "m2:packages m3:packages n2:packages", "m2:reload m3:reload n2:reload"}
+
+	broken := p
+	broken.Files = with(p.Files, map[string]string{"steps/master.yml": "- assert: {that: inventory_hostname != 'm2'}\n" + j.task("master")})
+	ansible.Play(t, broken).MustFail()
+	j.want(t, prepared...)
+
+	ansible.Play(t, p).MustSucceed()
+	j.want(t, append(prepared, "m2:master", "m3:master", "m2:node n2:node")...)
 }
 
 func TestScaleupRefusals(t *testing.T) {

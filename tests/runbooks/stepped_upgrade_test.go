@@ -117,13 +117,14 @@ func TestSteppedUpgradeStopsAtAnUnreachableHost(t *testing.T) {
 
 func TestSteppedUpgradeStopsAtAFailedHandler(t *testing.T) {
 	t.Parallel()
-	for _, setup := range []Setup{OldestLibrary, NewestCollection} {
-		j := newJournal(t)
-		p := steppedUpgrade(t, j)
-		p.Files["roles/schema/handlers/main.yml"] = "- name: restart\n  assert: {that: inventory_hostname != 'd1'}\n"
-		ansible.Play(t, setup.Runbook(t, "stepped_upgrade", p)).MustFail("step 3 failed on d1")
-		j.want(t, "d1:stop d2:stop a1:stop", "d1:schema d2:schema")
-	}
+	j := newJournal(t)
+	p := Setup{Collection: true}.Runbook(t, "stepped_upgrade", steppedUpgrade(t, j))
+	p.Files["roles/schema/handlers/main.yml"] = "- name: restart\n  assert: {that: inventory_hostname != 'd1'}\n"
+	// A later import changes the collection in which Ansible looks for short names.
+	p.Files["collections/ansible_collections/other/tools/playbooks/after.yml"] = "- hosts: all\n  tasks:\n    - raw: echo after >> " + string(j) + "\n"
+	p.Text, p.Path = "- import_playbook: "+p.Path+"\n- import_playbook: other.tools.after\n", ""
+	ansible.Play(t, p).MustFail("step 3 failed on d1")
+	j.want(t, "d1:stop d2:stop a1:stop", "d1:schema d2:schema")
 }
 
 func TestSteppedUpgradeRefusals(t *testing.T) {
