@@ -106,7 +106,7 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         shell = f"{self._compute_environment_string()} /bin/sh".strip()
         reply = None
         if self._can_use_stdin():
-            # A terminal that ssh was told to force would garble the script.
+            # A forced terminal that Ansible does not know of would garble the script.
             command = f"if [ -t 0 ]; then echo; echo interlock-terminal forced; else {shell}; fi"
             reply = parse_reply(self._low_level_execute_command(command, in_data=script.encode()))
         if reply is None or reply.kind == "terminal":
@@ -117,7 +117,10 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
 
     def _can_use_stdin(self) -> bool:
         """Without pipelining, become may need a terminal; nothing else does."""
-        return bool(self._is_pipelining_enabled("new") or (self._connection.has_pipelining and not self._connection.become))
+        connection = self._connection
+        if hasattr(connection, "_is_tty_requested") and connection._is_tty_requested():
+            return False
+        return bool(self._is_pipelining_enabled("new") or (connection.has_pipelining and not connection.become))
 
     def _upload(self, architecture: str) -> str:
         local = BINARIES / f"linux-{architecture}" / self.module
