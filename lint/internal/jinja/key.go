@@ -61,7 +61,7 @@ func (w *keyWriter) value(v Value) string {
 		if v.key == "" {
 			parts := make([]string, len(v.Cases))
 			for i, c := range v.Cases {
-				parts[i] = w.value(c.Value) + " if " + cut(c.When.String())
+				parts[i] = w.value(c.Value) + " if #" + strconv.FormatUint(c.When.Hash(), 36)
 			}
 			v.key = cut("(" + strings.Join(parts, "; ") + ")")
 		}

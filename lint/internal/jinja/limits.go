@@ -9,6 +9,8 @@ const (
 	maxOpenCases = 8
 	// maxConditionSize is the size of the condition of one such case.
 	maxConditionSize = 64
+	// maxRewrittenSize is the size of a condition once guesses are filled in.
+	maxRewrittenSize = 256
 	// maxText is the length of a computed string, in bytes.
 	maxText = 1 << 20
 	// maxItems is the length of a computed list, and the number of values

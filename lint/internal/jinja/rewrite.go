@@ -140,7 +140,7 @@ func knownEntry(s *Symbol, rewrite func(Value) Value) (Value, bool) {
 
 // AssumeCond decides the atoms of c that are about symbols by their guesses.
 func AssumeCond(c *logic.Cond) *logic.Cond {
-	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
+	assumed := logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
 		question, ok := atom.Origin.(*Symbol)
 		if !ok {
 			return nil
@@ -150,6 +150,10 @@ func AssumeCond(c *logic.Cond) *logic.Cond {
 		}
 		return answer(question, Assume(question))
 	})
+	if assumed.Size() > max(maxRewrittenSize, c.Size()) {
+		return c
+	}
+	return assumed
 }
 
 // answer returns the truth of a rewritten question, or nil if nothing changed.
@@ -181,7 +185,11 @@ func rewriteChoice(choice *Choice, condition func(*logic.Cond) *logic.Cond, rewr
 	if len(cases) == 0 || !changed && len(cases) == len(choice.Cases) {
 		return choice
 	}
-	return Choose(cases...)
+	result := Choose(cases...)
+	if all := Cases(result); len(all) > max(maxCases, len(cases)) || slices.ContainsFunc(all, func(c Case) bool { return c.When.Size() > maxRewrittenSize }) {
+		return opaque("choice", choice)
+	}
+	return result
 }
 
 // mayChange reports whether rewriting could alter v. It looks one level deep.

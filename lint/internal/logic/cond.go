@@ -10,7 +10,6 @@
 package logic
 
 import (
-	"hash/maphash"
 	"iter"
 	"strings"
 )
@@ -54,17 +53,27 @@ type Cond struct {
 
 // True and False are the only conditions with those meanings that the
 // constructors return, so they can be compared with ==.
-var True, False = constants()
+var (
+	True  = constants()
+	False = True.negation
+)
 
-func constants() (yes, no *Cond) {
-	yes, no = &Cond{op: opTrue, hash: 1}, &Cond{op: opFalse, hash: 2}
-	yes.negation, no.negation = no, yes
-	return yes, no
+func constants() *Cond {
+	yes := &Cond{op: opTrue, hash: 1}
+	yes.negation = &Cond{op: opFalse, hash: 2, negation: yes}
+	return yes
 }
 
 const hostsBit = 1 << 63
 
-var seed = maphash.MakeSeed()
+// hashOf is FNV-1a. Hashes show in the names of unknown values, so they must be the same in every run.
+func hashOf(text string) uint64 {
+	h := uint64(14695981039346656037)
+	for i := range len(text) {
+		h = (h ^ uint64(text[i])) * 1099511628211
+	}
+	return mix(h)
+}
 
 func mix(h uint64) uint64 {
 	h = (h ^ h>>31) * 0x9e3779b97f4a7c15
@@ -81,10 +90,10 @@ func Bool(b bool) *Cond {
 
 // Is returns the condition that an atom holds.
 func Is(atom *Atom) *Cond {
-	subject := maphash.String(seed, atom.Subject)
+	subject := hashOf(atom.Subject)
 	identity := subject
 	if atom.Equals != "" {
-		identity = mix(subject) + maphash.String(seed, atom.Equals)
+		identity = mix(subject) + hashOf(atom.Equals)
 	}
 	return &Cond{op: opAtom, size: 1, atom: atom, hash: identity, subject: subject, identity: identity, mentions: 1 << (subject % 63)}
 }
@@ -145,7 +154,7 @@ func (c *Cond) Size() int { return int(c.size) }
 // HasAtoms reports whether c depends on more than sets of hosts.
 func (c *Cond) HasAtoms() bool { return c.mentions&^hostsBit != 0 }
 
-// Hash is equal for conditions that are the [Same]. It differs from run to run.
+// Hash is equal for conditions that are the [Same].
 func (c *Cond) Hash() uint64 { return c.hash }
 
 // Same reports whether two conditions are written alike, in any order.

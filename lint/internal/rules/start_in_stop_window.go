@@ -63,8 +63,8 @@ func wasStoppedFor(p *Pass, stop, change *Event) bool {
 	if change.Kind != effect.Write {
 		return dependsOnData(stop, change)
 	}
-	return !change.IfAbsent && together(stop, change) && len(refreshedBy(change.Step)) == 0 &&
-		slices.ContainsFunc(ownersOf(p, change), func(o owner) bool { return o.firm && effect.SameService(o.service, stop.Service) })
+	itsOwn := func(o owner) bool { return o.firm && effect.SameService(o.service, stop.Service) }
+	return !change.IfAbsent && slices.ContainsFunc(ownersOf(p, change), itsOwn) && len(refreshedBy(change.Step)) == 0 && together(stop, change)
 }
 
 // dependsOnData reports whether a stopped service may be a client of the store

@@ -59,14 +59,14 @@ func (w *walker) abbreviate(c *logic.Cond) *logic.Cond {
 }
 
 // isIntricate reports whether a value has too many cases to carry along. Cases
-// that only tell hosts apart are cheap, and keep a plan exact.
+// that only tell an inventory's hosts apart are cheap, and keep a plan exact.
 func isIntricate(cases []jinja.Case) bool {
 	size := 0
 	for _, c := range cases {
 		size += c.When.Size()
 	}
 	return (len(cases) > maxFactCases || size > 4*maxCarriedSize) &&
-		slices.ContainsFunc(cases, func(c jinja.Case) bool { return !onlyHosts(c.When) })
+		slices.ContainsFunc(cases, func(c jinja.Case) bool { return c.When.HasAtoms() })
 }
 
 // namedFact stands for an intricate value of a variable.
