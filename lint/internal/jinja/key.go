@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+
+	"github.com/interlock/interlock/lint/internal/logic"
 )
 
 // Key returns a Jinja-like text that only equal symbols share. A long one is
@@ -41,6 +43,13 @@ func cut(key string) string {
 	return strings.ToValidUTF8(key[:maxKey/2], "") + "...#" + digest(key)
 }
 
+func conditionKey(c *logic.Cond) string {
+	if c.Size() > 1 {
+		return "#" + strconv.FormatUint(c.Hash(), 36)
+	}
+	return cut(c.String())
+}
+
 // oversized counts the values too large to name, so that no two are taken as equal.
 var oversized atomic.Int64
 
@@ -61,7 +70,7 @@ func (w *keyWriter) value(v Value) string {
 		if v.key == "" {
 			parts := make([]string, len(v.Cases))
 			for i, c := range v.Cases {
-				parts[i] = w.value(c.Value) + " if #" + strconv.FormatUint(c.When.Hash(), 36)
+				parts[i] = w.value(c.Value) + " if " + conditionKey(c.When)
 			}
 			v.key = cut("(" + strings.Join(parts, "; ") + ")")
 		}
