@@ -37,6 +37,10 @@ func (l *Loader) FindFile(kind, name string, from Search) string {
 				return path
 			}
 		}
+		// Some playbooks in subfolders are written to be copied to the root, and run there.
+		if kind != "templates" && kind != "files" && strings.Contains(name, "/") {
+			return l.fileIn(l.Root, name)
+		}
 		return ""
 	})
 }

@@ -99,6 +99,7 @@ func TestFindFile(t *testing.T) {
 		{l.FindFile("tasks", "os-a.yml", from), "plays/roles/near/tasks/os-a.yml"},
 		{l.FindFile("templates", "unit.j2", from), "plays/roles/near/templates/unit.j2"},
 		{l.FindFile("templates", "other.j2", from), "plays/templates/other.j2"},
+		{l.FindFile("tasks", "x/twin/tasks/main.yml", from), "x/twin/tasks/main.yml"},
 		{l.FindFile("files", "absent", from), ""},
 		{l.RoleFile(role, "tasks", "one"), "plays/roles/near/tasks/one.yml"},
 		{l.FindPlaybook("acme.db.up", from.PlaybookDir), "vendor/ansible_collections/acme/db/playbooks/up.yml"},
