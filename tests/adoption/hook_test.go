@@ -34,6 +34,7 @@ func (s *shell) refuses(change string, phrases ...string) {
 func TestHook(t *testing.T) {
 	t.Parallel()
 	s := withHook(t, "interlock")
+	s.checksAllFilesAtOnce()
 
 	// The role alone is sound; it is the playbook that starts its service too early.
 	s.refuses(`printf -- '- service: {name: api, state: started}\n' >> roles/peers/tasks/main.yml`, "[start-in-stop-window]", "migrate.yml:")
@@ -48,11 +49,16 @@ func TestHook(t *testing.T) {
 	s.exits(1, "pre-commit run --from-ref HEAD~3 --to-ref HEAD", "[unknown-handler]")
 }
 
-func TestHookRunsOnceForAllFiles(t *testing.T) {
+func TestSystemHook(t *testing.T) {
 	t.Parallel()
 	s := withHook(t, "interlock-system")
+	s.checksAllFilesAtOnce()
+	s.refuses("git rm -q roles/till/handlers/main.yml", "[unknown-handler]")
+}
+
+func (s *shell) checksAllFilesAtOnce() {
 	out := s.exits(0, `for i in $(seq 40); do echo '- ping:' > roles/peers/tasks/more$i.yml; done; git add .; git commit -qm More`)
 	if runs := strings.Count(out, "Checked "); runs != 1 {
-		t.Errorf("the linter ran %d times:\n%s", runs, out)
+		s.Errorf("the linter ran %d times:\n%s", runs, out)
 	}
 }
