@@ -39,9 +39,9 @@ func alternatives(words []string) string {
 }
 
 // addChoice adds a flag whose default is the first of its words.
-func addChoice(cmd *cobra.Command, flags *pflag.FlagSet, value *string, name, short, usage string, allowed ...string) {
+func addChoice(cmd *cobra.Command, flags *pflag.FlagSet, value *string, name, usage string, allowed ...string) {
 	*value = allowed[0]
-	flags.VarP(choice{value, allowed}, name, short, usage+": "+alternatives(slices.Concat([]string{allowed[0] + " (default)"}, allowed[1:])))
+	flags.Var(choice{value, allowed}, name, usage+": "+alternatives(slices.Concat([]string{allowed[0] + " (default)"}, allowed[1:])))
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // fails only for a missing flag
 }
 

@@ -48,8 +48,8 @@ Exits 0 when clean, 1 with findings, and 2 for a wrong call or an unreadable fil
 	}
 	flags := cmd.Flags()
 	run.add(flags)
-	addChoice(cmd, flags, &format, "format", "", "output `format`", report.Formats...)
-	addChoice(cmd, flags, &failOn, "fail-on", "", "the least `severity` that exits 1", "warning", "error")
+	addChoice(cmd, flags, &format, "format", "output `format`", report.Formats...)
+	addChoice(cmd, flags, &failOn, "fail-on", "the least `severity` that exits 1", "warning", "error")
 	flags.StringVar(&run.Baseline, "baseline", "", "report only what is not in this `file` (default "+baseline.DefaultName+")")
 	flags.BoolVar(&run.UpdateBaseline, "update-baseline", false, "accept all that is found into the baseline")
 	flags.BoolVar(&run.NoBaseline, "no-baseline", false, "also report what is in the baseline")

@@ -44,6 +44,6 @@ func (a *app) planCommand() *cobra.Command {
 		},
 	}
 	run.add(cmd.Flags())
-	addChoice(cmd, cmd.Flags(), &format, "format", "", "output `format`", plan.Formats...)
+	addChoice(cmd, cmd.Flags(), &format, "format", "output `format`", plan.Formats...)
 	return cmd
 }

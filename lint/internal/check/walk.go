@@ -252,9 +252,9 @@ func (s *session) survive(path string) {
 func (s *session) intentOf(timeline *simulate.Timeline) string {
 	inferred := s.facts.IntentOf(timeline)
 	if inferred.Why == "" {
-		return inferred.Purpose.String()
+		return inferred.String()
 	}
-	return inferred.Purpose.String() + ", " + inferred.Why
+	return inferred.String() + ", " + inferred.Why
 }
 
 func (s *session) checkProject() []rules.Finding {

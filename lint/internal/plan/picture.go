@@ -67,7 +67,7 @@ type pictureNote struct {
 // painter builds a picture, row by row.
 type painter struct {
 	Plan
-	picture
+	drawn  picture
 	states *tracker
 	// numbers gives a step's place in Steps by its description: loops repeat many.
 	numbers map[string]int
@@ -76,13 +76,13 @@ type painter struct {
 func (p Plan) picture() picture {
 	lanes := lanesOf(p.Timeline)
 	d := &painter{
-		Plan: p, picture: picture{Lanes: lanes, Unresolved: len(p.Unresolved)},
+		Plan: p, drawn: picture{Lanes: lanes, Unresolved: len(p.Unresolved)},
 		states: newTracker(p.Timeline, lanes, p.Readers), numbers: map[string]int{},
 	}
 	for _, play := range p.Plays {
 		d.play(play)
 	}
-	out := d.picture
+	out := d.drawn
 	for _, t := range d.states.tracks {
 		out.Tracks = append(out.Tracks, track{t.Lane, p.Redact(t.Service)})
 	}
@@ -122,19 +122,19 @@ func (d *painter) play(play *simulate.Play) {
 			if name == "" || name == play.Pattern {
 				name = fmt.Sprint("Play ", play.Index+1)
 			}
-			d.Rows = append(d.Rows, row{Play: name, Hosts: playTarget(play), Place: d.Place(play.Pos), pos: play.Pos})
+			d.drawn.Rows = append(d.drawn.Rows, row{Play: name, Hosts: playTarget(play), Place: d.Place(play.Pos), pos: play.Pos})
 		}
 		if run.Batch != batch && short.Batches != nil {
 			members = inventory.SetOf(short.Batches[run.Batch])
 			if len(titles) > 1 {
-				d.Rows = append(d.Rows, row{Batch: titles[run.Batch]})
+				d.drawn.Rows = append(d.drawn.Rows, row{Batch: titles[run.Batch]})
 			}
 		}
 		batch = run.Batch
 		if _, known := numbers[run.Step]; !known {
 			numbers[run.Step] = d.step(run.Step)
 		}
-		d.Rows = append(d.Rows, d.run(run, numbers[run.Step], members))
+		d.drawn.Rows = append(d.drawn.Rows, d.run(run, numbers[run.Step], members))
 	}
 }
 
@@ -157,7 +157,7 @@ func (d *painter) step(step *simulate.Step) int {
 	}
 	key := fmt.Sprint(out)
 	if _, known := d.numbers[key]; !known {
-		d.numbers[key], d.picture.Steps = len(d.picture.Steps), append(d.picture.Steps, out)
+		d.numbers[key], d.drawn.Steps = len(d.drawn.Steps), append(d.drawn.Steps, out)
 	}
 	return d.numbers[key]
 }
@@ -167,15 +167,15 @@ func isOff(c *logic.Cond) bool { return simulate.ByDefault(c) == logic.False }
 // units returns those of a batch for which a condition may hold.
 func (d *painter) units(c *logic.Cond, play *simulate.Play, batch logic.HostSet) logic.HostSet {
 	if d.Inventory == nil {
-		return d.Lanes.guess(c, play)
+		return d.drawn.Lanes.guess(c, play)
 	}
 	return c.PossibleHosts().Intersect(batch)
 }
 
 func (d *painter) run(run simulate.Run, number int, batch logic.HostSet) row {
 	step := run.Step
-	out := row{Step: number, Lanes: d.Lanes.holding(d.units(step.When, step.Play, batch)), Hosts: hostList(run.Hosts), Certain: run.Certain, pos: step.Pos}
-	if step.OnFailure() || step.DryRun || d.picture.Steps[number].Services == nil {
+	out := row{Step: number, Lanes: d.drawn.Lanes.holding(d.units(step.When, step.Play, batch)), Hosts: hostList(run.Hosts), Certain: run.Certain, pos: step.Pos}
+	if step.OnFailure() || step.DryRun || d.drawn.Steps[number].Services == nil {
 		return out
 	}
 	for _, event := range step.Events {
@@ -197,14 +197,14 @@ func (d *painter) finding(f check.Finding) pictureFinding {
 	out := pictureFinding{Rule: f.Rule, Severity: f.Severity.String(), Help: d.Message(f.Help), Trace: []pictureNote{}}
 	from, own := 0, -1
 	for _, note := range f.Trace {
-		at := rowAt(d.Rows, note.Pos, from)
+		at := rowAt(d.drawn.Rows, note.Pos, from)
 		if from = max(from, at); note.Pos == f.Pos {
 			own = at
 		}
 		out.Trace = append(out.Trace, pictureNote{d.Message(note.Text), d.Place(note.Pos), at})
 	}
 	if own < 0 {
-		own = rowAt(d.Rows, f.Pos, 0)
+		own = rowAt(d.drawn.Rows, f.Pos, 0)
 	}
 	out.pictureNote = pictureNote{d.Message(f.Message), d.Place(f.Pos), own}
 	return out
