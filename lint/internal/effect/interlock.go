@@ -48,6 +48,9 @@ func etcdMigrate(a args) []Effect {
 	case "surveyed":
 		e.Kind = Probe
 	default:
+		if Unknown(a.text("state")) {
+			return one(Effect{Kind: Opaque, words: []string{"etcd"}})
+		}
 		// The other states touch only the copy that no client is using.
 		e.Kind = Use
 	}

@@ -64,9 +64,11 @@ func meantBy(name string, names []string) string {
 	return nearest.Name(name, slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name || !isSlip(name, other) }))
 }
 
+var punctuation = strings.NewReplacer("-", "", "_", "", ".", "")
+
 // fold drops the differences of case and punctuation.
 func fold(name string) string {
-	return strings.ToLower(strings.NewReplacer("-", "", "_", "", ".", "").Replace(name))
+	return strings.ToLower(punctuation.Replace(name))
 }
 
 func differInNumber(a, b string) bool { return fold(a) == fold(b)+"s" || fold(a)+"s" == fold(b) }

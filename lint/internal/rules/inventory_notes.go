@@ -76,3 +76,8 @@ func isTestFixture(p *Pass) bool {
 	}
 	return false
 }
+
+// isSample reports whether a run on a folder came across an example, which may be only an excerpt.
+func isSample(p *Pass) bool {
+	return p.Project.Whole && len(p.Inventory.Paths) > 0 && anyWordOf(lowerWords(filepath.Base(p.Inventory.Paths[0])), "example sample")
+}

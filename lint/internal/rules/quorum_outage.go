@@ -20,8 +20,11 @@ var _ = register(&Rule{
 
 func checkQuorumOutages(p *Pass) {
 	var reported []*Event
-	for _, e := range p.Of(effect.Stop, effect.Restart, effect.Reboot) {
-		if !happensNormally(e) || e.IfAbsent {
+	for _, e := range p.Of(effect.Stop, effect.Restart, effect.Reboot, effect.Drain) {
+		if e.Kind == effect.Drain {
+			e = onDrainedNode(e)
+		}
+		if e == nil || !happensNormally(e) || e.IfAbsent {
 			continue
 		}
 		q, ok := quorumAt(p, e)
@@ -38,6 +41,17 @@ func checkQuorumOutages(p *Pass) {
 		reported = append(reported, e)
 		reportQuorumOutage(p, e, q, howMany, spares)
 	}
+}
+
+// onDrainedNode moves a drain from the host that asks for it to the play's own
+// host. It is nil for a drain of other nodes.
+func onDrainedNode(drain *Event) *Event {
+	if drain.Step.Looped || drain.Step.SameForAllHosts && !effect.Unknown(drain.Name) {
+		return nil
+	}
+	e := *drain
+	e.On, e.Delegate, e.Local, e.Service = e.When, "", false, ""
+	return &e
 }
 
 // isVariantOf recognises one change that is written twice, as for two init systems.
@@ -111,7 +125,7 @@ func hasSerialTwin(p *Pass, step *Step) bool {
 
 // isPlannedOutage reports whether the cluster is being made, remade or shut down.
 func isPlannedOutage(p *Pass, e *Event) bool {
-	if e.Kind == effect.Reboot {
+	if takesHostOut(e) {
 		return false
 	}
 	related := p.About(e.Service)
@@ -127,17 +141,17 @@ func isPlannedOutage(p *Pass, e *Event) bool {
 		return true
 	}
 	return slices.ContainsFunc(between(p.Of(effect.Restore, effect.Bootstrap, effect.Reset, effect.Wipe, effect.Migrate), e, start), func(other *Event) bool {
-		// A cluster manager has to be down while the database under it is converted.
+		// A cluster manager or a client has to be down while the database under it is converted.
 		if other.Kind == effect.Migrate && other.Product() == e.Product() {
 			return false
 		}
-		return e.Product().Answers(other.Product()) && inOneRun(other, e)
+		return (e.Product().Answers(other.Product()) || e.Product().Uses(other.Product())) && inOneRun(other, e)
 	})
 }
 
 func reportQuorumOutage(p *Pass, e *Event, q quorumService, howMany string, spares bool) {
 	step, serial := e.Step, e.Step.Play.Serial
-	verb := map[effect.Kind]string{effect.Stop: "stops", effect.Restart: "restarts", effect.Reboot: "reboots"}[e.Kind]
+	verb := map[effect.Kind]string{effect.Stop: "stops", effect.Restart: "restarts", effect.Reboot: "reboots", effect.Drain: "drains"}[e.Kind]
 	f := Finding{
 		Pos: step.Pos, Hosts: p.Describe(e), Cause: q.name,
 		// A role on its own may be meant for a serial play, and a play whose
@@ -155,7 +169,7 @@ func reportQuorumOutage(p *Pass, e *Event, q quorumService, howMany string, spar
 		f.Weak = f.Weak || p.Inventory == nil && len(serial.Sizes) > 1
 	default:
 		f.Trace = playStory(p, step, "this play takes all its hosts at once")
-		if !e.Stops() {
+		if !e.Stops() && e.Kind != effect.Drain {
 			f.Help += "; or, if the task returns only once the member is ready, add `throttle: 1` to it"
 		}
 	}

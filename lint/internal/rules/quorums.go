@@ -31,11 +31,11 @@ func quorumAt(p *Pass, e *Event) (q quorumService, ok bool) {
 		if p.Inventory != nil && declared.Group != "" {
 			lands = e.On.PossibleHosts().Overlaps(p.Inventory.MemberSet(declared.Group))
 		}
-		if lands && (e.Kind == effect.Reboot || effect.Family(e.Service) == effect.Family(effect.ServiceName(declared.Service))) {
+		if lands && (takesHostOut(e) || effect.Family(e.Service) == effect.Family(effect.ServiceName(declared.Service))) {
 			return quorumService{name: declared.Service, group: declared.Group}, true
 		}
 	}
-	if e.Kind == effect.Reboot {
+	if takesHostOut(e) {
 		return quorumOnHosts(p, e)
 	}
 	known := product.OfService(e.Service)
@@ -57,6 +57,8 @@ func quorumAt(p *Pass, e *Event) (q quorumService, ok bool) {
 	}
 	return q, known.Quorum
 }
+
+func takesHostOut(e *Event) bool { return e.Kind == effect.Reboot || e.Kind == effect.Drain }
 
 // quorumOnHosts returns a quorum that runs on an event's hosts, by the names of their groups.
 func quorumOnHosts(p *Pass, e *Event) (q quorumService, ok bool) {
@@ -94,10 +96,10 @@ func (q quorumService) members(p *Pass, e *Event) (hosts logic.HostSet) {
 	if q.group != "" && p.Inventory.Group(q.group) != nil {
 		return p.Inventory.MemberSet(q.group)
 	}
-	hosts = e.On.PossibleHosts()
+	hosts = usualHosts(e)
 	for _, other := range p.About(e.Service) {
 		if other.Starts() || other.Stops() {
-			hosts = hosts.Union(other.On.PossibleHosts())
+			hosts = hosts.Union(usualHosts(other))
 		}
 	}
 	return hosts
@@ -113,7 +115,7 @@ func (q quorumService) downAtOnce(p *Pass, e *Event) (down, members int, known b
 	for _, other := range e.Step.Events {
 		// A loop restarts one item after the other, but its stops add up.
 		if other == e || e.Stops() && other.Kind == e.Kind && effect.SameService(other.Service, e.Service) {
-			hit = hit.Union(other.On.PossibleHosts())
+			hit = hit.Union(usualHosts(other))
 		}
 	}
 	if hit = hit.Intersect(all); all.Has(len(p.Inventory.Hosts)) {
@@ -149,4 +151,12 @@ func batchOfThree(serial simulate.Serial) (largest int) {
 		largest, left = max(largest, min(size, left)), left-size
 	}
 	return largest
+}
+
+// usualHosts are those that an event lands on while variables keep their defaults, if it happens then.
+func usualHosts(e *Event) logic.HostSet {
+	if usual := simulate.ByDefault(e.On); usual != logic.False {
+		return usual.PossibleHosts()
+	}
+	return e.On.PossibleHosts()
 }

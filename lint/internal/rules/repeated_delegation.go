@@ -25,7 +25,7 @@ func checkDelegations(p *Pass) {
 		// A result may have told the hosts apart.
 		chosen := e.Kind != effect.Migrate && simulate.VariesByHost(step.Guard)
 		disruptive := e.Kind != effect.Use && e.Kind != effect.Opaque && e.Kind != effect.Write && e.Kind != effect.Install
-		if !disruptive && (chosen || p.Standalone || step.Register != "") {
+		if !disruptive && e.Kind != effect.Write && (chosen || step.Register != "") {
 			continue
 		}
 		p.Report(Finding{
@@ -45,7 +45,7 @@ func isSameForAll(e *Event) bool {
 
 // harmsWhenRepeated reports whether making a change again, or from several hosts at once, can go wrong.
 func harmsWhenRepeated(e *Event) bool {
-	if e.IfAbsent || e.Guarded {
+	if e.IfAbsent && !e.Tree || e.Guarded {
 		return false
 	}
 	switch e.Kind {
@@ -57,9 +57,10 @@ func harmsWhenRepeated(e *Event) bool {
 	case effect.Restart, effect.Reboot, effect.Stop:
 		// Once for each batch is how a rolling play tells a balancer of its progress.
 		return !isRolling(e.Step.Play)
-	case effect.Install:
+	case effect.Install, effect.Write:
+		// Hosts that do it at the same moment race for a lock or for the file.
 		return !isRolling(e.Step.Play) && e.Step.Throttle == ""
-	case effect.Write, effect.Use, effect.Opaque:
+	case effect.Use, effect.Opaque:
 		return !isRolling(e.Step.Play) && e.Step.Changed == logic.True && !e.Step.Retries
 	}
 	return false

@@ -63,21 +63,31 @@ func (h *groupHabits) isOptional(p *Pass, group string) bool {
 	if len(h.bare) > maxOversights || product.OfVoters(group) != nil {
 		return false
 	}
+	if words := lowerWords(group); len(words) > 0 && anyWordOf(words[len(words)-1:], "agents workers clients replicas") && h.isOnlyTested(group) {
+		return true
+	}
 	// Some projects have their users list every group, if only as an empty one.
 	return len(h.careful) >= len(h.bare) || h.mayBeEmpty && !isDefined(p, group)
+}
+
+// isOnlyTested reports whether the bare reads only ask if a host is in the group, which a small cluster does without.
+func (h *groupHabits) isOnlyTested(group string) bool {
+	return !slices.ContainsFunc(h.bare, func(read bareRead) bool { return !slices.Contains(simulate.Groups(read.step.Guard), group) })
 }
 
 // reportBareReads reports the first in each file.
 func reportBareReads(p *Pass, group string, h *groupHabits, skip func(bareRead) bool) {
 	undefined := len(projectGroups(p.Project)) > 0 && !isDefined(p, group)
 	doubtful := len(h.careful) == 0 || len(h.careful) == 1 && (!undefined || p.Standalone)
+	// A run on a folder also walks the playbooks of parts that the inventory does not have.
+	unused := p.Project.Whole && slices.ContainsFunc(p.Plays, func(play *simulate.Play) bool { return play.Pattern == group })
 	reported := map[string]bool{}
 	for _, read := range h.bare {
 		// Under a switch that is off by default, the group is needed only by those who turn it on.
 		optIn := simulate.ByDefault(read.fails) == logic.False
 		if !skip(read) && !reported[read.pos.Path] && (!optIn || len(h.careful) > 0) {
 			reported[read.pos.Path] = true
-			reportBareRead(p, group, read, h.careful, p.Inventory == nil && (optIn || doubtful))
+			reportBareRead(p, group, read, h.careful, p.Inventory == nil && (optIn || doubtful) || p.Inventory != nil && unused)
 		}
 	}
 }

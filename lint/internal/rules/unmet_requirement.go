@@ -23,11 +23,11 @@ func checkRequirements(p *Pass) {
 	if p.Inventory.Dynamic {
 		return
 	}
-	if cluster := openshiftOf(p); cluster != nil {
+	if cluster := openshiftOf(p); cluster != nil && !isTestFixture(p) {
 		for _, group := range cluster.NeededGroups() {
 			if len(p.Inventory.Members(group)) == 0 {
 				p.Report(Finding{
-					Pos: groupDeclaration(p.Inventory, group), Cause: group,
+					Pos: groupDeclaration(p.Inventory, group), Cause: group, Weak: isSample(p),
 					Message: "the OpenShift installer needs a host in " + group + ", and there is none",
 					Help:    missingGroupHelp(p.Inventory, group, "list a host under "+group+"; one host may be in several groups"),
 				})

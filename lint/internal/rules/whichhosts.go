@@ -115,6 +115,12 @@ func isPickedByName(step *Step) bool {
 // isForOtherHosts reports whether an event asks for a group that the project's
 // inventories keep apart from the hosts of its play, as in a role that several plays share.
 func isForOtherHosts(p *Pass, e *Event) bool {
+	if p.Inventory != nil {
+		// A default, such as a group's name, may keep the play's hosts out and let others in.
+		return simulate.ByDefault(e.On) == logic.False && slices.ContainsFunc(p.About(e.Service), func(other *Event) bool {
+			return other.Step.Pos == e.Step.Pos && simulate.ByDefault(other.On) != logic.False
+		})
+	}
 	own := simulate.Groups(e.Step.Play.Hosts)
 	return e.Delegate == "" && logic.False == logic.Substitute(e.On, func(atom *logic.Atom) *logic.Cond {
 		if in, ok := atom.Origin.(simulate.InGroup); ok && allOf(own, func(group string) bool { return areApart(p.Project, group, in.Group) }) {

@@ -183,7 +183,7 @@ func (w *walker) groupByUnknown(key *jinja.Symbol, members *logic.Cond, parents 
 		}
 		return logic.And(members, e.equals(key, name))
 	}})
-	w.Created[prefix+"*"+suffix] = members
+	w.Created[placeholder.ReplaceAllString(jinja.Show(key), "*")] = members
 	for _, parent := range parents {
 		w.join(parent, members)
 	}

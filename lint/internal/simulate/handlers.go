@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"path"
 	"maps"
 	"slices"
 
@@ -147,9 +148,28 @@ func (w *walker) send(n *Notification) {
 		}
 		return
 	}
-	n.Handlers = w.play.HandlersFor(n.Name)
+	var guessed []*Handler
+	if n.Handlers = w.play.HandlersFor(n.Name); n.Handlers == nil && placeholder.MatchString(n.Name) {
+		guessed = w.play.handlersMeantBy(n)
+		n.When = logic.And(n.When, w.unknown("notifies "+n.Name, nil))
+	}
 	n.Step.Notifies = append(n.Step.Notifies, n)
-	w.play.pending = append(w.play.pending, pendingNotification{Notification: n, when: n.When})
+	w.play.pending = append(w.play.pending, pendingNotification{n, n.When, guessed})
+}
+
+// handlersMeantBy returns the handlers that a name with an unknown part may
+// mean: those that fit it, among the handlers of the roles that lead to the task.
+func (p *Play) handlersMeantBy(n *Notification) (handlers []*Handler) {
+	pattern := placeholder.ReplaceAllString(n.Name, "*")
+	for _, handler := range p.Handlers {
+		fits, _ := path.Match(pattern, handler.Name)
+		for role := n.Step.Role; fits && handler.Role != nil && role != nil; role = role.Parent {
+			if role.Role == handler.Role.Role && !slices.Contains(handlers, handler) {
+				handlers = append(handlers, handler)
+			}
+		}
+	}
+	return handlers
 }
 
 // flush runs the notified handlers on the hosts for which where holds, each
