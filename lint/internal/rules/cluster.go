@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"path"
 	"slices"
 	"sort"
 	"strings"
@@ -105,4 +106,15 @@ func anyWordOf(words []string, wanted string) bool {
 		}
 	}
 	return false
+}
+
+// isGuessedHandler reports whether a step runs only if a notification whose name is not known means it.
+func isGuessedHandler(step *Step) bool {
+	return len(step.Triggers) > 0 && !slices.ContainsFunc(step.Triggers, func(n *simulate.Notification) bool { return len(n.Handlers) > 0 })
+}
+
+// isSingleMachine reports whether a play says that it is for one host: by a
+// blank to fill in, or by its playbook's name.
+func isSingleMachine(p *Pass, play *simulate.Play) bool {
+	return strings.HasPrefix(play.Pattern, "<") || !p.Standalone && anyWordOf(lowerWords(path.Base(p.Path)), "single standalone aio allinone")
 }

@@ -18,7 +18,7 @@ var _ = register(&Rule{
 func checkFixedSleeps(p *Pass) {
 	for _, sleep := range p.Of(effect.Sleep) {
 		cause := sleptOn(p, sleep)
-		if cause == nil || sleep.Step.Retries || sleep.Step.OnFailure() {
+		if cause == nil || sleep.Name == "0s" || sleep.Step.Retries || sleep.Step.OnFailure() {
 			continue
 		}
 		check := checkAfter(p, sleep, cause)
@@ -44,7 +44,7 @@ func checkFixedSleeps(p *Pass) {
 		optIn := !logic.Possible(simulate.ByDefault(sleep.Step.Guard), cause.When) && !isOptIn(cause.Step)
 		f := Finding{
 			Pos: sleep.Step.Pos, Hosts: p.Describe(cause),
-			Weak:    sleep.Conditional || done || optIn || check != nil || cause.Kind == effect.Opaque,
+			Weak:    sleep.Conditional || done || optIn || check != nil || isGuessedHandler(cause.Step) || cause.Kind == effect.Opaque,
 			Message: "a fixed pause stands in for checking that " + subject,
 			Trace:   []Note{at(cause.Step, "%s", cause.String()), at(sleep.Step, "goes on after the pause, whatever has happened")},
 			Help:    help,

@@ -28,7 +28,9 @@ func checkHealthWaits(p *Pass) {
 	}
 	for _, start := range p.Of(effect.Start, effect.Restart, effect.Reboot) {
 		switch {
-		case !happensNormally(start) || returnsReady(p, start):
+		case start.Step.OnFailure() || returnsReady(p, start):
+		case start.Local:
+			checkEarlyUse(p, start)
 		case start.Kind == effect.Reboot:
 			checkUseAfterReboot(p, start)
 		default:

@@ -25,7 +25,7 @@ func checkEarlyUse(p *Pass, start *Event) {
 		case mayCheckUnseen(e):
 			doubt = true
 		case needsAnswerOf(e, start) && !e.Step.IgnoresErrors && !e.Step.NeverFails && inOneRun(e, start):
-			slow := server.IsSlow() || server != nil && start.Runtime == effect.Container
+			slow := server.IsSlow() || server != nil && start.Runtime == effect.Container && e.Kind != effect.Probe
 			p.Report(Finding{
 				Pos: e.Step.Pos, Hosts: p.Describe(start), Cause: serviceOf(start),
 				Weak:    doubt || !slow || plays > 0 || start.Conditional || start.Edit,

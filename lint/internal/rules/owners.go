@@ -49,7 +49,7 @@ func ownersOf(p *Pass, write *Event) []owner {
 func newOwnership(p *Pass) *ownership {
 	o := &ownership{p: p, byName: map[string][]*Event{}, byFolder: map[string][]*Event{}, silent: map[string][]*Event{}, known: map[*Event][]owner{}}
 	for _, e := range p.Of(effect.Start, effect.Restart, effect.Reload) {
-		if e.Service != "" && e.Runtime != effect.StaticPod && !e.Local && !slices.Contains(o.managed, e.Service) {
+		if e.Service != "" && e.Runtime != effect.StaticPod && !e.Local && !isGuessedHandler(e.Step) && !slices.Contains(o.managed, e.Service) {
 			o.managed = append(o.managed, e.Service)
 		}
 	}

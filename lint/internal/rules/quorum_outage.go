@@ -28,7 +28,7 @@ func checkQuorumOutages(p *Pass) {
 			continue
 		}
 		q, ok := quorumAt(p, e)
-		if !ok || p.Intent.At(e.Step).Has(intent.Bootstrap|intent.Restore|intent.Reset) || isOnNewHosts(p, e) {
+		if !ok || p.Intent.At(e.Step).Has(intent.Bootstrap|intent.Restore|intent.Reset) || isOnNewHosts(p, e) || isSingleMachine(p, e.Step.Play) {
 			continue
 		}
 		if takesTurns(p, e) || isPlannedOutage(p, e) || isForOtherHosts(p, e) || isPickedByName(e.Step) {

@@ -70,7 +70,7 @@ func quorumOnHosts(p *Pass, e *Event) (q quorumService, ok bool) {
 		})
 	}
 	for _, group := range groups {
-		if known := product.OfHosts(group); known != nil {
+		if known := product.OfHosts(group); known != nil && (e.Kind != effect.Drain || known.Answers(product.OfService("kube-apiserver"))) {
 			// A play on every kind of host is as often for fresh machines as for a live cluster.
 			doubtful := !slices.Contains(named, group) || len(named) > 3
 			return quorumService{name: known.Name, group: group, anyOne: known.AnyOne, doubtful: doubtful}, true

@@ -15,7 +15,7 @@ var _ = register(&Rule{
 
 func checkDelegations(p *Pass) {
 	for _, step := range p.Steps {
-		if step.RunOnce || step.DryRun || step.Changed == logic.False || step.OnFailure() {
+		if step.RunOnce || step.DryRun || step.Changed == logic.False || step.OnFailure() || isSingleMachine(p, step.Play) {
 			continue
 		}
 		e := first(step.Events, func(e *Event) bool { return e.Delegate != "" && harmsWhenRepeated(e) })
@@ -25,7 +25,7 @@ func checkDelegations(p *Pass) {
 		// A result may have told the hosts apart.
 		chosen := e.Kind != effect.Migrate && simulate.VariesByHost(step.Guard)
 		disruptive := e.Kind != effect.Use && e.Kind != effect.Opaque && e.Kind != effect.Write && e.Kind != effect.Install
-		if !disruptive && e.Kind != effect.Write && (chosen || step.Register != "") {
+		if !disruptive && (chosen || step.Register != "" || p.Standalone && e.Kind != effect.Install && !e.Tree) {
 			continue
 		}
 		p.Report(Finding{
@@ -58,8 +58,8 @@ func harmsWhenRepeated(e *Event) bool {
 		// Once for each batch is how a rolling play tells a balancer of its progress.
 		return !isRolling(e.Step.Play)
 	case effect.Install, effect.Write:
-		// Hosts that do it at the same moment race for a lock or for the file.
-		return !isRolling(e.Step.Play) && e.Step.Throttle == ""
+		// Hosts that do it at the same moment race for a lock, or unpack over each other.
+		return (e.Kind == effect.Install || e.Tree) && !isRolling(e.Step.Play) && e.Step.Throttle == ""
 	case effect.Use, effect.Opaque:
 		return !isRolling(e.Step.Play) && e.Step.Changed == logic.True && !e.Step.Retries
 	}

@@ -67,7 +67,7 @@ func (h *groupHabits) isOptional(p *Pass, group string) bool {
 		return true
 	}
 	// Some projects have their users list every group, if only as an empty one.
-	return len(h.careful) >= len(h.bare) || h.mayBeEmpty && !isDefined(p, group)
+	return len(h.careful) >= len(h.bare) || !isDefined(p, group) && (h.mayBeEmpty || len(h.careful) > 0 && len(projectGroups(p.Project)) > 0)
 }
 
 // isOnlyTested reports whether the bare reads only ask if a host is in the group, which a small cluster does without.

@@ -67,7 +67,7 @@ func isForOneHost(p *Pass, e *Event) bool {
 
 // sparesOneHost reports whether a condition holds for all hosts but a chosen one.
 func sparesOneHost(c *logic.Cond) bool {
-	return ifSingledOut(c, true) == logic.False && ifSingledOut(c, false) != logic.False
+	return !logic.Possible(ifSingledOut(c, true)) && ifSingledOut(c, false) != logic.False
 }
 
 // isEachInTurn reports whether a condition holds for the host that is the item of a loop.

@@ -195,7 +195,7 @@ var table = []Product{
 		Ports:   []int{9200, 9300}, Modules: "elastic_*", Quorum: true, Slow: true,
 	},
 	{Name: "opensearch", Hosts: "opensearch", Config: "/etc/opensearch /usr/share/opensearch/config", Data: "/var/lib/opensearch", Provides: "elasticsearch", Clients: "securityadmin", Quorum: true, Slow: true},
-	{Name: "kibana", Config: "/etc/kibana", Ports: []int{5601}, Needs: "elasticsearch", Slow: true, MigratesOnStart: true},
+	{Name: "kibana", Config: "/etc/kibana", Ports: []int{5601}, Needs: "elasticsearch", Slow: true},
 	{Name: "opensearch-dashboards", Config: "/etc/opensearch-dashboards", Needs: "opensearch", Slow: true, MigratesOnStart: true},
 	{Name: "logstash", Config: "/etc/logstash", Ports: []int{5044, 9600}, Needs: "elasticsearch", Slow: true},
 	{Name: "graylog-server", Config: "/etc/graylog", Needs: "mongod elasticsearch opensearch", Slow: true},
