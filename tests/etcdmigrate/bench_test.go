@@ -3,17 +3,23 @@
 package etcdmigrate
 
 import (
-	"errors"
+	"bytes"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"go.etcd.io/etcd/server/v3/etcdserver/api/snap"
+	"go.uber.org/zap"
 
 	"github.com/interlock/interlock/tests/etcdcluster"
 )
@@ -46,26 +52,51 @@ func BenchmarkMigration(b *testing.B) {
 	}
 }
 
-// filledSite returns a cluster at rest, whose v2 store is in a snapshot.
+// filledSite returns a cluster that has just started from a snapshot with these
+// keys. Setting a million through the API would take longer than all the rest.
 func filledSite(b *testing.B, keys, perFolder int) *site {
-	s := newSite(b, etcdcluster.Config{
-		Members: *benchMembers, OnDisk: true,
-		Flags: []string{"--quota-backend-bytes=8000000000", fmt.Sprint("--snapshot-count=", keys)},
-	})
-	random := rand.New(rand.NewPCG(1, 1))
-	s.FillV2(keys, func(i int) (string, string) {
-		return fmt.Sprintf("/bench/f%04d/key%07d", i/perFolder, i), strings.Repeat(fmt.Sprintf("%016x", random.Uint64()), 64)
-	})
-	for _, m := range s.Members {
-		s.Eventually("a snapshot", func() error {
-			if !strings.Contains(m.Log(), "saved snapshot") {
-				return errors.New(m.Name + " has saved none")
-			}
-			return nil
-		})
-	}
+	s := newSite(b, etcdcluster.Config{Members: *benchMembers, OnDisk: true, Flags: []string{"--snapshot-count=1"}})
+	s.V2(http.MethodPut, "/v2/keys/bench", "dir=true")
 	s.settle()
+	for _, m := range s.Members {
+		m.Kill()
+	}
+	for _, m := range s.Members {
+		snapshots := snap.New(zap.NewNop(), m.DataDir+"/member/snap")
+		snapshot, err := snapshots.Load()
+		if err == nil {
+			snapshot.Data = withKeys(snapshot.Data, keys, perFolder)
+			err = snapshots.SaveSnap(*snapshot)
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+		m.Flags = []string{"--quota-backend-bytes=8000000000"}
+	}
+	debug.FreeOSMemory()
+	s.StartAll()
 	return s
+}
+
+// withKeys fills the empty folder /bench of a v2 store's JSON.
+func withKeys(store []byte, keys, perFolder int) []byte {
+	store = regexp.MustCompile(`"CurrentIndex":\d+`).ReplaceAllFunc(store, func(field []byte) []byte {
+		name, value, _ := strings.Cut(string(field), ":")
+		index, _ := strconv.Atoi(value)
+		return fmt.Appendf(nil, "%s:%d", name, index+keys)
+	})
+	at := regexp.MustCompile(`"Path":"/1/bench"[^{]*\{`).FindIndex(store)[1]
+	filled, random := append(make([]byte, 0, len(store)+1200*keys), store[:at]...), rand.New(rand.NewPCG(1, 1))
+	for first := 0; first < keys; first += perFolder {
+		folder := fmt.Sprintf("f%04d", first/perFolder)
+		filled = fmt.Appendf(filled, `"%s":{"Path":"/1/bench/%[1]s","Children":{`, folder)
+		for i := first; i < min(first+perFolder, keys); i++ {
+			filled = fmt.Appendf(filled, `"key%07[1]d":{"Path":"/1/bench/%[2]s/key%07[1]d","CreatedIndex":%[1]d,"ModifiedIndex":%[1]d,"Value":"%[3]s"},`,
+				i+1, folder, strings.Repeat(fmt.Sprintf("%016x", random.Uint64()), 64))
+		}
+		filled = append(bytes.TrimSuffix(filled, []byte(",")), "}},"...)
+	}
+	return append(bytes.TrimSuffix(filled, []byte(",")), store[at:]...)
 }
 
 // measureOffline migrates a copy of one member's data, and restarts the cluster.
@@ -91,7 +122,7 @@ func (s *site) measureModule(b *testing.B, keys int, extra options) {
 	member := s.Members[0].PID()
 	memberCPU, memberMB := cpuSeconds(b, member), statusMB(member, "RssAnon")
 	began := time.Now()
-	p := s.start("migrated", extra)
+	p := s.start("migrated", extra, options{"timeout": 600})
 	var peak, memberPeak float64
 	// The kernel's account at exit will not do: it starts from the parent's memory.
 	for running := true; running; {
