@@ -63,6 +63,11 @@ func IsKeyStore(file string) bool {
 	return hasAnyWord(fold(path.Base(file)), "keytab keystore truststore jks p12") || hasAnyWord(fold(path.Base(path.Dir(file))), "keytab keytabs")
 }
 
+// IsContent reports whether a file is one that servers hand out, and read anew each time.
+func IsContent(file string) bool {
+	return among(path.Ext(file), ".html .htm .css .js .png .jpg .svg .ico .txt .md") || path.Ext(file) == "" && hasAnyWord(fold(path.Base(file)), "static html htdocs")
+}
+
 // IsCertificate reports whether a file is named like a TLS certificate or key.
 func IsCertificate(file string) bool {
 	return slices.Contains([]string{".pem", ".crt", ".cert", ".key"}, path.Ext(file)) ||

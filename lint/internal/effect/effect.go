@@ -8,6 +8,7 @@
 package effect
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -175,7 +176,7 @@ func (e Effect) Names(service string) bool {
 // Submits reports whether a request is given a file, which is then its input
 // and no server's configuration.
 func (e Effect) Submits(file string) bool {
-	return e.Kind != Opaque && slices.ContainsFunc(e.words, func(word string) bool { return strings.HasSuffix(word, file) })
+	return e.Kind != Opaque && slices.ContainsFunc(e.words, func(word string) bool { return strings.HasSuffix(word, file) || word == "@"+path.Base(file) })
 }
 
 // String describes the effect for a plan. It holds neither a command's

@@ -126,6 +126,12 @@ func downloadModule(a args) []Effect {
 	return one(e)
 }
 
+func assembleModule(a args) []Effect {
+	effects := downloadModule(a)
+	effects[0].From = a.path("src")
+	return effects
+}
+
 func treeModule(a args) []Effect {
 	e := Effect{Kind: Write, Tree: true, Path: a.path("dest"), IfAbsent: a.value("creates") != nil || a.no("update")}
 	if a.yes("remote_src") || a.no("copy") {

@@ -49,7 +49,9 @@ func knownModule(name string) func(args) []Effect {
 		return editModule
 	case "file", "win_file":
 		return fileModule
-	case "get_url", "assemble", "maven_artifact", "win_get_url":
+	case "assemble":
+		return assembleModule
+	case "get_url", "maven_artifact", "win_get_url":
 		return downloadModule
 	case "unarchive", "synchronize", "git", "subversion", "hg":
 		return treeModule

@@ -8,6 +8,9 @@ import (
 // Unit is what a systemd unit file or drop-in says, as far as it could be read.
 type Unit struct {
 	DropIn bool
+	// OnlySupervises says that what is written does not concern the running
+	// process, only how systemd orders, stops and restarts it.
+	OnlySupervises bool
 	// Type is the value of Type=, or "".
 	Type string
 	// Programs are what ExecStart= runs.
@@ -56,8 +59,14 @@ func (e Effect) ShadowsMask() bool {
 
 // read adds what a unit's text says.
 func (u *Unit) read(text string) {
+	settings, supervising := 0, 0
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
-		key, value, _ := strings.Cut(line, "=")
+		key, value, isSetting := strings.Cut(line, "=")
+		if name := strings.TrimLeft(key, " \t#"); isSetting && !strings.Contains(strings.TrimSpace(name), " ") {
+			if settings++; among(strings.TrimSpace(name), supervisingSettings) {
+				supervising++
+			}
+		}
 		value = strings.TrimSpace(value)
 		switch strings.TrimSpace(key) {
 		case "Type":
@@ -79,7 +88,12 @@ func (u *Unit) read(text string) {
 			}
 		}
 	}
+	u.OnlySupervises = settings > 0 && supervising == settings
 }
+
+const supervisingSettings = `After Before Wants Requires Requisite BindsTo PartOf Conflicts WantedBy RequiredBy Description Documentation
+	RefuseManualStop RequiresMountsFor OnFailure Restart RestartSec StartLimitInterval StartLimitIntervalSec StartLimitBurst
+	TimeoutSec TimeoutStartSec TimeoutStopSec KillMode KillSignal ExecStop ExecStopPost ExecReload`
 
 // appendPaths adds the paths in words such as --config=/etc/x and /etc/x:/x:ro.
 func appendPaths(paths, words []string) []string {

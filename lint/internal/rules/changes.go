@@ -77,7 +77,7 @@ func isFirstInstall(write *Event) bool {
 			return false
 		}
 		_, isValue := atom.Origin.(*jinja.Symbol)
-		return isValue && !holds && strings.HasSuffix(atom.Subject, ".exists")
+		return isValue && !holds && (strings.HasSuffix(atom.Subject, ".exists") || strings.HasSuffix(atom.Subject, "installed"))
 	})
 }
 

@@ -56,7 +56,7 @@ func dependsOn(p *Pass, e, restart, write *Event) bool {
 	case effect.Start:
 		return effect.AppliesHostSettings(restart.Service) && e.Service != restart.Service && e.Step.Role == write.Step.Role
 	}
-	if (e.Port == 80 || e.Port == 443) && !e.Loopback && e.Step.Role != write.Step.Role {
+	if (e.Port == 80 || e.Port == 443) && !e.Loopback && e.Kind != effect.Wait {
 		return false // most such requests go to other people's servers
 	}
 	if e.Gone || e.Kind == effect.Probe && !e.Remote || e.Kind == effect.Wait && e.Path != "" && e.Service == "" || e.Delegate != "" && !e.Local {
@@ -109,8 +109,10 @@ func reportLateFlush(p *Pass, write, use, restart *Event) {
 // serve as well, as they do most requests.
 func needsTheChange(p *Pass, write, use, restart *Event) bool {
 	switch use.Kind {
-	case effect.Uncordon, effect.Attach, effect.Start:
+	case effect.Uncordon, effect.Attach:
 		return true
+	case effect.Start:
+		return use.Product() != nil && (use.Product().Quorum || use.Product().Data != "") // such servers check the kernel as they start
 	case effect.Use:
 		return effect.IsAboutAccess(write.Path) && use.Step.Role == write.Step.Role || lateFlush(p, write, use, restart) != nil
 	}

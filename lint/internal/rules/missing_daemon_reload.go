@@ -42,9 +42,15 @@ func checkDaemonReloads(p *Pass) {
 		case start.Kind == effect.Start && restart != nil && !mended:
 			start = restart
 		}
+		// A start alone finds a new unit fresh and an old one running. It goes wrong only if the service is down.
+		onlyStarted := start.Kind == effect.Start && pending == nil
+		if onlyStarted && write.Unit.Type == "oneshot" {
+			continue
+		}
 		finding := Finding{
 			Pos: write.Step.Pos, Hosts: p.Describe(start),
-			Weak:    mended && write.Unit.DropIn || write.Conditional || start.Step.Play != write.Step.Play || mayReloadUnseen(p, write, start),
+			Weak: onlyStarted || mended && write.Unit.DropIn || write.Unit.OnlySupervises && start.Kind == effect.Start ||
+				write.Conditional || start.Step.Play != write.Step.Play || mayReloadUnseen(p, write, start),
 			Message: write.Service + " is " + start.Kind.String() + "ed with its old unit: systemd has not read " + path.Base(write.Path) + " again",
 			Trace:   []Note{at(write.Step, "%s changes", write.Path), at(start.Step, "%sed here, with no daemon-reload before", start.Kind)},
 			Help:    "add `daemon_reload: true` to the task that " + start.Kind.String() + "s it",
@@ -66,7 +72,10 @@ func reloadedBetween(p *Pass, c change, start *Event) bool {
 	}) != nil
 }
 
+// mayReloadUnseen also counts the service's package, whose installation reloads systemd.
 func mayReloadUnseen(p *Pass, write, start *Event) bool {
-	return first(between(p.Of(effect.Opaque), write, start), func(e *Event) bool { return e.Names("systemctl") || e.Names("reload") }) != nil ||
+	return first(between(p.Of(effect.Opaque, effect.Install), write, start), func(e *Event) bool {
+		return e.Names("systemctl") || e.Names("reload") || e.Kind == effect.Install && write.Unit.DropIn && e.Step.Role == write.Step.Role
+	}) != nil ||
 		slices.ContainsFunc(p.Steps[write.Step.Index:start.Step.Index], func(s *Step) bool { return s.Unresolved })
 }

@@ -77,13 +77,13 @@ func (o *ownership) find(write *Event) []owner {
 		return owners
 	}
 	if write.Service != "" {
-		if path.Ext(write.Service) == ".timer" || path.Ext(write.Service) == ".target" || write.Unit != nil && write.Unit.Type == "oneshot" {
+		if path.Ext(write.Service) == ".timer" || path.Ext(write.Service) == ".target" || write.Unit != nil && (write.Unit.Type == "oneshot" || write.Unit.OnlySupervises) {
 			return nil
 		}
 		return []owner{{service: write.Service, firm: write.Unit != nil, why: "it defines the service"}}
 	}
 	_, role := product.OfPath(write.Path)
-	if role == product.Watched || role == product.Data {
+	if role == product.Watched || role == product.Data || effect.IsContent(write.Path) {
 		return nil
 	}
 	if owners := o.namedByUnit(write); owners != nil || effect.IsScratch(write.Path) || isSpareCopy(write) || o.isSubmitted(write) {
@@ -103,12 +103,15 @@ func isSpareCopy(write *Event) bool {
 	return write.From != "" && path.Dir(write.From) == path.Dir(write.Path) && strings.HasPrefix(write.Path, stem) && len(write.Path) > len(write.From)
 }
 
+// isSubmitted reports whether a later task takes the file as its input.
 func (o *ownership) isSubmitted(write *Event) bool {
 	for _, step := range o.p.Steps[write.Step.Index:] {
 		if !writtenTogether(step, write.Step) || step.Play != write.Step.Play {
 			break
 		}
-		if first(step.Events, func(e *Event) bool { return e.Submits(write.Path) }) != nil {
+		if first(step.Events, func(e *Event) bool {
+			return e.Submits(write.Path) || e.Kind == effect.Write && e.From == path.Dir(write.Path)
+		}) != nil {
 			return true
 		}
 	}
@@ -145,7 +148,7 @@ func (o *ownership) ofProduct(write *Event) (owners []owner) {
 	}
 	for _, service := range o.managed {
 		if product.OfService(service) == owning {
-			owners = append(owners, owner{service: service, reloadable: role == product.Config, firm: true, why: "the file is " + owning.Name + "'s"})
+			owners = append(owners, owner{service: service, reloadable: role == product.Config, firm: !o.isOddKind(write), why: "the file is " + owning.Name + "'s"})
 		}
 	}
 	// Of several services of one product, the file's name often tells which.
@@ -170,15 +173,19 @@ func (o *ownership) ofProduct(write *Event) (owners []owner) {
 func (o *ownership) byConvention(write *Event) (owners []owner) {
 	for _, service := range o.managed {
 		config, program := effect.Conventional(write.Path, service)
-		// A product's table names its server, which is often not the program called after it.
-		if known := product.OfService(service); program && known != nil && known.Binaries != "" && !effect.IsConfigName(write.Path) {
-			continue
-		}
-		if config || program {
-			owners = append(owners, owner{service: service, reloadable: config, firm: true, why: "the file is named after it"})
+		if config || program && (effect.IsConfigName(write.Path) || o.mayRun(service, write)) {
+			owners = append(owners, owner{service: service, reloadable: config, firm: !config || !o.isOddKind(write), why: "the file is named after it"})
 		}
 	}
 	return owners
+}
+
+// mayRun reports whether a service may be running the program that is named after it.
+// A product's table or the unit knows better, and a script is usually a client.
+func (o *ownership) mayRun(service string, program *Event) bool {
+	known := product.OfService(service)
+	return (known == nil || known.Binaries == "") && program.Tool != "template" && !slices.Contains(o.p.services, service+".timer") &&
+		!slices.ContainsFunc(o.units, func(e *Event) bool { return e.Service == service && e.Unit.Type == "oneshot" })
 }
 
 func addOwner(owners []owner, o owner) []owner {

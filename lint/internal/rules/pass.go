@@ -44,7 +44,7 @@ func CheckTimeline(t *simulate.Timeline, project *Project) []Finding {
 	findings := p.run(func(r *Rule) func(*Pass) { return r.Check })
 	for i := range findings {
 		f := &findings[i]
-		f.Message, f.Help, f.Hosts, f.Cause = t.Redact(f.Message), t.Redact(f.Help), t.Redact(f.Hosts), t.Redact(f.Cause)
+		f.Message, f.Help, f.Hosts, f.Cause = t.Redact(f.Message), t.Redact(f.Help), t.Redact(f.Hosts), simulate.Unmarked(f.Cause)
 		for j := range f.Trace {
 			f.Trace[j].Text = t.Redact(f.Trace[j].Text)
 		}

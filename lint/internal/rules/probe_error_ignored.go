@@ -63,7 +63,7 @@ func checkSwallowedProbes(p *Pass) {
 
 func checkTestOfNoFailure(p *Pass, step *Step) {
 	for _, read := range step.Reads {
-		if read.Result != nil && read.Field == "failed" && read.Result.Step.NeverFails && !read.Result.Step.Retries && logic.Possible(read.When) {
+		if read.Result != nil && read.Field == "failed" && !read.ByFilter && read.Result.Step.NeverFails && !read.Result.Step.Retries && logic.Possible(read.When) {
 			p.Report(Finding{
 				Pos: step.Pos, Hosts: step.Play.Pattern,
 				// Where the same condition looks at other fields too, the test is only idle.

@@ -32,7 +32,7 @@ func (o *ownership) neighboursNotify(write *Event) (owners []owner) {
 	})
 	for _, other := range o.byFolder[folder] {
 		if writtenTogether(other.Step, write.Step) && other.Service == "" {
-			alike := effect.IsConfigName(write.Path) || path.Ext(other.Path) == path.Ext(write.Path) && path.Ext(write.Path) != ""
+			alike := path.Ext(other.Path) == path.Ext(write.Path) && path.Ext(write.Path) != ""
 			for _, service := range refreshedBy(other.Step) {
 				if exception || strings.Contains(write.Path, effect.Family(service)) && (alike || effect.IsCertificate(write.Path)) {
 					owners = addOwner(owners, owner{service: service, reloadable: true, firm: alike && exception, why: "the tasks that write beside it notify it"})
@@ -55,7 +55,7 @@ func (o *ownership) byRole(write *Event) (owners []owner) {
 				named := effect.IsNamedAfter(write.Path, service)
 				if isKey || named || effect.Unknown(path.Dir(write.Path)) {
 					owners = addOwner(owners, owner{
-						service: service, reloadable: !isKey, firm: isKey || effect.IsNamedAfter(path.Dir(write.Path), service),
+						service: service, reloadable: !isKey, firm: isKey || effect.IsNamedAfter(path.Dir(write.Path), service) && !o.isOddKind(write),
 						why: "the tasks that configure it alongside notify it",
 					})
 				}
@@ -66,4 +66,12 @@ func (o *ownership) byRole(write *Event) (owners []owner) {
 		return nil
 	}
 	return owners
+}
+
+// isOddKind recognises structured data in a folder whose files that do notify
+// are all in some other format. It is usually a helper's.
+func (o *ownership) isOddKind(write *Event) bool {
+	kind, others := path.Ext(write.Path), o.byFolder[path.Dir(write.Path)]
+	return (kind == ".json" || kind == ".yml" || kind == ".yaml") && len(others) > 0 &&
+		!slices.ContainsFunc(others, func(other *Event) bool { return path.Ext(other.Path) == kind })
 }

@@ -26,7 +26,7 @@ func checkSkippedResults(p *Pass) {
 			ordinary := skippedByDefault(source, read)
 			plain := read.TestsDefined || plainlySkipped(source, read)
 			weak := !ordinary || !plain || source.Looped || source.Pos.Path != step.Pos.Path || skippedOnlyByGroup(p, source, read.Fails)
-			if !ordinary && !plain || weak && reported[source] {
+			if !ordinary && !plain || replacesAlternative(p, source) || weak && reported[source] {
 				continue
 			}
 			reported[source] = true
@@ -91,4 +91,11 @@ func skippedOnlyByGroup(p *Pass, source *Step, fails *logic.Cond) bool {
 		}
 	}
 	return !logic.Possible(inGroups...)
+}
+
+// replacesAlternative recognises the second of two tasks that register one name, which overwritten-register reports.
+func replacesAlternative(p *Pass, source *Step) bool {
+	return slices.ContainsFunc(p.Steps[:min(source.Index, len(p.Steps))], func(other *Step) bool {
+		return other.Register == source.Register && other.Via == source.Via && other.Pos != source.Pos && !logic.Possible(other.When, source.When)
+	})
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/intent"
@@ -33,7 +34,7 @@ func checkStaleServices(p *Pass) {
 		if !slices.ContainsFunc(owners, func(o owner) bool {
 			taken := takenUp(p, c, o)
 			doubt = doubt || taken == perhaps
-			return taken == yes || isDown(p, o.service, write)
+			return taken == yes || isDown(p, o.service, write) || isDownUnderAnotherName(p, o.service, write)
 		}) {
 			reportStale(p, write, owners, doubt)
 		}
@@ -95,4 +96,15 @@ func startedAgain(start *Event) Note {
 		return at(start.Step, "the reboot starts it again")
 	}
 	return at(start.Step, "started again here")
+}
+
+// isDownUnderAnotherName recognises a play that first stops a service by its
+// former name or by a script, or waits for it to be gone.
+func isDownUnderAnotherName(p *Pass, service string, write *Event) bool {
+	stem := strings.TrimRight(effect.Family(service), "-_0123456789")
+	stop := last(before(p.Of(effect.Stop, effect.Wait, effect.Opaque), write), func(e *Event) bool {
+		stops := e.Kind == effect.Stop && e.Service == stem || e.Names(stem) && e.Names("stop") || e.Gone && e.Port != 0 && e.Product() == nil
+		return stops && e.Step.Play == write.Step.Play && logic.Possible(e.On, write.On)
+	})
+	return stop != nil && first(between(p.About(service), stop, write), (*Event).Starts) == nil
 }

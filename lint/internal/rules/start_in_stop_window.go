@@ -32,7 +32,8 @@ func checkWindow(p *Pass, w stopWindow) {
 	for _, start := range starts {
 		change := first(after(w.within(p.Of(effect.Write, effect.Migrate, effect.Restore, effect.Wipe)), start), func(e *Event) bool {
 			rebooted := start.Kind == effect.Reboot && !stoppedBetween(p, start, e, w.stop)
-			return wasStoppedFor(p, w.stop, e) && (rebooted || !isDown(p, service, e))
+			// With no start to end the window, only a known client shows that the stop was made for the data.
+			return (w.end != nil || e.Kind == effect.Write || w.stop.Product() != nil) && wasStoppedFor(p, w.stop, e) && (rebooted || !isDown(p, service, e))
 		})
 		if change == nil || !logic.Possible(simulate.NoFailure(w.stop.On), simulate.NoFailure(start.On), simulate.WhateverHost(change.On)) {
 			continue

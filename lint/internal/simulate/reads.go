@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ type Read struct {
 	When *logic.Cond
 	// Fails is when the expression raises because the field or the group is not there.
 	Fails *logic.Cond
+	// ByFilter marks the old form `result | failed`, which also looked at the return code.
+	ByFilter bool
 	// TestsDefined says that the step asks whether the result is defined, which even a skipped one is.
 	TestsDefined bool
 
@@ -140,11 +143,16 @@ func (w *walker) noteValue(t *taskRun, e *env, node *source.Node, when *logic.Co
 	}
 }
 
+var statusFilter = regexp.MustCompile(`\|\s*(success|succeeded|failed|failure)\b`)
+
 func (w *walker) inspect(step *Step, node *source.Node, e *env, when *logic.Cond, evaluate func(*env) jinja.Value) {
 	watched := e.with(map[string]jinja.Value{"groups": watchedGroups{e}})
 	w.inspection = &inspection{step: step, pos: node.Pos, when: when, from: len(step.Reads)}
 	defer func() { w.inspection = nil }()
 	w.noteFailures(evaluate(watched), 0)
+	for i := w.inspection.from; i < len(step.Reads); i++ {
+		step.Reads[i].ByFilter = step.Reads[i].Field == "failed" && statusFilter.MatchString(node.Text())
+	}
 
 	for _, variable := range watched.known {
 		for _, c := range jinja.Cases(variable.value) {

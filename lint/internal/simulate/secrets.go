@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/lint/internal/effect/product"
 	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/source"
 )
@@ -58,7 +59,8 @@ func (t *Timeline) findHidden() {
 		}
 	}
 	for subject := range private {
-		if len(subject) > 2 {
+		// The name of a product is no secret, and is often a part of other names.
+		if known := product.OfService(subject); len(subject) > 2 && (known == nil || known.Name != subject) {
 			t.hidden = append(t.hidden, subject)
 		}
 	}
@@ -66,12 +68,16 @@ func (t *Timeline) findHidden() {
 	slices.SortFunc(t.hidden, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 }
 
-// Redact makes a text fit to show. It hides what came from tasks under no_log,
-// and drops the marks that only tell placeholders apart.
+// Redact makes a text fit to show: [Unmarked], and without what came from tasks under no_log.
 func (t *Timeline) Redact(text string) string {
 	for _, subject := range t.hidden {
 		text = replaceWord(text, subject, "(no_log)")
 	}
+	return Unmarked(text)
+}
+
+// Unmarked drops the marks that tell placeholders apart, which differ from walk to walk.
+func Unmarked(text string) string {
 	if !strings.Contains(text, "#") {
 		return text
 	}
