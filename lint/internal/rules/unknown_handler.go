@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock/interlock/internal/nearest"
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -64,7 +65,7 @@ func unknownHandler(p *Pass, n *simulate.Notification) (finding Finding, misspel
 		return finding, false, false
 	}
 	// The play is not known for a role on its own, nor for a file that another play may be the one to use.
-	if slices.ContainsFunc(names, mayBe(n.Name)) || (p.Standalone || n.Step.Guessed()) && slices.ContainsFunc(p.Project.Handlers(), mayBe(n.Name)) {
+	if slices.ContainsFunc(names, mayBe(n.Name)) || (p.Standalone || n.Step.Guessed() || needsOtherRole(n)) && slices.ContainsFunc(p.Project.Handlers(), mayBe(n.Name)) {
 		return finding, false, false
 	}
 	suggestion := nearest.Name(n.Name, names)
@@ -85,6 +86,16 @@ func unknownHandler(p *Pass, n *simulate.Notification) (finding Finding, misspel
 		finding.Help = fmt.Sprintf("did you mean %q?", suggestion)
 	}
 	return finding, suggestion != "", true
+}
+
+// needsOtherRole recognises a task that runs only if a variable is defined
+// which nothing in this play sets: the handler's role probably would.
+func needsOtherRole(n *simulate.Notification) bool {
+	return slices.ContainsFunc(n.Step.Guard.Conjuncts(), func(part *logic.Cond) bool {
+		atom, holds := part.Literal()
+		return atom != nil && holds && strings.HasSuffix(atom.Subject, " is defined") && simulate.ByDefault(part) == logic.False &&
+			slices.ContainsFunc(strings.Fields(n.Name), func(word string) bool { return effect.IsNamedAfter(atom.Subject, word) })
+	})
 }
 
 // mayBe returns a test of whether a handler's name, which may be a template, can come out as the notified one.

@@ -1,8 +1,8 @@
 package simulate
 
 import (
-	"path"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/jinja"
