@@ -173,7 +173,7 @@ func TestRestoreRefuses(t *testing.T) {
 
 func TestReset(t *testing.T) {
 	s := solo(t)
-	data := s.fill("/app", 30)
+	s.fill("/app", 30)
 	s.look("reset").unchanged()
 	s.run("migrated").changed()
 	s.look("reset", options{"prefixes": "/app/k001"}).fails("as a whole")
@@ -182,7 +182,7 @@ func TestReset(t *testing.T) {
 	// The clients went back to v2.
 	s.SetV2("/app/k001", "after the rollback")
 	s.DeleteV2("/app/k002")
-	data = s.DumpV2("/")
+	data := s.DumpV2("/")
 	s.at(`"step":"removing"`, (*process).kill, "reset")
 	s.look("migrated").fails("unfinished_reset")
 	s.run("reset").changed()

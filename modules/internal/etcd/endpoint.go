@@ -154,7 +154,7 @@ func (e *Endpoint) close() {
 	e.dialling <- struct{}{}
 	defer func() { <-e.dialling }()
 	if e.Client != nil {
-		e.Client.Close()
+		e.Close()
 	}
 	e.HTTP.CloseIdleConnections()
 }
