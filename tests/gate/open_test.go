@@ -23,7 +23,7 @@ func TestOpen(t *testing.T) {
 		refusesABrokenManifest, someoneWroteTheManifest, strayBehindAClosedGate, holdsAndRequirements, rerunNeverPassesAnUnhealthyServer,
 		crashLoopIsLeft, slowCrashLoopFailsARerun, crashLoopIsClosed, crashLoopIsRestored, restoreHonoursRequirements,
 		signalIsNoReasonToRestore, noGateStillChecksHealth, healthOverTLS, recordIsLost, everyContainerCounts,
-		howToInTheDocs)
+		runtimeIsSlowToSeeAnExit, howToInTheDocs)
 }
 
 func refusesABrokenManifest(t *testing.T, n node) {
@@ -157,6 +157,18 @@ func everyContainerCounts(t *testing.T, n node) {
 	n.Run(t, helperRuns)
 	p.close(t, nil).Want(t, ansible.Changed)
 	n.Run(t, "! "+helperRuns)
+}
+
+// A busy runtime calls a container running for seconds after it has exited.
+// This one does so for as long as the pod's shim is suspended.
+func runtimeIsSlowToSeeAnExit(t *testing.T, n node) {
+	p := n.runPod(t, "unnoticed")
+	p.direct(t, "kube_manifest_gate", p.options("open", args{"min_uptime": 0})).Want(t, ansible.OK)
+	shim := n.Run(t, "ps -o ppid= -p "+p.pid())
+	n.Run(t, "kill -STOP "+shim+"; kill -KILL "+p.pid())
+	defer n.Run(t, "kill -CONT "+shim)
+	n.WaitFor(t, "! "+p.pgrep())
+	p.untilItFailsWith(t, args{"min_uptime": 0}, "container app has exited")
 }
 
 // The server answers 200 between its crashes.

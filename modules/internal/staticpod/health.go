@@ -182,6 +182,9 @@ func (w *watch) steady(ctx context.Context, containers []*cri.Container, name st
 	if needed := w.neededUptime(containers, c); uptime < needed {
 		return "", fmt.Errorf("container %s has run for only %s of %s", name, uptime.Round(100*time.Millisecond), needed.Round(100*time.Millisecond))
 	}
+	if exited, err := w.node.Runtime.hasExited(ctx, c); err != nil || exited {
+		return "", cmp.Or(err, fmt.Errorf("container %s has exited", name))
+	}
 	return c.Id, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -24,15 +25,21 @@ const (
 // Runtime is a connection to a container runtime. It only ever reads.
 type Runtime struct {
 	spec.ContainerRuntime
-	conn *grpc.ClientConn
+	conn       *grpc.ClientConn
+	sharesPIDs atomic.Bool
 }
 
 // Connect connects to the runtime at a socket, in the newest version of the CRI that it speaks.
 func Connect(ctx context.Context, socket string) (*Runtime, error) {
+	r := new(Runtime)
 	conn, err := grpc.NewClient("passthrough:///localhost",
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "unix", socket)
+			conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+			if err == nil {
+				r.sharesPIDs.Store(peerSharesPIDs(conn.(*net.UnixConn)))
+			}
+			return conn, err
 		}),
 		// A runtime that restarts during a wait is found again at once.
 		grpc.WithConnectParams(grpc.ConnectParams{
@@ -42,8 +49,7 @@ func Connect(ctx context.Context, socket string) (*Runtime, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the container runtime at %s: %w", socket, err)
 	}
-	r := &Runtime{conn: conn}
-	r.Endpoint = socket
+	r.conn, r.Endpoint = conn, socket
 	var version cri.VersionResponse
 	for _, r.API = range []string{"v1", "v1alpha2"} {
 		if err = r.call(ctx, "Version", &cri.VersionRequest{}, &version); status.Code(err) != codes.Unimplemented {
