@@ -162,6 +162,7 @@ func testFoldersAndPlatforms(t *testing.T, c controller, l *lab.Lab, h *lab.Host
 		mount -t tmpfs -o noexec tmpfs noexec; mount -t tmpfs -o size=1m tmpfs full
 		chmod 775 open loose/.interlock-0; ln -s /root link/.interlock-0; chown deploy theirs/.interlock-0
 		printf '#!/bin/sh\necho "$PLATFORM"\n' > /root/uname; chmod +x /root/uname`)
+	c.run(t, "echo >> ansible_collections/interlock/cluster/binaries/linux-arm64/hold_info")
 	folders := [][2]string{
 		{"/srv/noexec", "mounted noexec"}, {"/srv/full", "No space left"}, {"/srv/open/below", "another user can write"},
 		{"/srv/loose", "only this user"}, {"/srv/link", "only this user"}, {"/srv/theirs", "only this user"}, {"srv", "absolute path"},
@@ -180,6 +181,7 @@ func testFoldersAndPlatforms(t *testing.T, c controller, l *lab.Lab, h *lab.Host
     - {name: next folder, service_masked: {name: api, state: unmasked}, environment: {HOME: /srv/noexec}}
     - raw: mount --bind /root/uname /usr/bin/uname
     - {name: arm64, service_masked: {}, environment: {PLATFORM: Linux aarch64}}
+    - {name: damaged, hold_info: {}, environment: {PLATFORM: Linux aarch64}}
     - {name: s390x, service_masked: {}, environment: {PLATFORM: Linux s390x}}
     - {name: macOS, service_masked: {}, environment: {PLATFORM: Darwin arm64}}
     - {name: Windows, service_masked: {}, vars: {ansible_shell_type: powershell}}`}).MustSucceed()
@@ -190,6 +192,7 @@ func testFoldersAndPlatforms(t *testing.T, c controller, l *lab.Lab, h *lab.Host
 	run.Task("next folder").Want(t, ansible.OK)
 	want(t, h, "find /srv /var/tmp -name 'service_masked-*' -printf '%h\n'", "/srv/a b/.interlock-0 /var/tmp/.interlock-0")
 	run.Task("arm64").Want(t, ansible.OK, "arm64 service_masked")
+	run.Task("damaged").Want(t, ansible.Failed, "wrong checksum")
 	run.Task("s390x").Want(t, ansible.Failed, "the host is Linux s390x", "Linux on amd64 and arm64")
 	run.Task("macOS").Want(t, ansible.Failed, "the host is Darwin arm64")
 	run.Task("Windows").Want(t, ansible.Failed, "the host is Windows")

@@ -177,9 +177,9 @@ func TestBadInputTouchesNothing(t *testing.T) {
 	}, "systemctl start api audit reset; useradd plain")
 	before := h.files()
 	cases := [][2]string{
-		{"name: [api, controlers]", "did you mean controllers.service?"},
+		{"name: [api, controllerz]", "did you mean controllers.service?"},
 		{"name: [api, wroker@1]", "did you mean worker@1.service?"},
-		{"name: controlers, state: unmasked", "did you mean controllers.service?"},
+		{"name: controllerz, state: unmasked", "did you mean controllers.service?"},
 		{"name: [api, '../api']", "not the name of a unit"},
 		{"name: [api, audit]", "RefuseManualStop"},
 		{"name: [api, reset]", "cannot hold reset.service"},
