@@ -146,13 +146,16 @@ func either(c *logic.Cond, then, otherwise Value) Value {
 	return bounded(Choose(Case{c, then}, Case{logic.Not(c), otherwise}))
 }
 
+// largeChoice names the symbol that stands for a Choice past the limits.
+const largeChoice = "choice"
+
 // bounded turns a Choice that is past the limits into a Symbol.
 func bounded(v Value) Value {
 	choice, ok := v.(*Choice)
 	if !ok || !isTooLarge(choice.Cases) {
 		return v
 	}
-	return deferred("choice", []Value{v}, func(args []Value) Value { return bounded(args[0]) })
+	return deferred(largeChoice, []Value{v}, func(args []Value) Value { return bounded(args[0]) })
 }
 
 func isTooLarge(cases []Case) bool {

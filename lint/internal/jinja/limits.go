@@ -22,6 +22,8 @@ const (
 	// each item and each bytesPerStep of text that it reads or makes.
 	maxSteps     = 1_000_000
 	bytesPerStep = 16
+	// maxFetches is the number of new symbols that one call of Assume follows.
+	maxFetches = 2000
 	// maxPattern is the length of a regular expression, and maxPatterns the
 	// number that are kept compiled.
 	maxPattern  = 2000

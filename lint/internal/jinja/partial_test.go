@@ -100,3 +100,13 @@ func TestCombineDoublesAnEqualListThatIsAssumed(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAssumeEndsThoughEachStepMakesNewSymbols(t *testing.T) {
+	var endless func(name string) Value
+	endless = func(name string) Value {
+		return deferred(name, []Value{guessed("v", 1)}, func([]Value) Value { return endless(map[string]string{"a": "b", "b": "a"}[name]) })
+	}
+	if got := Assume(endless("a")); !isSymbol(got) {
+		t.Errorf("got %s", describe(got))
+	}
+}

@@ -13,19 +13,25 @@ type memo struct {
 
 // Assume evaluates v again with each variable's guess. An operation that would
 // fail on the guesses stays symbolic.
-func Assume(v Value) Value {
+func Assume(v Value) Value { return new(assumer).value(v) }
+
+// assumer counts the results that it goes on to assume in turn. Each may bring
+// new symbols, so nothing else guarantees an end.
+type assumer struct{ fetches int }
+
+func (a *assumer) value(v Value) Value {
 	switch v := force(v).(type) {
 	case *Symbol:
 		if !v.assumed.set {
 			// Meanwhile, a guess that leads back here finds the symbol itself.
 			v.assumed = memo{v, true}
-			v.assumed.value = assumeSymbol(v)
+			v.assumed.value = a.symbol(v)
 		}
 		return v.assumed.value
 	case *Choice:
 		if !v.assumed.set {
 			v.assumed = memo{v, true}
-			v.assumed.value = rewriteChoice(v, AssumeCond, Assume)
+			v.assumed.value = rewriteChoice(v, a.condition, a.value)
 		}
 		return v.assumed.value
 	case *Dict:
@@ -43,21 +49,21 @@ func Assume(v Value) Value {
 	}
 }
 
-func assumeSymbol(s *Symbol) Value {
+func (a *assumer) symbol(s *Symbol) Value {
 	if s.variable != nil {
 		if s.variable.guess == nil {
 			s.absent = s.variable.unset
 			return s
 		}
-		return s.unlessRaised(Assume(s.variable.guess))
+		return s.unlessRaised(a.value(s.variable.guess))
 	}
 	if len(s.operands) == 0 {
 		return s
 	}
-	if entry, ok := knownEntry(s, Assume); ok {
-		return s.unlessRaised(Assume(entry))
+	if entry, ok := knownEntry(s, a.value); ok {
+		return s.unlessRaised(a.value(entry))
 	}
-	operands := mapped(s.operands, Assume)
+	operands := mapped(s.operands, a.value)
 	if s.Name == "default" && s.Op == "filter" || s.Name == "defined" && s.Op == "test" {
 		operands[0] = eachCase(operands[0], func(v Value) Value {
 			if isAbsent(v) {
@@ -75,19 +81,22 @@ func assumeSymbol(s *Symbol) Value {
 	result := s.unlessRaised(s.redo(operands))
 	if s.operation.redo != nil || s.operation.kind == opLookup || s.Op == "item" || s.Op == "filter" || s.Op == "method" {
 		// These can bring in values that were not among the operands.
-		return assumeFetched(result, s.operation)
+		return a.fetched(result, s.operation)
 	}
 	return result
 }
 
-// assumeFetched assumes the result of op, unless that is op again.
-func assumeFetched(result Value, op operation) Value {
+// fetched assumes the result of op, unless that is op again.
+func (a *assumer) fetched(result Value, op operation) Value {
 	return eachCase(result, func(v Value) Value {
-		if s, ok := v.(*Symbol); ok && s.variable == nil && s.operation.kind == op.kind && s.operation.name == op.name &&
-			!s.assumed.set && !fetchedEntry(s) {
-			s.assumed = memo{s, true}
+		if s, ok := v.(*Symbol); ok && s.variable == nil && !s.assumed.set {
+			repeats := s.operation.kind == op.kind && s.operation.name == op.name && !fetchedEntry(s)
+			// A choice too large to take apart may hide op again in each of its cases.
+			if a.fetches++; repeats || s.Op == "opaque" && s.Name == largeChoice || a.fetches > maxFetches {
+				s.assumed = memo{s, true}
+			}
 		}
-		return Assume(v)
+		return a.value(v)
 	})
 }
 
@@ -139,16 +148,18 @@ func knownEntry(s *Symbol, rewrite func(Value) Value) (Value, bool) {
 }
 
 // AssumeCond decides the atoms of c that are about symbols by their guesses.
-func AssumeCond(c *logic.Cond) *logic.Cond {
+func AssumeCond(c *logic.Cond) *logic.Cond { return new(assumer).condition(c) }
+
+func (a *assumer) condition(c *logic.Cond) *logic.Cond {
 	assumed := logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
 		question, ok := atom.Origin.(*Symbol)
 		if !ok {
 			return nil
 		}
-		if question.guard != nil && isAbsent(Assume(question.guard)) {
+		if question.guard != nil && isAbsent(a.value(question.guard)) {
 			return logic.False
 		}
-		return answer(question, Assume(question))
+		return answer(question, a.value(question))
 	})
 	if assumed.Size() > max(maxRewrittenSize, c.Size()) {
 		return c
@@ -187,7 +198,7 @@ func rewriteChoice(choice *Choice, condition func(*logic.Cond) *logic.Cond, rewr
 	}
 	result := Choose(cases...)
 	if all := Cases(result); len(all) > max(maxCases, len(cases)) || slices.ContainsFunc(all, func(c Case) bool { return c.When.Size() > maxRewrittenSize }) {
-		return opaque("choice", choice)
+		return opaque(largeChoice, choice)
 	}
 	return result
 }
