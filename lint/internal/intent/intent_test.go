@@ -11,6 +11,7 @@ func TestOfPath(t *testing.T) {
 		"/p/add_dbnode.yml":            ScaleUp,
 		"/p/upgrade_scale_groups.yml":  Upgrade,
 		"/p/OldToNewMigration.yml":     Upgrade,
+		"/p/recreate-db-cluster.yml":   Reset,
 		"/p/scale_down.yml":            Reset,
 		"/p/remove-node.yml":           Reset,
 		"/p/remove_old_logs.yml":       0,

@@ -41,6 +41,8 @@ func OfWords(name string) (purpose Purpose) {
 			purpose |= Reset
 		case word == "scale" && len(next) > 0 && slices.Contains([]string{"group", "groups", "set", "sets"}, next[0]):
 			// A cloud's name for a set of machines.
+		case (word == "recreate" || word == "rebuild" || word == "reinit") && slices.Contains(next, "cluster"):
+			purpose |= Reset
 		case word == "add" && slices.ContainsFunc(next, isMemberWord) && len(words) <= 5 && !slices.Contains(words, "to"):
 			purpose |= ScaleUp
 		case (word == "remove" || word == "delete") && (len(words) == 1 || slices.ContainsFunc(next, isMemberWord) || slices.Contains(next, "cluster")):

@@ -58,6 +58,13 @@ func isOneByOne(play *simulate.Play) bool {
 	return play.Serial.Unknown || len(play.Serial.Sizes) > 0 && !slices.ContainsFunc(play.Serial.Sizes, func(size string) bool { return size != "1" })
 }
 
+// isCanaryThenRest recognises single hosts followed by all the others, after whom there is no next batch.
+func isCanaryThenRest(play *simulate.Play) bool {
+	sizes := play.Serial.Sizes
+	i := slices.IndexFunc(sizes, func(size string) bool { return size != "1" })
+	return i >= 0 && sizes[i] == "100%"
+}
+
 func checkFailedBatch(p *Pass, play *simulate.Play) {
 	change := first(inPlay(p.Events, play), func(e *Event) bool {
 		return interruptsService(p, e) || happensNormally(e) && e.Kind == effect.Hold || e.Kind == effect.Drain || e.Kind == effect.Detach
@@ -66,7 +73,7 @@ func checkFailedBatch(p *Pass, play *simulate.Play) {
 		return
 	}
 	step := change.Step
-	if step.AnyErrorsFatal || len(play.Batches) == 1 || p.Intent.At(step).Has(intent.Reset) {
+	if step.AnyErrorsFatal || len(play.Batches) == 1 || isCanaryThenRest(play) || p.Intent.At(step).Has(intent.Reset) {
 		return
 	}
 	check := first(after(inPlay(p.Events, play), change), func(e *Event) bool { return checksHealth(e) || e.Kind == effect.Assert })

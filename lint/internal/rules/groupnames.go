@@ -39,7 +39,7 @@ func knownGroups(p *Pass) []string {
 
 // isDefined reports whether a name is a group or a host, here or in another of the project's inventories.
 func isDefined(p *Pass, name string) bool {
-	if slices.Contains(knownGroups(p), name) || slices.Contains(projectGroups(p.Project), name) || isCreated(p.Timeline, name) {
+	if slices.Contains(knownGroups(p), name) || slices.Contains(projectGroups(p.Project), name) || isCreated(p.Timeline, name) || createsAnyGroup(p) {
 		return true
 	}
 	for _, inv := range append(slices.Clip(p.Project.Inventories), p.Inventory) {
@@ -50,9 +50,20 @@ func isDefined(p *Pass, name string) bool {
 	return slices.Contains([]string{"all", "ungrouped", "localhost", "127.0.0.1"}, name)
 }
 
+// isCreated reports whether the run creates a group under a name of which something is known.
 func isCreated(t *simulate.Timeline, group string) bool {
 	for pattern := range t.Created {
-		if matched, _ := path.Match(pattern, group); matched {
+		if matched, _ := path.Match(pattern, group); matched && pattern != "*" {
+			return true
+		}
+	}
+	return false
+}
+
+// createsAnyGroup reports whether the run creates a group whose name may be anything.
+func createsAnyGroup(p *Pass) bool {
+	for pattern := range p.Created {
+		if pattern == "*" || strings.HasPrefix(pattern, "{{") {
 			return true
 		}
 	}

@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
@@ -89,6 +90,11 @@ func checkNextBatch(p *Pass, play *simulate.Play) {
 	what := serviceOf(restart)
 	// With waits elsewhere in the play, this may be a helper beside the real service.
 	minor := restart.Kind != effect.Reboot && restart.Product() == nil && len(inPlay(readinessWaits(p), play)) > 0 && restart.Step.Handler == nil
+	// A service such as nginx-admin is an instance of a helper.
+	family, _, _ := strings.Cut(restart.Service, "-")
+	if known := product.OfService(family); restart.Product() == nil && known != nil && !hasUsers(known) {
+		minor = true
+	}
 	p.Report(Finding{
 		Pos: restart.Step.Pos, Hosts: p.Describe(restart),
 		Weak: minor || restart.Conditional || slices.ContainsFunc(rest, mayCheckUnseen) ||

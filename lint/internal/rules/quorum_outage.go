@@ -136,11 +136,15 @@ func isPlannedOutage(p *Pass, e *Event) bool {
 		})
 		return previous != nil && previous.Stops() && logic.Implies(e.On, previous.On)
 	}
-	start := first(after(related, e), func(other *Event) bool { return other.Starts() && !other.Step.OnFailure() && together(other, e) })
-	if start == nil {
+	start := first(after(related, e), func(other *Event) bool {
+		rollsBack := other.Step.OnFailure() || p.Intent.At(other.Step).Has(intent.Restore)
+		return other.Starts() && !rollsBack && together(other, e)
+	})
+	retires := slices.ContainsFunc(e.Step.Events, func(other *Event) bool { return other.Kind == effect.Disable && other.Service == e.Service })
+	if start == nil || retires && !logic.Implies(e.When, start.When) {
 		return true
 	}
-	return slices.ContainsFunc(between(p.Of(effect.Restore, effect.Bootstrap, effect.Reset, effect.Wipe, effect.Migrate), e, start), func(other *Event) bool {
+	return slices.ContainsFunc(between(p.Of(effect.Restore, effect.Bootstrap, effect.Reset, effect.Wipe, effect.Migrate, effect.Join), e, start), func(other *Event) bool {
 		// A cluster manager or a client has to be down while the database under it is converted.
 		if other.Kind == effect.Migrate && other.Product() == e.Product() {
 			return false

@@ -15,6 +15,7 @@ var _ = register(&Rule{
 
 func checkRunOnce(p *Pass) {
 	checkFirstHostConditions(p)
+	told := map[*simulate.Play]bool{}
 	for _, step := range p.Steps {
 		change := changeRunOnce(p, step)
 		if change == nil {
@@ -23,6 +24,11 @@ func checkRunOnce(p *Pass) {
 		finding := Finding{Pos: step.RunOncePos, Hosts: step.Play.Pattern}
 		switch play := step.Play; {
 		case (!play.Lockstep() || repeatsPerBatch(play)) && repeats(step, change):
+			// Where users choose the batches, one weak finding stands for the play.
+			if play.Serial.Variable && told[play] {
+				continue
+			}
+			told[play] = true
 			finding.Message = "this change runs once for each batch, not once in all"
 			if !play.Lockstep() {
 				finding.Message = "`run_once` has no effect under strategy " + play.Strategy + ", so every host makes this change"

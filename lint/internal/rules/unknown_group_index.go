@@ -36,7 +36,7 @@ const maxOversights = 3
 func checkIndexedGroups(p *Pass, misspelt map[source.Pos]bool) {
 	groups, habits := habitsOf(p.Timeline)
 	for _, group := range groups {
-		if h := habits[group]; !h.demanded && (p.Inventory != nil || h.isOptional(p, group)) {
+		if h := habits[group]; !h.demanded && (p.Inventory != nil && !createsAnyGroup(p) || h.isOptional(p, group)) {
 			reportBareReads(p, group, h, func(read bareRead) bool { return misspelt[read.pos] })
 		}
 	}
