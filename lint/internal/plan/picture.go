@@ -75,10 +75,8 @@ type painter struct {
 
 func (p Plan) picture() picture {
 	lanes := lanesOf(p.Timeline)
-	d := &painter{
-		Plan: p, drawn: picture{Lanes: lanes, Unresolved: len(p.Unresolved)},
-		states: newTracker(p.Timeline, lanes, p.Readers), numbers: map[string]int{},
-	}
+	d := &painter{Plan: p, drawn: picture{Lanes: lanes, Unresolved: len(p.Unresolved)}, numbers: map[string]int{}}
+	d.states = newTracker(p, lanes, func(e *simulate.Event) logic.HostSet { return d.units(e.On, e.Step.Play, logic.AllHosts()) })
 	for _, play := range p.Plays {
 		d.play(play)
 	}

@@ -73,13 +73,19 @@ type tracker struct {
 // units holds, for each state, the units on which a service is in it.
 type units [held + 1]logic.HostSet
 
-func newTracker(t *simulate.Timeline, l lanes, readers func(*simulate.Event) []string) *tracker {
-	k := &tracker{lanes: l, readers: readers, states: map[string]*units{}}
-	for _, event := range t.Events {
-		if event.Kind != effect.Write && event.Service != "" && untouched.after(event.Effect) != untouched && k.states[event.Service] == nil && !isOff(event.When) {
-			k.services = append(k.services, event.Service)
-			k.states[event.Service] = &units{untouched: logic.AllHosts()}
+// newTracker follows each service only on the units where the run starts or
+// stops it: elsewhere a change to its files says nothing.
+func newTracker(p Plan, l lanes, unitsOf func(*simulate.Event) logic.HostSet) *tracker {
+	k := &tracker{lanes: l, readers: p.Readers, states: map[string]*units{}}
+	for _, event := range p.Events {
+		if event.Kind == effect.Write || event.Service == "" || untouched.after(event.Effect) == untouched || isOff(event.When) {
+			continue
 		}
+		if k.states[event.Service] == nil {
+			k.services, k.states[event.Service] = append(k.services, event.Service), &units{}
+		}
+		present := &k.states[event.Service][untouched]
+		*present = present.Union(unitsOf(event))
 	}
 	return k
 }

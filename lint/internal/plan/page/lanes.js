@@ -3,7 +3,7 @@
 const LINE = 28; // pixels, as --line in page.css
 const DOT_COLUMN = 26;
 const TRACK_COLUMN = 18;
-const LETTER = 7.6;
+const LETTER = 8.4;
 const ROOMY_GRAPH = 480; // the widest in which lanes have room for level names
 const MOST_TRACKS = 14;
 const STATES = ["running", "stale", "stopped", "held"];
