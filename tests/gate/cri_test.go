@@ -64,8 +64,8 @@ func onlyV1alpha2(t *testing.T, n node) {
 	p.wantDown(t)
 	p.wantHold(t, "closed")
 
-	n.Put(t, p.staged, p.with("--crash-after=0"), 0o600)
-	failed := p.open(t, args{"runtime_endpoint": endpoint, "max_restarts": 0, "on_failure": "restore"})
+	n.Put(t, p.staged, p.with("--crash-after=0", "--healthy-after=1h"), 0o600)
+	failed := p.open(t, args{"runtime_endpoint": endpoint, "health_url": p.url(), "max_restarts": 0, "on_failure": "restore"})
 	failed.Want(t, ansible.Failed, "code 3", "cannot reach the storage backend", "the pod is healthy with it")
 	p.wantOpen(t, p.manifest)
 }

@@ -149,7 +149,7 @@ func everyContainerCounts(t *testing.T, n node) {
 	p.closed(t, nil)
 
 	n.Put(t, p.staged, with("--crash-after=1s"), 0o600)
-	p.open(t, args{"health_url": p.url(), "min_uptime": 5, "max_restarts": 0, "on_failure": "close"}).
+	p.open(t, args{"health_url": p.url(), "min_uptime": 120, "max_restarts": 0, "on_failure": "close"}).
 		Want(t, ansible.Failed, "container helper", "code 3")
 
 	n.Put(t, p.staged, p.manifest, 0o600)
@@ -180,10 +180,10 @@ func slowCrashLoopFailsARerun(t *testing.T, n node) {
 
 func crashLoopIsClosed(t *testing.T, n node) {
 	p := n.runPod(t, "crash-closed").closed(t, nil)
-	edited := p.with("--crash-after=0")
+	edited := p.with("--crash-after=0", "--healthy-after=1h")
 	n.Put(t, p.staged, edited, 0o600)
 
-	failed := p.open(t, args{"max_restarts": 0, "on_failure": "close"}).Want(t, ansible.Failed, "code 3", "closed again")
+	failed := p.open(t, args{"health_url": p.url(), "max_restarts": 0, "on_failure": "close"}).Want(t, ansible.Failed, "code 3", "closed again")
 	wantText(t, failed, "staged_path", p.staged)
 	p.wantHold(t, "closed")
 	p.wantFile(t, p.staged, edited)
@@ -194,10 +194,10 @@ func crashLoopIsRestored(t *testing.T, n node) {
 	p := n.runPod(t, "crash-restored")
 	p.setOddAttributes(t)
 	p.closed(t, nil)
-	edited := p.with("--crash-after=0")
+	edited := p.with("--crash-after=0", "--healthy-after=1h")
 	n.Put(t, p.staged, edited, 0o600)
 
-	failed := p.open(t, args{"max_restarts": 0, "on_failure": "restore"}).Want(t, ansible.Failed, "code 3", "is restored")
+	failed := p.open(t, args{"health_url": p.url(), "max_restarts": 0, "on_failure": "restore"}).Want(t, ansible.Failed, "code 3", "is restored")
 	p.wantOpen(t, p.manifest)
 	wantIn(t, p.attributes(t, p.path), oddAttributes)
 	p.wantFile(t, failed.Text("pods.0.failed_path"), edited)
@@ -205,8 +205,8 @@ func crashLoopIsRestored(t *testing.T, n node) {
 
 func restoreHonoursRequirements(t *testing.T, n node) {
 	p := n.runPod(t, "migrated", "--say=etcd2").closed(t, args{"require_content": []args{{"regexp": "etcd3"}}})
-	n.Put(t, p.staged, p.with("--say=etcd3", "--crash-after=0"), 0o600)
-	p.open(t, args{"max_restarts": 0, "on_failure": "restore"}).Want(t, ansible.Failed, "was not restored", "closed again")
+	n.Put(t, p.staged, p.with("--say=etcd3", "--crash-after=0", "--healthy-after=1h"), 0o600)
+	p.open(t, args{"health_url": p.url(), "max_restarts": 0, "on_failure": "restore"}).Want(t, ansible.Failed, "was not restored", "closed again")
 	p.wantDown(t)
 }
 

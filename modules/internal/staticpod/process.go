@@ -27,7 +27,7 @@ func (r *Runtime) hasExited(ctx context.Context, container *cri.Container) (bool
 	if err := r.call(ctx, "ContainerStatus", &cri.ContainerStatusRequest{ContainerId: container.Id, Verbose: true}, &response); err != nil {
 		return false, err
 	}
-	if json.Unmarshal([]byte(response.Info["info"]), &info) != nil || info.PID == 0 {
+	if _ = json.Unmarshal([]byte(response.Info["info"]), &info); info.PID == 0 {
 		return response.Status.GetState() == cri.ContainerState_CONTAINER_EXITED, nil
 	}
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", info.PID))
