@@ -65,6 +65,8 @@ func sleptOn(p *Pass, sleep *Event) *Event {
 		case isReadinessWait(e), e.Kind == effect.Wait:
 			return nil
 		case !e.Changes(), e.Kind == effect.Enable, e.Kind == effect.Disable, e.Kind == effect.DaemonReload:
+		case e.Step.Handler == nil && e.Step.Role != nil && sleep.Step.Role != nil && e.Step.Role != sleep.Step.Role && e.Step.Role.Parent != sleep.Step.Role:
+			return nil // one role does not wait for another's work
 		case e.Starts(), e.Stops(), e.Kind == effect.Reboot, e.Runtime == effect.StaticPod:
 			return e
 		case (e.Kind == effect.Use || e.Kind == effect.Opaque) &&

@@ -24,6 +24,8 @@ func checkEarlyUse(p *Pass, start *Event) {
 			return // the later start is judged on its own
 		case mayCheckUnseen(e):
 			doubt = true
+		case needsAnswerOf(e, start) && e.Step.Register != "" && (e.Step.IgnoresErrors || e.Step.NeverFails):
+			doubt = true // what follows may depend on its having answered
 		case needsAnswerOf(e, start) && !e.Step.IgnoresErrors && !e.Step.NeverFails && inOneRun(e, start):
 			slow := server.IsSlow() || server != nil && start.Runtime == effect.Container && e.Kind != effect.Probe
 			p.Report(Finding{

@@ -123,10 +123,24 @@ func hasSerialTwin(p *Pass, step *Step) bool {
 	})
 }
 
+// isForFirstStart reports whether a step's name or conditions tie it to making a cluster.
+func isForFirstStart(step *Step) bool {
+	text := step.Name
+	for _, part := range step.Guard.Conjuncts() {
+		if atom, _ := part.Literal(); atom != nil && step.Handler == nil && !singlesOut(atom) {
+			text += " " + atom.Subject
+		}
+	}
+	return anyWordOf(lowerWords(text), "bootstrap bootstrapped bootstrapping initialize initialise")
+}
+
 // isPlannedOutage reports whether the cluster is being made, remade or shut down.
 func isPlannedOutage(p *Pass, e *Event) bool {
 	if takesHostOut(e) {
 		return false
+	}
+	if isForFirstStart(e.Step) {
+		return true
 	}
 	related := p.About(e.Service)
 	if e.Kind == effect.Restart {

@@ -53,7 +53,11 @@ func quorumAt(p *Pass, e *Event) (q quorumService, ok bool) {
 		})
 		return q, p.Standalone || slices.Contains(words, known.Name) && !anyWordOf(words, "agent agents client clients")
 	case known.Clustered != "":
-		return q, anyWordOf(words, known.Clustered) || sparesOneHost(e.On) || isSetUpAsCluster(p, e, known)
+		// A role that can make a cluster is as often given a single host.
+		named := anyWordOf(words, known.Clustered) || sparesOneHost(e.On)
+		capable := !named && isSetUpAsCluster(p, e, known)
+		q.doubtful = !named && p.Inventory == nil && (!capable || e.Step.Play.Pattern == "all")
+		return q, named || capable || known.Quorum
 	}
 	return q, known.Quorum
 }

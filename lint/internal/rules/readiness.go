@@ -3,6 +3,7 @@ package rules
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
@@ -68,6 +69,9 @@ func interruptsService(p *Pass, e *Event) bool {
 		return false
 	}
 	if known := e.Product(); known != nil && !hasUsers(known) {
+		return false
+	}
+	if e.Product() == nil && (strings.HasSuffix(e.Service, "forwarder") || anyWordOf(lowerWords(e.Service), "client exporter collector shipper")) {
 		return false
 	}
 	return e.Kind != effect.Start || slices.ContainsFunc(before(inPlay(p.About(e.Service), e.Step.Play), e), func(stop *Event) bool {

@@ -34,8 +34,9 @@ func checkRunOnce(p *Pass) {
 				finding.Message = "`run_once` has no effect under strategy " + play.Strategy + ", so every host makes this change"
 			}
 			finding.Help = "use `when: inventory_hostname == ansible_play_hosts_all[0]`, or move it to a play of its own"
-			// A command whose result is kept may only be a read.
-			finding.Weak = play.Serial.Variable || change.Kind == effect.Opaque && step.Register != "" || isOptIn(step)
+			// A command whose result is kept may only be a read, and schema migrations remember what they have done.
+			harmless := change.Kind == effect.Opaque && (step.Register != "" || anyWordOf(lowerWords(step.Name), "migrate migration migrations"))
+			finding.Weak = play.Serial.Variable || harmless || isOptIn(step)
 		case change.Delegate == "" && !change.Local && isNeededEverywhere(p, change):
 			finding.Message = "only the first host gets this change, although every host runs " + ownersOf(p, change)[0].service
 			finding.Help = "drop `run_once`"

@@ -51,6 +51,7 @@ type Product struct {
 	AnyOne bool
 	// Clustered are words that show, in the name of a group, a role, a task or a
 	// file, that a product which usually stands alone is run as a quorum.
+	// Beside Quorum, they show that it has more than one member.
 	Clustered string
 	// Agents says that the same service also runs on hosts that do not vote.
 	Agents bool

@@ -190,11 +190,11 @@ var table = []Product{
 
 	// Search.
 	{
-		Name: "elasticsearch", Hosts: "elasticsearch", Services: "*-elasticsearch", Config: "/etc/elasticsearch", Data: "/var/lib/elasticsearch",
+		Name: "elasticsearch", Hosts: "elasticsearch", Clustered: "cluster discovery shard shards", Services: "*-elasticsearch", Config: "/etc/elasticsearch", Data: "/var/lib/elasticsearch",
 		Watched: "/etc/elasticsearch/roles.yml /etc/elasticsearch/role_mapping.yml /etc/elasticsearch/users /etc/elasticsearch/users_roles /etc/elasticsearch/certs",
 		Ports:   []int{9200, 9300}, Modules: "elastic_*", Quorum: true, Slow: true,
 	},
-	{Name: "opensearch", Hosts: "opensearch", Config: "/etc/opensearch /usr/share/opensearch/config", Data: "/var/lib/opensearch", Provides: "elasticsearch", Clients: "securityadmin", Quorum: true, Slow: true},
+	{Name: "opensearch", Hosts: "opensearch", Clustered: "cluster discovery shard shards", Config: "/etc/opensearch /usr/share/opensearch/config", Data: "/var/lib/opensearch", Provides: "elasticsearch", Clients: "securityadmin", Quorum: true, Slow: true},
 	{Name: "kibana", Config: "/etc/kibana", Ports: []int{5601}, Needs: "elasticsearch", Slow: true},
 	{Name: "opensearch-dashboards", Config: "/etc/opensearch-dashboards", Needs: "opensearch", Slow: true, MigratesOnStart: true},
 	{Name: "logstash", Config: "/etc/logstash", Ports: []int{5044, 9600}, Needs: "elasticsearch", Slow: true},
