@@ -12,7 +12,7 @@ var foreignFolders = strings.Fields(`logrotate.d cron.d cron.daily cron.hourly c
 	firewalld ufw udev selinux apparmor.d ld.so.conf.d init.d init rc.d systemd pki ssl alternatives`)
 
 // helperWords mark the configuration of a server's tools, which lies beside its own.
-const helperWords = "client cli ctl openssl ssh-config backup example sample"
+const helperWords = "client cli ctl admin ca-key openssl ssh-config backup example sample"
 
 var configExtensions = strings.Fields(".conf .cfg .cnf .ini .yml .yaml .toml .json .properties .env .xml .hcl .options .config .local .rules")
 

@@ -106,3 +106,6 @@ func mayHideInUnresolved(p *Pass, e *Event, words ...string) bool {
 		return step.Index > e.Step.Index && (step.Role == nil || sameRoleTree(step, e.Step)) && simulate.Together(step.When, e.When)
 	})
 }
+
+// fileInTaskFile is what the tasks of one file that change one file have in common.
+func fileInTaskFile(write *Event) [2]string { return [2]string{write.Step.Pos.Path, write.Path} }

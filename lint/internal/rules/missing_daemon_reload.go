@@ -58,7 +58,7 @@ func checkDaemonReloads(p *Pass) {
 		if pending != nil {
 			finding.Trace = append(finding.Trace, at(pending.Step, "the reload comes only now"))
 		}
-		p.Report(finding)
+		p.ReportOnce(fileInTaskFile(write), finding)
 	}
 }
 

@@ -143,7 +143,7 @@ func (o *ownership) namedByUnit(write *Event) (owners []owner) {
 
 func (o *ownership) ofProduct(write *Event) (owners []owner) {
 	owning, role := product.OfPath(write.Path)
-	if owning == nil {
+	if owning == nil || role == product.Config && effect.IsHelper(write.Path) && (effect.IsCertificate(write.Path) || path.Base(write.Path)[0] == '.') {
 		return nil
 	}
 	for _, service := range o.managed {

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/intent"
 	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
 )
 
 // Event and Step are what nearly every rule talks about.
@@ -83,6 +84,32 @@ func (p *Pass) Report(f Finding) {
 		p.findings = append(p.findings, f)
 	} else if p.findings[i].Weak && !f.Weak {
 		p.findings[i] = f
+	}
+}
+
+// ReportOnce is Report for places that share a cause, which key stands for.
+// The first is the finding, and the others join its trace.
+func (p *Pass) ReportOnce(key any, f Finding) {
+	type group struct {
+		rule *Rule
+		key  any
+		weak bool
+	}
+	leaders := shared(p, "first of each cause", func(*Pass) map[group]source.Pos { return map[group]source.Pos{} })
+	leader, seen := leaders[group{p.rule, key, false}]
+	if !seen && f.Weak {
+		leader, seen = leaders[group{p.rule, key, true}]
+	}
+	if !seen || leader == f.Pos {
+		leaders[group{p.rule, key, f.Weak}] = f.Pos
+		p.Report(f)
+		return
+	}
+	for i := range p.findings {
+		if first := &p.findings[i]; first.Rule == p.rule.Name && first.Pos == leader && first.Weak == f.Weak &&
+			!slices.ContainsFunc(first.Trace, func(note Note) bool { return note.Pos == f.Pos }) {
+			first.Trace = append(first.Trace, Note{f.Pos, "the same holds here"})
+		}
 	}
 }
 

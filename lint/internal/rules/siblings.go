@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/effect/product"
 )
 
 // The evidence in this file is what the tasks around a write notify.
@@ -14,7 +15,7 @@ func (o *ownership) sameFileNotifies(write *Event) (owners []owner) {
 	for _, other := range o.byName[path.Base(write.Path)] {
 		if other.Step.Pos != write.Step.Pos && effect.SameFile(other.Path, write.Path) && (other.Path == write.Path || !other.Step.Looped) {
 			for _, service := range refreshedBy(other.Step) {
-				owners = addOwner(owners, owner{service: service, reloadable: true, firm: !other.Step.Looped, why: "another task that changes the file notifies it"})
+				owners = addOwner(owners, owner{service: service, reloadable: true, firm: !other.Step.Looped && !isShared(write.Path, service), why: "another task that changes the file notifies it"})
 			}
 		}
 	}
@@ -74,4 +75,10 @@ func (o *ownership) isOddKind(write *Event) bool {
 	kind, others := path.Ext(write.Path), o.byFolder[path.Dir(write.Path)]
 	return (kind == ".json" || kind == ".yml" || kind == ".yaml") && len(others) > 0 &&
 		!slices.ContainsFunc(others, func(other *Event) bool { return path.Ext(other.Path) == kind })
+}
+
+// isShared recognises a file such as /etc/hosts, which every program reads.
+func isShared(file, service string) bool {
+	owning, _ := product.OfPath(file)
+	return path.Dir(file) == "/etc" && owning == nil && !effect.IsNamedAfter(file, service)
 }

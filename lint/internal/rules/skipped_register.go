@@ -16,22 +16,20 @@ var _ = register(&Rule{
 })
 
 func checkSkippedResults(p *Pass) {
-	reported := map[*Step]bool{}
 	for _, step := range withBroken(p) {
 		for _, read := range step.Reads {
-			if !failsIfSkipped(step, read) {
+			if !failsIfSkipped(step, read) || isRuledOut(p, step, read) {
 				continue
 			}
 			source := read.Result.Step
 			ordinary := skippedByDefault(source, read)
 			plain := read.TestsDefined || plainlySkipped(source, read)
-			weak := !ordinary || !plain || source.Looped || source.Pos.Path != step.Pos.Path || skippedOnlyByGroup(p, source, read.Fails)
-			if !ordinary && !plain || replacesAlternative(p, source) || weak && reported[source] {
+			if !ordinary && !plain || replacesAlternative(p, source) {
 				continue
 			}
-			reported[source] = true
-			p.Report(Finding{
-				Pos: step.Pos, Hosts: step.Play.Pattern, Cause: read.Result.Name, Weak: weak,
+			p.ReportOnce(source, Finding{
+				Pos: step.Pos, Hosts: step.Play.Pattern, Cause: read.Result.Name,
+				Weak:    !ordinary || !plain || source.Looped || source.Pos.Path != step.Pos.Path || skippedOnlyByGroup(p, source, read.Fails),
 				Message: read.Result.Name + "." + read.Field + " is read where its task was skipped, so this task fails",
 				Trace:   []Note{at(source, "may be skipped, and then registers a result with no `%s`", read.Field), {read.Pos, "read here"}},
 				Help:    "test `" + read.Result.Name + " is not skipped` first, or give the field a `default()`",
@@ -47,6 +45,17 @@ func failsIfSkipped(step *Step, read simulate.Read) bool {
 	// Overrides apart, a variable whose default follows from others means what they do.
 	fails := simulate.NoFailure(read.Fails)
 	return simulate.Understood(fails) && logic.Possible(fails) && logic.Possible(simulate.WithDefinitions(fails)) && !readsOwnCondition(read.Result.Step, read)
+}
+
+// isRuledOut reports whether a check stops the host anyway where the read would fail.
+func isRuledOut(p *Pass, step *Step, read simulate.Read) bool {
+	passed := []*logic.Cond{read.Fails}
+	for _, check := range append(slices.Clip(p.Steps[:step.Index]), step) {
+		if check.Aborts != logic.False && (check.Play == step.Play || check.Role == nil) {
+			passed = append(passed, logic.Not(check.Aborts))
+		}
+	}
+	return !logic.Possible(passed...)
 }
 
 // skippedByDefault reports whether the read fails with no default changed,

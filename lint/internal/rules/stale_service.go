@@ -84,7 +84,7 @@ func reportStale(p *Pass, write *Event, owners []owner, doubt bool) {
 	if stop != nil && start != nil && start.Step.Pos.Path == stop.Step.Pos.Path {
 		finding.Pos, finding.Help = start.Step.Pos, "use `state: restarted`, or hold it down with service_masked"
 	}
-	p.Report(finding)
+	p.ReportOnce(fileInTaskFile(write), finding)
 }
 
 // startedAgain tells who is behind a start: for a handler, the task that notified it.
