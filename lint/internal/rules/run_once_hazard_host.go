@@ -22,18 +22,26 @@ const (
 
 // checkFirstHostConditions reports run_once with a condition on the host, once for each file.
 func checkFirstHostConditions(p *Pass) {
-	// What one play surely does, another may skip.
-	done := map[source.Pos]bool{}
-	for _, step := range p.Steps {
-		done[step.Pos] = done[step.Pos] || step.RunOnce && riskOf(p, step) != byInventoryOrder
+	// surely maps a task to the first play that is sure to run it.
+	surely := map[source.Pos]int{}
+	for _, step := range slices.Backward(p.Steps) {
+		if step.RunOnce && riskOf(p, step) != byInventoryOrder {
+			surely[step.Pos] = step.Play.Index
+		}
 	}
-	reported := map[string]bool{}
+	// A later play may be too late, unless the condition is what shares a role out among plays.
+	isDoneElsewhere := func(step *Step) bool {
+		play, ok := surely[step.Pos]
+		return ok && (play < step.Play.Index || step.HostCheck.Path != step.RunOncePos.Path)
+	}
+	reportedWeak := map[string]bool{}
 	report := func(step *Step, weak bool, message string) {
 		// A condition from another file was written for a whole role, and is seldom about this task.
-		if weak = weak || step.HostCheck.Path != step.RunOncePos.Path; reported[step.Pos.Path] {
+		weak = weak || step.HostCheck.Path != step.RunOncePos.Path
+		if wasWeak, ok := reportedWeak[step.Pos.Path]; ok && (weak || !wasWeak) {
 			return
 		}
-		reported[step.Pos.Path] = !weak
+		reportedWeak[step.Pos.Path] = weak
 		p.Report(Finding{
 			Pos: step.RunOncePos, Hosts: step.Play.Pattern, Weak: weak, Message: message,
 			Trace: []Note{playsOn(step), {step.HostCheck, "holds for only some of its hosts"}},
@@ -41,7 +49,7 @@ func checkFirstHostConditions(p *Pass) {
 		})
 	}
 	for _, step := range p.PassedOver {
-		if !done[step.Pos] {
+		if !isDoneElsewhere(step) {
 			report(step, false, "this never runs: `run_once` evaluates the condition on the first host only, for which it is false")
 		}
 	}
@@ -49,7 +57,7 @@ func checkFirstHostConditions(p *Pass) {
 		if changeRunOnce(p, step) == nil {
 			continue
 		}
-		if risk := riskOf(p, step); risk == unlessLimited || risk == byInventoryOrder && !done[step.Pos] {
+		if risk := riskOf(p, step); risk == unlessLimited || risk == byInventoryOrder && !isDoneElsewhere(step) {
 			report(step, risk == unlessLimited || p.Standalone,
 				"`run_once` evaluates this condition on the first host only, so the change is skipped when another host comes first")
 		}
