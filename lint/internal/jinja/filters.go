@@ -79,6 +79,8 @@ func filterDefault(c *call) Value {
 func filterTernary(c *call) Value {
 	input, yes, no := c.args[0], c.needed(1), c.needed(2)
 	switch {
+	case is[Undefined](input):
+		return input
 	case c.has(3) && (isSymbol(input) || !isConcrete(c.args[3])):
 		return unknown
 	case c.has(3) && input == nil:

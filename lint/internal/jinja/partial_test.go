@@ -12,6 +12,7 @@ func TestSymbolicTemplates(t *testing.T) {
 		"{{ [x, 'api'] | join('-') }}":                                  "<x ~ '-api'>",
 		"{{ x['a'].b }}":                                                "<x.a.b>",
 		"{{ x | ansible.builtin.d(1) }}":                                "<x | default(1)>",
+		"{{ missing | ternary(1, 2) | default(3) }}":                    "3",
 		"{{ [x, y] | length }}":                                         "2",
 		"{{ lookup('env', 'HOME') }}":                                   "<lookup.env('HOME')>",
 		"{{ l | random }}":                                              "<[3, 1, 2] | random>",
