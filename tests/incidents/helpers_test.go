@@ -5,7 +5,6 @@ package incidents
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/interlock/interlock/internal/need"
 	"github.com/interlock/interlock/tests/ansible"
@@ -74,18 +74,16 @@ func mustBeReported(t *testing.T, folder, playbook string, rules ...string) {
 // awaitTask waits until a running playbook has a result of the task on n hosts.
 func awaitTask(t *testing.T, process *ansible.Process, task string, n int) {
 	t.Helper()
-	lab.Eventually(t, func() error {
-		seen := slices.DeleteFunc(process.Results(), func(r ansible.Result) bool { return r.Task != task })
-		if len(seen) >= n {
-			return nil
-		}
+	deadline := time.After(10 * time.Minute) // as long as a whole run may take
+	for len(slices.DeleteFunc(process.Results(), func(r ansible.Result) bool { return r.Task != task })) < n {
 		select {
 		case <-process.Done():
 			t.Fatalf("the run ended before %q:\n%s", task, process.Wait().Output)
-		default:
+		case <-deadline:
+			process.Kill()
+		case <-time.After(200 * time.Millisecond):
 		}
-		return fmt.Errorf("%q has not run", task)
-	})
+	}
 }
 
 func mustNotChange(t *testing.T, run *ansible.Run, hosts ...*lab.Host) {

@@ -149,20 +149,19 @@ func TestIncident5GroupsDriftApart(t *testing.T) {
 	api.WaitFor(t, "echo > /dev/tcp/h1/3306")
 
 	// The database's run stays in its step 1 until its backup is done.
-	startDatabase := func(p ansible.Playbook) (finish func()) {
-		database.Run(t, "rm -f /srv/backed-up /srv/backing-up; printf old > /srv/version")
-		process := l.Start(t, with(p, nil, "--limit", "database"))
-		awaitTask(t, process, "Begin the backup", 1)
-		return func() {
-			database.Run(t, "touch /srv/backed-up")
-			process.Wait().MustSucceed()
-		}
+	startDatabase := func(p ansible.Playbook) *ansible.Process {
+		database.Run(t, "rm -f /srv/backed-up; printf old > /srv/version")
+		return l.Start(t, with(p, nil, "--limit", "database"))
+	}
+	finish := func(databaseRun *ansible.Process) {
+		database.Run(t, "touch /srv/backed-up")
+		databaseRun.Wait().MustSucceed()
 	}
 
 	broken := project(t, "5-drift", "upgrade.yml")
-	finishDatabase := startDatabase(broken)
+	databaseRun := startDatabase(broken)
 	l.Play(t, with(broken, nil, "--limit", "api")).MustSucceed()
-	finishDatabase()
+	finish(databaseRun)
 	if got := api.Read(t, "/srv/synced-with"); got != "old" {
 		t.Fatalf("the broken playbook's step 5 met the %s database", got)
 	}
@@ -176,13 +175,14 @@ func TestIncident5GroupsDriftApart(t *testing.T) {
 			"api":      vars{"1": "steps/api_step1.yml", "5": "steps/api_step5.yml"},
 		},
 	}))
-	finishDatabase = startDatabase(p)
+	databaseRun = startDatabase(p)
+	awaitTask(t, databaseRun, "Arrive at the steps with nothing to do", 1)
 	l.Play(t, with(p, vars{"interlock_stepped_upgrade_timeout": 1}, "--limit", "api")).MustFail("waiting for step 4", "database (has finished step 0)")
 	if api.Exists(t, "/srv/synced-with") {
 		t.Fatal("the runbook's step 5 ran before the database's step 3")
 	}
 	apiRun := l.Start(t, with(p, nil, "--limit", "api"))
-	finishDatabase()
+	finish(databaseRun)
 	apiRun.Wait().MustSucceed()
 	if got := api.Read(t, "/srv/synced-with"); got != "new" {
 		t.Fatalf("the runbook's step 5 met the %s database", got)
