@@ -36,12 +36,10 @@ func happensNormally(e *Event) bool { return !e.Local && !e.Step.OnFailure() && 
 
 // playStory begins a trace with the play and the includes that lead to a step,
 // since the cure often belongs there.
-func playStory(p *Pass, step *Step, format string, args ...any) []Note {
+func playStory(p *Pass, step *Step, aboutPlay string) []Note {
 	var notes []Note
 	if !p.Standalone {
-		note := at(step, format, args...)
-		note.Pos = step.Play.Pos
-		notes = append(notes, note)
+		notes = append(notes, Note{step.Play.Pos, aboutPlay})
 	}
 	if cause, notified := origin(step); cause != step {
 		notes = append(notes, at(cause, "notifies %q", notified))

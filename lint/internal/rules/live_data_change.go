@@ -41,7 +41,7 @@ func checkLiveDataChanges(p *Pass) {
 			f.Help = "first hold " + serviceOf(client) + " down with service_masked or kube_manifest_gate"
 			f.Trace = append(f.Trace, at(client.Step, "%s, which was not stopped for the change", client.String()))
 			p.Report(f)
-		} else if verb != "restored" && !change.Guarded && !isBackedUp(p, change, store) && !(verb == "wiped" && isReseeded(p, change, store)) {
+		} else if verb != "restored" && !change.Guarded && !isBackedUp(p, change, store) && (verb != "wiped" || !isReseeded(p, change, store)) {
 			// Outside an upgrade, a wipe under a condition is most often one that the user asked for.
 			asked := !p.Intent.At(change.Step).Has(intent.Upgrade) && simulate.WhateverHost(change.When) != logic.True
 			f.Severity, f.Weak = Warning, p.Standalone || verb == "wiped" && (change.Conditional || asked)
