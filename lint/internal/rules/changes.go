@@ -81,6 +81,18 @@ func isFirstInstall(write *Event) bool {
 	})
 }
 
+// isWhileDown recognises a write that happens only on hosts where a service was found not to run.
+func isWhileDown(write *Event) bool {
+	ifRunning := logic.Substitute(write.When, func(atom *logic.Atom) *logic.Cond {
+		isListed := atom.Equals == "" && strings.Contains(atom.Subject, "ansible_services") && !strings.Contains(atom.Subject, "state")
+		if isListed || strings.HasSuffix(strings.Trim(atom.Subject+atom.Equals, `'"`), "running") {
+			return logic.True
+		}
+		return nil
+	})
+	return ifRunning == logic.False
+}
+
 // isDown reports whether the run has stopped a service, and not started it again, when an event comes.
 func isDown(p *Pass, service string, e *Event) bool {
 	latest := last(before(p.About(service), e), func(other *Event) bool {

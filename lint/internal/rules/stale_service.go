@@ -18,7 +18,7 @@ var _ = register(&Rule{
 
 func checkStaleServices(p *Pass) {
 	for _, write := range p.Of(effect.Write) {
-		if write.IfAbsent || write.Step.OnFailure() || isFirstInstall(write) || p.Intent.At(write.Step).Has(intent.Reset) {
+		if write.IfAbsent || write.Step.OnFailure() || isFirstInstall(write) || isForOneStart(p, write) || p.Intent.At(write.Step).Has(intent.Reset) {
 			continue
 		}
 		owners := ownersOf(p, write)
@@ -39,6 +39,14 @@ func checkStaleServices(p *Pass) {
 			reportStale(p, write, owners, doubt)
 		}
 	}
+}
+
+// isForOneStart recognises settings that are put in while a service is down,
+// and the later edits of that play, which take them out again.
+func isForOneStart(p *Pass, write *Event) bool {
+	return isWhileDown(write) || write.Edit && last(before(writesTo(p, write.Path), write), func(e *Event) bool {
+		return e.Edit && e.Step.Play == write.Step.Play && isWhileDown(e)
+	}) != nil
 }
 
 // repeatsEarlierWrite recognises a file that several roles each put in place,

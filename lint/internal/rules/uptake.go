@@ -101,7 +101,8 @@ func needsNewVersion(when *logic.Cond) bool {
 // mayBeCuredUnseen looks for a later task that is not understood and could restart the service.
 func mayBeCuredUnseen(p *Pass, c change, service string) bool {
 	return mayHideInUnresolved(p, c.write, service, "restart", "reboot", "service") || first(after(p.Of(effect.Opaque, effect.Restart), c.write), func(e *Event) bool {
-		if !e.Names(service) && (e.Kind != effect.Restart || !isAnyService(e.Service)) {
+		saysSo := e.Kind == effect.Opaque && writtenTogether(e.Step, c.write.Step) && anyWordOf(lowerWords(e.Step.Name), "reload restart sighup hup")
+		if !saysSo && !e.Names(service) && (e.Kind != effect.Restart || !isAnyService(e.Service)) {
 			return false
 		}
 		when, _ := c.leadsTo(e.On)

@@ -66,7 +66,7 @@ func (w *walker) filesFitting(name *jinja.Symbol, e *env, find finder) (found []
 		}
 	}
 	variable, prefix, suffix := onlyVariablePart(name)
-	named := func(path, rendered string) *logic.Cond {
+	named := func(rendered string) *logic.Cond {
 		if value, ok := between(rendered, prefix, suffix); ok && variable != nil {
 			return e.equals(variable, value)
 		}
@@ -76,7 +76,7 @@ func (w *walker) filesFitting(name *jinja.Symbol, e *env, find finder) (found []
 	for _, c := range jinja.Cases(jinja.Assume(name)) {
 		if assumed, ok := c.Value.(string); ok {
 			for _, path := range find(strings.TrimSpace(assumed)) {
-				add(path, named(path, assumed))
+				add(path, named(assumed))
 			}
 		} else if !failsToEvaluate(c.Value) {
 			patterns = append(patterns, jinja.Show(c.Value))
@@ -92,7 +92,7 @@ func (w *walker) filesFitting(name *jinja.Symbol, e *env, find finder) (found []
 			continue
 		}
 		for _, path := range find(glob) {
-			add(path, named(path, lastElements(path, glob)))
+			add(path, named(lastElements(path, glob)))
 		}
 	}
 	return found

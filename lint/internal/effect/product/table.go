@@ -163,10 +163,11 @@ var table = []Product{
 	{Name: "redis-sentinel", Services: "valkey-sentinel", Config: "/etc/redis/sentinel.conf /etc/redis-sentinel.conf", Ports: []int{26379}, Needs: "redis", Quorum: true},
 	{Name: "memcached", Config: "/etc/memcached.conf", Ports: []int{11211}},
 	{
-		Name: "cassandra", Hosts: "cassandra scylla", Services: "scylla-server dse", Config: "/etc/cassandra /etc/scylla", Data: "/var/lib/cassandra /var/lib/cassandra/data /var/lib/scylla",
+		Name: "cassandra", Hosts: "cassandra", Services: "dse", Config: "/etc/cassandra", Data: "/var/lib/cassandra /var/lib/cassandra/data",
 		Ports: []int{9042, 7199}, Clients: "nodetool cqlsh", Modules: "cassandra_*", Quorum: true, Slow: true,
 		Commands: Commands{Backup: "nodetool snapshot", Leave: "nodetool decommission, nodetool removenode"},
 	},
+	{Name: "scylla", Hosts: "scylla", Services: "scylla-server", Config: "/etc/scylla", Data: "/var/lib/scylla", Provides: "cassandra", Quorum: true, Slow: true},
 	{
 		Name: "cockroach", Services: "cockroachdb", Data: "/var/lib/cockroach", Binaries: "cockroach", Ports: []int{26257}, Clients: "cockroach", Quorum: true, Notify: true,
 		Commands: Commands{Bootstrap: "cockroach init", Leave: "cockroach node decommission", Local: "cockroach cert"},
