@@ -86,15 +86,15 @@ func (l *Loader) list(path, of string) (*source.Node, error) {
 	case node.Kind == source.Vault:
 		return nil, ErrEncrypted
 	case node.Kind != source.List:
-		return nil, l.report(node.Pos, "expected a list of "+of)
+		problem := &source.Problem{Pos: node.Pos, Message: "expected a list of " + of}
+		l.Files.Report(problem)
+		return nil, problem
 	}
 	return node, nil
 }
 
-func (l *Loader) report(pos source.Pos, message string) *source.Problem {
-	problem := &source.Problem{Pos: pos, Message: message}
-	l.Files.Report(problem)
-	return problem
+func (l *Loader) report(pos source.Pos, message string) {
+	l.Files.Report(&source.Problem{Pos: pos, Message: message})
 }
 
 type loaded[T any] struct {
