@@ -114,7 +114,7 @@ func TestMigrationGoesOnAfterAFailureAtEachStage(t *testing.T) {
 
 	t.Log("the survey")
 	c.mustRefuse(t, with(p, vars{"interlock_etcd_migrate_require_content": []vars{{"path": configPath, "regexp": "etcd"}}}), "also matches v2")
-	c.mustRefuse(t, with(p, vars{"interlock_etcd_migrate_prefixes": "/regsitry"}), "not switched to an empty store")
+	c.mustRefuse(t, with(p, vars{"interlock_etcd_migrate_prefixes": "/elsewhere"}), "not switched to an empty store")
 	if run := c.Play(t, with(p, nil, "--check")).MustSucceed(); !strings.Contains(run.Output, "WARNING: a real run releases no server") {
 		t.Fatalf("check mode did not warn:\n%s", run.Output)
 	}
