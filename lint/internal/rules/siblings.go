@@ -70,10 +70,10 @@ func (o *ownership) byRole(write *Event) (owners []owner) {
 }
 
 // isOddKind recognises structured data in a folder whose files that do notify
-// are all in some other format. It is usually a helper's.
+// are all in some other format. It is usually a helper's, unless it is the folder's own config.
 func (o *ownership) isOddKind(write *Event) bool {
 	kind, others := path.Ext(write.Path), o.byFolder[path.Dir(write.Path)]
-	return (kind == ".json" || kind == ".yml" || kind == ".yaml") && len(others) > 0 &&
+	return (kind == ".json" || kind == ".yml" || kind == ".yaml") && path.Base(write.Path) != "config"+kind && len(others) > 0 &&
 		!slices.ContainsFunc(others, func(other *Event) bool { return path.Ext(other.Path) == kind })
 }
 
