@@ -140,7 +140,11 @@ func (l *Loader) IsRole(dir string) bool {
 			if l.withExtension(dir+"/"+part+"/main", ".yml", ".yaml", ".json", "") != "" {
 				return true
 			}
-			if l.Files.IsDir(dir+"/"+part) && (part == "defaults" || filepath.Base(filepath.Dir(dir)) == "roles") {
+			if l.Files.IsDir(dir+"/"+part) && filepath.Base(filepath.Dir(dir)) == "roles" {
+				return true
+			}
+			// Elsewhere a folder named defaults proves nothing by itself.
+			if part == "defaults" && (l.Files.IsDir(dir+"/defaults/main") || l.Files.IsDir(dir+"/tasks")) {
 				return true
 			}
 		}

@@ -85,14 +85,14 @@ func (p *Project) IdentifyNamed(path string) File {
 	return file
 }
 
-// isRole tells a role from a folder of playbooks that has tasks/main.yml beside them.
+// isRole tells a role from a folder of playbooks that has tasks/main.yml beside or among them.
 func (p *Project) isRole(dir string) bool {
 	if known, ok := p.roleDirs.Load(dir); ok {
 		return known.(bool)
 	}
 	isRole := p.loader.IsRole(dir)
 	if isRole && filepath.Base(filepath.Dir(dir)) != "roles" && !p.files.IsDir(dir+"/meta") && !p.files.IsDir(dir+"/defaults") {
-		isRole = !slices.ContainsFunc(p.files.List(dir), func(name string) bool {
+		isRole = !slices.ContainsFunc(slices.Concat(p.files.List(dir), []string{"tasks/main.yml", "tasks/main.yaml"}), func(name string) bool {
 			return isYAML(name) && p.kindByContent(dir+"/"+name, 0) == Playbook
 		})
 	}

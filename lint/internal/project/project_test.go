@@ -32,6 +32,12 @@ port: 80
 - {name: disk, command: df}
 - {name: load, command: uptime, every: 1m}
 - {name: mail, command: mailq, every: 5m}
+-- smoke/tasks/main.yml --
+- {hosts: all, tasks: [{ping: {}}]}
+-- schema/defaults/machine.yml --
+kind: one
+---
+kind: two
 -- chart/templates/job.yaml --
 {{- if .Values.job }}
 -- roles/web/tasks/main.yml --
@@ -73,6 +79,7 @@ func TestDiscover(t *testing.T) {
 	}
 	want := map[string]Kind{
 		"site.yml": Playbook, "old.yml": Playbook, "chosen.yml": Playbook, "steps.yml": Tasks, "hosts": Inventory,
+		"smoke/tasks/main.yml": Playbook, "schema/defaults/machine.yml": Data,
 		"group_vars/web": Vars, "checks.yml": Data, "chart/templates/job.yaml": Data,
 		"roles/web/tasks/main.yml": Tasks, "roles/web/tasks/files/copy.yml": Tasks, "roles/web/meta/main.yml": Vars,
 		"roles/base/tasks/main.yml": Tasks, "roles/db_one/tasks/main.yml": Tasks,
