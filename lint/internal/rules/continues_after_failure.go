@@ -10,12 +10,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "continues-after-failure",
-	Summary:  "Hosts that fail a check or a batch drop out, and the upgrade goes on without them.",
-	Severity: Warning,
-	Check:    checkDroppedHosts,
-})
+func init() {
+	register(&Rule{
+		Name:     "continues-after-failure",
+		Summary:  "Hosts that fail a check or a batch drop out, and the upgrade goes on without them.",
+		Severity: Warning,
+		Check:    checkDroppedHosts,
+	})
+}
 
 func checkDroppedHosts(p *Pass) {
 	if p.Standalone {

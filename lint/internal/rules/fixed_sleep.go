@@ -8,12 +8,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "fixed-sleep",
-	Summary:  "A pause stands in for waiting until something has stopped or started.",
-	Severity: Warning,
-	Check:    checkFixedSleeps,
-})
+func init() {
+	register(&Rule{
+		Name:     "fixed-sleep",
+		Summary:  "A pause stands in for waiting until something has stopped or started.",
+		Severity: Warning,
+		Check:    checkFixedSleeps,
+	})
+}
 
 func checkFixedSleeps(p *Pass) {
 	for _, sleep := range p.Of(effect.Sleep) {

@@ -9,20 +9,22 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "handler-order",
-	Summary:  "Handlers run in an order, or with a winner among equal names, that their author did not mean.",
-	Severity: Error,
-	Check: func(p *Pass) {
-		checkRestartBeforeReload(p)
-		for _, step := range p.Steps {
-			for _, n := range step.Notifies {
-				checkShadowed(p, n)
-				checkLost(p, n)
+func init() {
+	register(&Rule{
+		Name:     "handler-order",
+		Summary:  "Handlers run in an order, or with a winner among equal names, that their author did not mean.",
+		Severity: Error,
+		Check: func(p *Pass) {
+			checkRestartBeforeReload(p)
+			for _, step := range p.Steps {
+				for _, n := range step.Notifies {
+					checkShadowed(p, n)
+					checkLost(p, n)
+				}
 			}
-		}
-	},
-})
+		},
+	})
+}
 
 // checkRestartBeforeReload finds one change that notifies both, where the restart is defined first.
 func checkRestartBeforeReload(p *Pass) {

@@ -11,13 +11,15 @@ import (
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
-var _ = register(&Rule{
-	Name:         "ineffective-mask",
-	Summary:      "A mask cannot hold, because the unit's own file is where the mask would go.",
-	Severity:     Error,
-	Check:        checkMasks,
-	CheckProject: checkMasksAcrossPlaybooks,
-})
+func init() {
+	register(&Rule{
+		Name:         "ineffective-mask",
+		Summary:      "A mask cannot hold, because the unit's own file is where the mask would go.",
+		Severity:     Error,
+		Check:        checkMasks,
+		CheckProject: checkMasksAcrossPlaybooks,
+	})
+}
 
 const maskHelp = "hold it down with service_masked, or install the unit in /usr/lib/systemd/system"
 

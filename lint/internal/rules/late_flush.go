@@ -10,12 +10,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "late-flush",
-	Summary:  "A service is used, or a host put back to work, while a handler that it depends on is pending.",
-	Severity: Error,
-	Check:    checkLateFlushes,
-})
+func init() {
+	register(&Rule{
+		Name:     "late-flush",
+		Summary:  "A service is used, or a host put back to work, while a handler that it depends on is pending.",
+		Severity: Error,
+		Check:    checkLateFlushes,
+	})
+}
 
 func checkLateFlushes(p *Pass) {
 	dependents := p.Of(effect.Use, effect.Probe, effect.Wait, effect.Uncordon, effect.Attach, effect.Start)

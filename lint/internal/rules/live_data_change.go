@@ -10,12 +10,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "live-data-change",
-	Summary:  "A data store is migrated, wiped or restored while its clients run, or with no backup.",
-	Severity: Error,
-	Check:    checkLiveDataChanges,
-})
+func init() {
+	register(&Rule{
+		Name:     "live-data-change",
+		Summary:  "A data store is migrated, wiped or restored while its clients run, or with no backup.",
+		Severity: Error,
+		Check:    checkLiveDataChanges,
+	})
+}
 
 func checkLiveDataChanges(p *Pass) {
 	for _, change := range p.Of(effect.Migrate, effect.Restore, effect.Wipe, effect.Remove) {

@@ -11,12 +11,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "missing-barrier",
-	Summary:  "Steps that depend on other hosts run with nothing to keep the hosts in step.",
-	Severity: Error,
-	Check:    checkBarriers,
-})
+func init() {
+	register(&Rule{
+		Name:     "missing-barrier",
+		Summary:  "Steps that depend on other hosts run with nothing to keep the hosts in step.",
+		Severity: Error,
+		Check:    checkBarriers,
+	})
+}
 
 func checkBarriers(p *Pass) {
 	var previous stagedPlay

@@ -9,12 +9,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "missing-daemon-reload",
-	Summary:  "A unit or drop-in changes, and the service is started or restarted before systemd has read it.",
-	Severity: Error,
-	Check:    checkDaemonReloads,
-})
+func init() {
+	register(&Rule{
+		Name:     "missing-daemon-reload",
+		Summary:  "A unit or drop-in changes, and the service is started or restarted before systemd has read it.",
+		Severity: Error,
+		Check:    checkDaemonReloads,
+	})
+}
 
 func checkDaemonReloads(p *Pass) {
 	for _, write := range p.Of(effect.Write) {

@@ -7,12 +7,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/openshift"
 )
 
-var _ = register(&Rule{
-	Name:           "missing-infra-nodes",
-	Summary:        "No schedulable OpenShift node matches the selector of the router or the registry.",
-	Severity:       Error,
-	CheckInventory: checkInfraNodes,
-})
+func init() {
+	register(&Rule{
+		Name:           "missing-infra-nodes",
+		Summary:        "No schedulable OpenShift node matches the selector of the router or the registry.",
+		Severity:       Error,
+		CheckInventory: checkInfraNodes,
+	})
+}
 
 func checkInfraNodes(p *Pass) {
 	cluster := openshiftOf(p)

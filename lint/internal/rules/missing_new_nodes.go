@@ -10,20 +10,22 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "missing-new-nodes",
-	Summary:  "A scale-up's group of new hosts is missing, empty or misplaced, or nothing checks it.",
-	Severity: Error,
-	Check: func(p *Pass) {
-		switch s := scaleUpOf(p); {
-		case s == nil || len(s.groups) == 0:
-		case p.Inventory == nil:
-			checkNewHostsGuard(p, s)
-		default:
-			checkNewHostsGroups(p, s)
-		}
-	},
-})
+func init() {
+	register(&Rule{
+		Name:     "missing-new-nodes",
+		Summary:  "A scale-up's group of new hosts is missing, empty or misplaced, or nothing checks it.",
+		Severity: Error,
+		Check: func(p *Pass) {
+			switch s := scaleUpOf(p); {
+			case s == nil || len(s.groups) == 0:
+			case p.Inventory == nil:
+				checkNewHostsGuard(p, s)
+			default:
+				checkNewHostsGroups(p, s)
+			}
+		},
+	})
+}
 
 func checkNewHostsGroups(p *Pass, s *scaleUp) {
 	inv, populated := p.Inventory, false

@@ -8,12 +8,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "never-restored",
-	Summary:  "A drain, cordon, mask, hold or closed gate is never undone on those hosts.",
-	Severity: Error,
-	Check:    checkRestored,
-})
+func init() {
+	register(&Rule{
+		Name:     "never-restored",
+		Summary:  "A drain, cordon, mask, hold or closed gate is never undone on those hosts.",
+		Severity: Error,
+		Check:    checkRestored,
+	})
+}
 
 func checkRestored(p *Pass) {
 	for _, out := range takenOut(p) {

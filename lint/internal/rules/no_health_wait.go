@@ -12,12 +12,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
-var _ = register(&Rule{
-	Name:     "no-health-wait",
-	Summary:  "A rolling play moves on, or a service is used, without waiting for it to be ready.",
-	Severity: Warning,
-	Check:    checkHealthWaits,
-})
+func init() {
+	register(&Rule{
+		Name:     "no-health-wait",
+		Summary:  "A rolling play moves on, or a service is used, without waiting for it to be ready.",
+		Severity: Warning,
+		Check:    checkHealthWaits,
+	})
+}
 
 const healthWaitHelp = "wait for it with `wait_for`, or with a health check under `until`"
 

@@ -6,12 +6,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/effect"
 )
 
-var _ = register(&Rule{
-	Name:     "no-rescue",
-	Summary:  "A failure would leave a node drained or a service masked.",
-	Severity: Warning,
-	Check:    checkRescues,
-})
+func init() {
+	register(&Rule{
+		Name:     "no-rescue",
+		Summary:  "A failure would leave a node drained or a service masked.",
+		Severity: Warning,
+		Check:    checkRescues,
+	})
+}
 
 func checkRescues(p *Pass) {
 	for _, out := range takenOut(p) {

@@ -6,12 +6,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "overwritten-register",
-	Summary:  "A result is replaced, also by a skipped task, before the read that wanted it.",
-	Severity: Error,
-	Check:    checkRegisters,
-})
+func init() {
+	register(&Rule{
+		Name:     "overwritten-register",
+		Summary:  "A result is replaced, also by a skipped task, before the read that wanted it.",
+		Severity: Error,
+		Check:    checkRegisters,
+	})
+}
 
 func checkRegisters(p *Pass) {
 	// replaced maps a step to the one before it that registered the same name and was never read.

@@ -10,18 +10,20 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "probe-error-ignored",
-	Summary:  "An error is swallowed, and then taken for an answer.",
-	Severity: Error,
-	Check: func(p *Pass) {
-		checkSwallowedProbes(p)
-		for _, step := range p.Steps {
-			checkTestOfNoFailure(p, step)
-			checkFailedWhenList(p, step)
-		}
-	},
-})
+func init() {
+	register(&Rule{
+		Name:     "probe-error-ignored",
+		Summary:  "An error is swallowed, and then taken for an answer.",
+		Severity: Error,
+		Check: func(p *Pass) {
+			checkSwallowedProbes(p)
+			for _, step := range p.Steps {
+				checkTestOfNoFailure(p, step)
+				checkFailedWhenList(p, step)
+			}
+		},
+	})
+}
 
 func checkSwallowedProbes(p *Pass) {
 	swallowed := map[*Step]bool{}

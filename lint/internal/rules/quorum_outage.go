@@ -11,12 +11,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "quorum-outage",
-	Summary:  "A majority of a quorum service, such as etcd or ZooKeeper, goes down at once.",
-	Severity: Error,
-	Check:    checkQuorumOutages,
-})
+func init() {
+	register(&Rule{
+		Name:     "quorum-outage",
+		Summary:  "A majority of a quorum service, such as etcd or ZooKeeper, goes down at once.",
+		Severity: Error,
+		Check:    checkQuorumOutages,
+	})
+}
 
 func checkQuorumOutages(p *Pass) {
 	var reported []*Event

@@ -9,12 +9,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/inventory"
 )
 
-var _ = register(&Rule{
-	Name:           "quorum-size",
-	Summary:        "A service that needs a majority has an even number of members.",
-	Severity:       Warning,
-	CheckInventory: checkQuorumSizes,
-})
+func init() {
+	register(&Rule{
+		Name:           "quorum-size",
+		Summary:        "A service that needs a majority has an even number of members.",
+		Severity:       Warning,
+		CheckInventory: checkQuorumSizes,
+	})
+}
 
 func checkQuorumSizes(p *Pass) {
 	if p.Inventory.Dynamic || isTestFixture(p) {

@@ -11,12 +11,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "remove-before-stop",
-	Summary:  "A unit, program or data folder is removed while its service runs.",
-	Severity: Error,
-	Check:    checkRemovals,
-})
+func init() {
+	register(&Rule{
+		Name:     "remove-before-stop",
+		Summary:  "A unit, program or data folder is removed while its service runs.",
+		Severity: Error,
+		Check:    checkRemovals,
+	})
+}
 
 func checkRemovals(p *Pass) {
 	for _, removal := range p.Of(effect.Remove) {

@@ -2,12 +2,14 @@ package rules
 
 import "fmt"
 
-var _ = register(&Rule{
-	Name:           "removed-variable",
-	Summary:        "The inventory sets a variable or key that its OpenShift release has removed.",
-	Severity:       Error,
-	CheckInventory: checkRemovedVariables,
-})
+func init() {
+	register(&Rule{
+		Name:           "removed-variable",
+		Summary:        "The inventory sets a variable or key that its OpenShift release has removed.",
+		Severity:       Error,
+		CheckInventory: checkRemovedVariables,
+	})
+}
 
 func checkRemovedVariables(p *Pass) {
 	cluster := openshiftOf(p)

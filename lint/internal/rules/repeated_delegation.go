@@ -6,12 +6,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "repeated-delegation",
-	Summary:  "Every host delegates the same change to the same target.",
-	Severity: Warning,
-	Check:    checkDelegations,
-})
+func init() {
+	register(&Rule{
+		Name:     "repeated-delegation",
+		Summary:  "Every host delegates the same change to the same target.",
+		Severity: Warning,
+		Check:    checkDelegations,
+	})
+}
 
 func checkDelegations(p *Pass) {
 	for _, step := range p.Steps {

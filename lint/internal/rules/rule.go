@@ -69,10 +69,9 @@ type Note struct {
 
 var registry []*Rule
 
-func register(rule *Rule) *Rule {
+func register(rule *Rule) {
 	at, _ := slices.BinarySearchFunc(registry, rule.Name, func(r *Rule, name string) int { return strings.Compare(r.Name, name) })
 	registry = slices.Insert(registry, at, rule)
-	return rule
 }
 
 // All returns the rules, by name.

@@ -6,12 +6,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "run-once-hazard",
-	Summary:  "A change under run_once runs more often, less often or on fewer hosts than meant.",
-	Severity: Error,
-	Check:    checkRunOnce,
-})
+func init() {
+	register(&Rule{
+		Name:     "run-once-hazard",
+		Summary:  "A change under run_once runs more often, less often or on fewer hosts than meant.",
+		Severity: Error,
+		Check:    checkRunOnce,
+	})
+}
 
 func checkRunOnce(p *Pass) {
 	checkFirstHostConditions(p)

@@ -10,12 +10,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
-var _ = register(&Rule{
-	Name:     "scaleup-skips-prerequisites",
-	Summary:  "The project has a prerequisites playbook or role that a scale-up's new hosts never get.",
-	Severity: Error,
-	Check:    checkScaleUpPrerequisites,
-})
+func init() {
+	register(&Rule{
+		Name:     "scaleup-skips-prerequisites",
+		Summary:  "The project has a prerequisites playbook or role that a scale-up's new hosts never get.",
+		Severity: Error,
+		Check:    checkScaleUpPrerequisites,
+	})
+}
 
 func checkScaleUpPrerequisites(p *Pass) {
 	s := scaleUpOf(p)

@@ -11,12 +11,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "scaleup-touches-existing",
-	Summary:  "A scale-up changes hosts that are already in the cluster.",
-	Severity: Warning,
-	Check:    checkScaleUpReach,
-})
+func init() {
+	register(&Rule{
+		Name:     "scaleup-touches-existing",
+		Summary:  "A scale-up changes hosts that are already in the cluster.",
+		Severity: Warning,
+		Check:    checkScaleUpReach,
+	})
+}
 
 func checkScaleUpReach(p *Pass) {
 	s := scaleUpOf(p)

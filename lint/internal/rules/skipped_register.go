@@ -8,12 +8,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "skipped-register",
-	Summary:  "A field of a result is read where its task may have been skipped.",
-	Severity: Error,
-	Check:    checkSkippedResults,
-})
+func init() {
+	register(&Rule{
+		Name:     "skipped-register",
+		Summary:  "A field of a result is read where its task may have been skipped.",
+		Severity: Error,
+		Check:    checkSkippedResults,
+	})
+}
 
 func checkSkippedResults(p *Pass) {
 	for _, step := range withBroken(p) {

@@ -9,12 +9,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/logic"
 )
 
-var _ = register(&Rule{
-	Name:     "stale-service",
-	Summary:  "A service's configuration, unit or program changes, and the running service never takes it up.",
-	Severity: Error,
-	Check:    checkStaleServices,
-})
+func init() {
+	register(&Rule{
+		Name:     "stale-service",
+		Summary:  "A service's configuration, unit or program changes, and the running service never takes it up.",
+		Severity: Error,
+		Check:    checkStaleServices,
+	})
+}
 
 func checkStaleServices(p *Pass) {
 	for _, write := range p.Of(effect.Write) {

@@ -9,19 +9,21 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "start-in-stop-window",
-	Summary:  "A handler, import or reboot starts a service between its stop and the change that it was stopped for.",
-	Severity: Error,
-	Check: func(p *Pass) {
-		for _, window := range stopWindows(p) {
-			if !window.masked {
-				checkWindow(p, window)
+func init() {
+	register(&Rule{
+		Name:     "start-in-stop-window",
+		Summary:  "A handler, import or reboot starts a service between its stop and the change that it was stopped for.",
+		Severity: Error,
+		Check: func(p *Pass) {
+			for _, window := range stopWindows(p) {
+				if !window.masked {
+					checkWindow(p, window)
+				}
 			}
-		}
-		checkClosedGates(p)
-	},
-})
+			checkClosedGates(p)
+		},
+	})
+}
 
 func checkWindow(p *Pass, w stopWindow) {
 	service, starts := w.stop.Service, w.starts

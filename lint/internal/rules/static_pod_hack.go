@@ -7,12 +7,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/effect"
 )
 
-var _ = register(&Rule{
-	Name:     "static-pod-hack",
-	Summary:  "A copy of a manifest is left in the static pod folder, or a manifest is broken on purpose to stop its pod.",
-	Severity: Error,
-	Check:    checkStaticPodHacks,
-})
+func init() {
+	register(&Rule{
+		Name:     "static-pod-hack",
+		Summary:  "A copy of a manifest is left in the static pod folder, or a manifest is broken on purpose to stop its pod.",
+		Severity: Error,
+		Check:    checkStaticPodHacks,
+	})
+}
 
 func checkStaticPodHacks(p *Pass) {
 	for _, write := range p.Of(effect.Write) {

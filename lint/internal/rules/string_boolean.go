@@ -2,12 +2,14 @@ package rules
 
 import "fmt"
 
-var _ = register(&Rule{
-	Name:     "string-boolean",
-	Summary:  "A false or no that is really a string is used as a condition, where it counts as true.",
-	Severity: Error,
-	Check:    checkStringBooleans,
-})
+func init() {
+	register(&Rule{
+		Name:     "string-boolean",
+		Summary:  "A false or no that is really a string is used as a condition, where it counts as true.",
+		Severity: Error,
+		Check:    checkStringBooleans,
+	})
+}
 
 func checkStringBooleans(p *Pass) {
 	for _, use := range p.FalseStrings {

@@ -9,12 +9,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/openshift"
 )
 
-var _ = register(&Rule{
-	Name:           "undefined-node-group",
-	Summary:        "An OpenShift node has no node group, or one that is not defined.",
-	Severity:       Error,
-	CheckInventory: checkNodeGroups,
-})
+func init() {
+	register(&Rule{
+		Name:           "undefined-node-group",
+		Summary:        "An OpenShift node has no node group, or one that is not defined.",
+		Severity:       Error,
+		CheckInventory: checkNodeGroups,
+	})
+}
 
 func checkNodeGroups(p *Pass) {
 	cluster := openshiftOf(p)

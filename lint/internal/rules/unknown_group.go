@@ -11,15 +11,17 @@ import (
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
-var _ = register(&Rule{
-	Name:     "unknown-group",
-	Summary:  "A play or groups[...] names a group that nothing defines, or indexes one that may be empty.",
-	Severity: Error,
-	Check: func(p *Pass) {
-		misspelt := checkGroupNames(p)
-		checkIndexedGroups(p, misspelt)
-	},
-})
+func init() {
+	register(&Rule{
+		Name:     "unknown-group",
+		Summary:  "A play or groups[...] names a group that nothing defines, or indexes one that may be empty.",
+		Severity: Error,
+		Check: func(p *Pass) {
+			misspelt := checkGroupNames(p)
+			checkIndexedGroups(p, misspelt)
+		},
+	})
+}
 
 // groupUses returns the places where plays and tasks name each group.
 func groupUses(p *Pass) map[string][]simulate.GroupUse {

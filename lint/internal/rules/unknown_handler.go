@@ -11,12 +11,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "unknown-handler",
-	Summary:  "A notify names no handler of its play.",
-	Severity: Error,
-	Check:    checkNotifications,
-})
+func init() {
+	register(&Rule{
+		Name:     "unknown-handler",
+		Summary:  "A notify names no handler of its play.",
+		Severity: Error,
+		Check:    checkNotifications,
+	})
+}
 
 // manyMissing is how many unknown names show that a play lacks a whole role, which is one mistake.
 const manyMissing = 3

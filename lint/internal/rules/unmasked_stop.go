@@ -8,12 +8,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-var _ = register(&Rule{
-	Name:     "unmasked-stop",
-	Summary:  "A service is only stopped, not held down, while its data is migrated or restored over several plays.",
-	Severity: Warning,
-	Check:    checkUnmaskedStops,
-})
+func init() {
+	register(&Rule{
+		Name:     "unmasked-stop",
+		Summary:  "A service is only stopped, not held down, while its data is migrated or restored over several plays.",
+		Severity: Warning,
+		Check:    checkUnmaskedStops,
+	})
+}
 
 func checkUnmaskedStops(p *Pass) {
 	for _, w := range stopWindows(p) {

@@ -12,12 +12,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
-var _ = register(&Rule{
-	Name:           "unmet-requirement",
-	Summary:        "The inventory lacks a group that the installer needs, or fails a declared requirement.",
-	Severity:       Error,
-	CheckInventory: checkRequirements,
-})
+func init() {
+	register(&Rule{
+		Name:           "unmet-requirement",
+		Summary:        "The inventory lacks a group that the installer needs, or fails a declared requirement.",
+		Severity:       Error,
+		CheckInventory: checkRequirements,
+	})
+}
 
 func checkRequirements(p *Pass) {
 	if p.Inventory.Dynamic {
