@@ -128,13 +128,22 @@ func (s *session) walkOutermost(pending []project.File, want *targets, covered m
 		}
 		for i, walked := range parallel.Map(wave, func(file project.File) *outcome { return s.walk(file, want) }) {
 			covered[wave[i].Path] = true
-			maps.Copy(covered, walked.reached)
-			maps.Copy(covered, walked.passed)
+			if !s.testsRole(wave[i]) {
+				maps.Copy(covered, walked.reached)
+				maps.Copy(covered, walked.passed)
+			}
 			if walked.walks != nil {
 				total.add(walked)
 			}
 		}
 	}
+}
+
+// testsRole recognises a playbook in a role's tests folder. It mostly runs on
+// localhost, which says nothing of how the role behaves on a server.
+func (s *session) testsRole(file project.File) bool {
+	dir := filepath.Dir(file.Path)
+	return file.Kind == project.Playbook && filepath.Base(dir) == "tests" && s.loader.IsRole(filepath.Dir(dir))
 }
 
 // coverTwins passes over a playbook that only imports what one beside it does,
