@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -234,6 +235,16 @@ func TestFolderFormat1(t *testing.T) {
 	folder, err := filepath.Abs("testdata")
 	equal(t, err, nil)
 	testFormat1(t, args{"path": folder})
+}
+
+func TestLockedFolderIsNamed(t *testing.T) {
+	folder, err := os.Open(t.TempDir())
+	equal(t, err, nil)
+	equal(t, syscall.Flock(int(folder.Fd()), syscall.LOCK_EX), nil)
+	r := newRun(t, args{"path": folder.Name()})
+	r.call(args{"party": "db", "step": 1, "connect_timeout": 0.1}).mustFail(t, folder.Name(), "another call still has it")
+	folder.Close()
+	r.arrive("db", 1).mustChange(t, true)
 }
 
 func TestUnreadableRecords(t *testing.T) {

@@ -14,7 +14,10 @@ import (
 	"github.com/interlock/interlock/modules/internal/durable"
 )
 
-const folderPoll = 50 * time.Millisecond
+// pollPause grows with the parties, all of whom may be reading on this one machine.
+func pollPause(run *Run) time.Duration {
+	return time.Duration(50+len(run.Parties)) * time.Millisecond
+}
 
 // folderStore keeps a run in one file, which is replaced whole, so that
 // reading needs no lock.
@@ -68,13 +71,14 @@ func (s folderStore) Update(ctx context.Context, change func(*Run) error) (*Run,
 
 func (s folderStore) Watch(ctx context.Context, done func(*Run) bool) error {
 	for {
-		if run, err := s.Load(ctx); err != nil || done(run) {
+		run, err := s.Load(ctx)
+		if err != nil || done(run) {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-time.After(folderPoll):
+		case <-time.After(pollPause(run)):
 		}
 	}
 }
@@ -101,20 +105,17 @@ func (s folderStore) lock(ctx context.Context) (unlock func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("option path: %w", err)
 	}
-	for {
-		err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	locked := make(chan error, 1)
+	go func() { locked <- syscall.Flock(int(folder.Fd()), syscall.LOCK_EX) }()
+	select {
+	case err = <-locked:
 		if err == nil {
 			return func() { folder.Close() }, nil
 		}
-		if errors.Is(err, syscall.EWOULDBLOCK) || errors.Is(err, syscall.EINTR) {
-			select {
-			case <-time.After(5 * time.Millisecond):
-				continue
-			case <-ctx.Done():
-				err = fmt.Errorf("another call still has it: %w", context.Cause(ctx))
-			}
-		}
 		folder.Close()
-		return nil, fmt.Errorf("locking %s: %w", dir, err)
+	case <-ctx.Done():
+		err = fmt.Errorf("another call still has it: %w", context.Cause(ctx))
+		go func() { <-locked; folder.Close() }()
 	}
+	return nil, fmt.Errorf("locking %s: %w", dir, err)
 }
