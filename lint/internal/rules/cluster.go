@@ -116,3 +116,8 @@ func isGuessedHandler(step *Step) bool {
 func isSingleMachine(p *Pass, play *simulate.Play) bool {
 	return strings.HasPrefix(play.Pattern, "<") || !p.Standalone && anyWordOf(lowerWords(path.Base(p.Path)), "single standalone aio allinone")
 }
+
+// isLooseFile reports whether the timeline is that of a task file which nothing includes.
+func isLooseFile(p *Pass) bool {
+	return p.Standalone && path.Ext(p.Path) != "" && !slices.Contains(p.Project.Roles, p.Path)
+}

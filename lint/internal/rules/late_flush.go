@@ -30,7 +30,7 @@ func checkLateFlushes(p *Pass) {
 				return e.Step.Handler == nil && !e.Step.OnFailure() && dependsOn(p, e, restart, write) &&
 					logic.Possible(simulate.NoFailure(write.When), e.When, restart.When)
 			})
-			if use != nil && !refreshedMeanwhile(p, write, use, restart) && !comesBeforeFirstStart(p, use, restart) {
+			if use != nil && !(use.Kind == effect.Wait && isFirstInstall(use)) && !refreshedMeanwhile(p, write, use, restart) && !comesBeforeFirstStart(p, use, restart) {
 				reportLateFlush(p, write, use, restart)
 				break
 			}
@@ -116,10 +116,11 @@ func needsTheChange(p *Pass, write, use, restart *Event) bool {
 	case effect.Start:
 		return use.Product() != nil && (use.Product().Quorum || use.Product().Data != "") // such servers check the kernel as they start
 	case effect.Use:
-		return effect.IsAboutAccess(write.Path) && use.Step.Role == write.Step.Role || lateFlush(p, write, use, restart) != nil
+		flush := lateFlush(p, write, use, restart)
+		return effect.IsAboutAccess(write.Path) && use.Step.Role == write.Step.Role || flush != nil && flush.Pos.Path == use.Step.Pos.Path
 	}
 	// A test of the service passes or fails by what ran before the change.
-	return use.Step.Role == write.Step.Role && !use.Step.IgnoresErrors && !use.Step.NeverFails && use.Port != 0
+	return use.Step.Role == write.Step.Role && canStop(use.Step) && use.Port != 0
 }
 
 // lateFlush returns the flush with which a role shows that its restart cannot wait, or nil.

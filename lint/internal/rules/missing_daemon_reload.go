@@ -65,10 +65,13 @@ func checkDaemonReloads(p *Pass) {
 }
 
 // reloadedBetween reports whether systemd reads its units between a change and
-// a start. Enabling a unit reloads too, but only if it was not yet enabled.
+// a start. Enabling or unmasking a unit reloads too, but only if that changes it.
 func reloadedBetween(p *Pass, c change, start *Event) bool {
 	started, _ := c.leadsTo(start.On)
-	return first(between(p.Of(effect.DaemonReload, effect.Reboot), c.write, start), func(e *Event) bool {
+	return first(between(p.Of(effect.DaemonReload, effect.Reboot, effect.Unmask), c.write, start), func(e *Event) bool {
+		if e.Kind == effect.Unmask && last(before(p.About(e.Service), e), func(mask *Event) bool { return mask.Kind == effect.Mask && together(mask, e) }) == nil {
+			return false
+		}
 		when, _ := c.leadsTo(e.On)
 		return logic.Possible(c.write.On, when, started)
 	}) != nil

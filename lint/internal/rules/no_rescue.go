@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
 func init() {
@@ -18,7 +19,7 @@ func init() {
 func checkRescues(p *Pass) {
 	for _, out := range takenOut(p) {
 		// A hold is meant to outlast a failure, and a backend that failed is best left out.
-		if out.Kind == effect.Hold || out.Kind == effect.Detach {
+		if out.Kind == effect.Hold || out.Kind == effect.Detach || isOutAlready(p, out) {
 			continue
 		}
 		back := undos(p, out, false)
@@ -38,7 +39,11 @@ func checkRescues(p *Pass) {
 		if risk == nil || risk.Step == back[0].Step {
 			continue
 		}
-		p.Report(Finding{
+		var cause any = out
+		if !failedDrain { // whether to undo after a failure is one decision for a playbook
+			cause = out.Step.Pos.Path
+		}
+		p.ReportOnce(cause, Finding{
 			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern, Weak: !failedDrain,
 			Message: "a failure leaves " + subjectOf(out) + " " + outOfServiceState[out.Kind],
 			Trace: []Note{
@@ -51,4 +56,12 @@ func checkRescues(p *Pass) {
 	}
 }
 
-func canFail(e *Event) bool { return !e.Step.IgnoresErrors && !e.Step.NeverFails }
+// isOutAlready recognises a second drain of a node that has not been put back since the first.
+func isOutAlready(p *Pass, out *Event) bool {
+	earlier := last(before(inPlay(takenOut(p), out.Step.Play), out), func(e *Event) bool {
+		return undoneBy[e.Kind] == effect.Uncordon && simulate.Together(e.When, out.When)
+	})
+	return out.Kind == effect.Drain && earlier != nil && len(before(undos(p, earlier, false), out)) == 0
+}
+
+func canFail(e *Event) bool { return canStop(e.Step) }

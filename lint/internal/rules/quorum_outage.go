@@ -160,6 +160,11 @@ func isPlannedOutage(p *Pass, e *Event) bool {
 	if start == nil || retires && !logic.Implies(e.When, start.When) {
 		return true
 	}
+	if slices.ContainsFunc(between(related, e, start), func(other *Event) bool {
+		return other.Kind == effect.Remove && other.Unit != nil && !other.Unit.DropIn && other.Step.Pos.Path == e.Step.Pos.Path
+	}) {
+		return true // an old installation makes way
+	}
 	return slices.ContainsFunc(between(p.Of(effect.Restore, effect.Bootstrap, effect.Reset, effect.Wipe, effect.Migrate, effect.Join), e, start), func(other *Event) bool {
 		// A cluster manager or a client has to be down while the database under it is converted.
 		if other.Kind == effect.Migrate && other.Product() == e.Product() {

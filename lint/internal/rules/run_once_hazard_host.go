@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"path"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -66,8 +65,7 @@ func checkFirstHostConditions(p *Pass) {
 
 // riskOf judges a step with no inventory. With one, a step at risk is known never to run.
 func riskOf(p *Pass, step *Step) firstHostRisk {
-	isLooseFile := p.Standalone && path.Ext(p.Path) != "" && !slices.Contains(p.Project.Roles, p.Path)
-	if step.HostCheck.Path == "" || p.Inventory != nil || !step.Play.Lockstep() || isLooseFile {
+	if step.HostCheck.Path == "" || p.Inventory != nil || !step.Play.Lockstep() || isLooseFile(p) {
 		return noRisk
 	}
 	hosts, own := simulate.HostsOf(step.Guard), step.HostCheck.Path == step.RunOncePos.Path

@@ -20,7 +20,7 @@ func init() {
 func checkSkippedResults(p *Pass) {
 	for _, step := range withBroken(p) {
 		for _, read := range step.Reads {
-			if !failsIfSkipped(step, read) || isRuledOut(p, step, read) {
+			if !failsIfSkipped(step, read) || isRuledOut(p, step, read) || followsRetries(read.Result.Step) {
 				continue
 			}
 			source := read.Result.Step
@@ -58,6 +58,13 @@ func isRuledOut(p *Pass, step *Step, read simulate.Read) bool {
 		}
 	}
 	return !logic.Possible(passed...)
+}
+
+// followsRetries recognises a condition on a result that was retried until it was right.
+func followsRetries(source *Step) bool {
+	return slices.ContainsFunc(simulate.FieldsIn(source.Guard), func(field simulate.FieldOf) bool {
+		return field.Step.Retries && canStop(field.Step)
+	})
 }
 
 // skippedByDefault reports whether the read fails with no default changed,

@@ -75,7 +75,7 @@ func reportStale(p *Pass, write *Event, owners []owner, doubt bool) {
 		return // nothing shows that it runs here
 	}
 	finding := Finding{
-		Pos: write.Step.Pos, Hosts: p.Describe(write), Weak: doubt || !o.firm,
+		Pos: write.Step.Pos, Hosts: p.Describe(write), Weak: doubt || !o.firm || isUnreadUnit(write),
 		Message: o.service + " keeps running with the old " + write.Path,
 		Help:    "notify a handler that restarts " + o.service,
 	}
@@ -94,7 +94,12 @@ func reportStale(p *Pass, write *Event, owners []owner, doubt bool) {
 	if stop != nil && start != nil && start.Step.Pos.Path == stop.Step.Pos.Path {
 		finding.Pos, finding.Help = start.Step.Pos, "use `state: restarted`, or hold it down with service_masked"
 	}
-	p.ReportOnce(fileInTaskFile(write), finding)
+	var cause any = fileInTaskFile(write)
+	// Where nothing ever restarts the service, that is the one cause, however many files it has.
+	if stop == nil && start != nil && first(p.About(o.service), func(e *Event) bool { return e.Kind == effect.Restart || e.Kind == effect.Reload }) == nil {
+		cause = start.Step.Pos.Path + " " + o.service
+	}
+	p.ReportOnce(cause, finding)
 }
 
 // startedAgain tells who is behind a start: for a handler, the task that notified it.
@@ -117,4 +122,9 @@ func isDownUnderAnotherName(p *Pass, service string, write *Event) bool {
 		return stops && e.Step.Play == write.Step.Play && logic.Possible(e.On, write.On)
 	})
 	return stop != nil && first(between(p.About(service), stop, write), (*Event).Starts) == nil
+}
+
+// isUnreadUnit recognises a unit of unknown name and content, which may be a job with no process.
+func isUnreadUnit(write *Event) bool {
+	return write.Unit != nil && !write.Unit.DropIn && write.Unit.Programs == nil && effect.Unknown(write.Service) && write.Step.Looped
 }

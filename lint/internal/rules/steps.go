@@ -79,3 +79,6 @@ func runsAlways(step *Step) bool {
 	}
 	return section == simulate.Always
 }
+
+// canStop reports whether a step's failure stops its host.
+func canStop(step *Step) bool { return !step.IgnoresErrors && !step.NeverFails }

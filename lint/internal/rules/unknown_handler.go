@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -25,6 +26,9 @@ const manyMissing = 3
 
 func checkNotifications(p *Pass) {
 	for _, play := range p.Plays {
+		if isSyntaxTest(p, play) {
+			continue
+		}
 		var findings []Finding
 		var missing []string
 		var notes []Note
@@ -71,6 +75,10 @@ func unknownHandler(p *Pass, n *simulate.Notification) (finding Finding, misspel
 		return finding, false, false
 	}
 	suggestion := nearest.Name(n.Name, names)
+	// A task file that nothing includes never runs, unless its user's play does, with the handler.
+	if suggestion == "" && isLooseFile(p) && n.Step.Role != nil {
+		return finding, false, false
+	}
 	// A role with no handlers at all leaves them to its user, as do the parts of a playbook.
 	ownsHandlers := len(names) > 0 && n.Step.Role != nil
 	finding = Finding{
@@ -88,6 +96,11 @@ func unknownHandler(p *Pass, n *simulate.Notification) (finding Finding, misspel
 		finding.Help = fmt.Sprintf("did you mean %q?", suggestion)
 	}
 	return finding, suggestion != "", true
+}
+
+// isSyntaxTest recognises a play that only lists roles so that Ansible parses them.
+func isSyntaxTest(p *Pass, play *simulate.Play) bool {
+	return play.Pattern == "localhost" && strings.HasPrefix(path.Base(p.Path), "test.")
 }
 
 // needsOtherRole recognises a task that runs only if a variable is defined

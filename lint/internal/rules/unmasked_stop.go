@@ -24,7 +24,9 @@ func checkUnmaskedStops(p *Pass) {
 		}
 		change := first(w.within(p.Of(effect.Migrate, effect.Restore)), func(e *Event) bool {
 			ownStore := e.Product() != nil && e.Product() == w.stop.Product() || effect.SameService(e.Service, w.stop.Service)
-			return (ownStore || dependsOnData(w.stop, e)) && logic.Possible(simulate.WhateverHost(e.On), w.stop.On) &&
+			// A client that comes back early finds a store that is being restored down, and can do no harm.
+			unreachable := e.Kind == effect.Restore && isDown(p, e.Service, e)
+			return (ownStore || dependsOnData(w.stop, e) && !unreachable) && logic.Possible(simulate.WhateverHost(e.On), w.stop.On) &&
 				(e.Step.Play != w.stop.Step.Play || w.end != nil && w.end.Step.Play != e.Step.Play)
 		})
 		if change == nil {
