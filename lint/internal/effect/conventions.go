@@ -74,6 +74,9 @@ func IsCertificate(file string) bool {
 		Unknown(path.Base(file)) && hasAnyWord(fold(file), "ssl tls cert certs crt")
 }
 
+// IsInitScript reports whether a file is one that init runs afresh for each action.
+func IsInitScript(file string) bool { return path.Base(path.Dir(file)) == "init.d" }
+
 // IsHelper reports whether a file is a script, or lies where it serves another program than the one it is named after.
 func IsHelper(file string) bool {
 	folders := strings.Split(path.Dir(file), "/")

@@ -63,6 +63,7 @@ func copyModule(a args, kind string) []Effect {
 	e := onFile(Write, into(dest, src))
 	e.Tree = strings.HasSuffix(src, "/")
 	e.IfAbsent, e.KeepsCopy = a.no("force"), a.yes("backup")
+	e.Verbatim = kind == "files" && src != "" && !a.yes("remote_src")
 	switch {
 	case a.yes("remote_src"):
 		e.From = cleanPath(src)

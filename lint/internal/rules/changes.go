@@ -73,12 +73,13 @@ func (c change) mayBeNoticedBy(step *Step) bool {
 func isFirstInstall(write *Event) bool {
 	return slices.ContainsFunc(write.When.Conjuncts(), func(c *logic.Cond) bool {
 		atom, holds := c.Literal()
-		if atom == nil {
-			return false
-		}
-		_, isValue := atom.Origin.(*jinja.Symbol)
-		return isValue && !holds && (strings.HasSuffix(atom.Subject, ".exists") || strings.HasSuffix(atom.Subject, "installed"))
+		return atom != nil && saysAbsent(atom, holds)
 	})
+}
+
+func saysAbsent(atom *logic.Atom, holds bool) bool {
+	_, isValue := atom.Origin.(*jinja.Symbol)
+	return isValue && !holds && (strings.HasSuffix(atom.Subject, ".exists") || strings.HasSuffix(atom.Subject, "installed"))
 }
 
 // isWhileDown recognises a write that happens only on hosts where a service was found not to run.

@@ -99,7 +99,8 @@ func checkFailedGate(p *Pass, play *simulate.Play, clusterChanges []*Event) (rep
 	events := inPlay(p.Events, play)
 	onlyChecks := !slices.ContainsFunc(events, func(e *Event) bool { return e.Changes() && e.Step.Changed != logic.False && !e.Step.Retries })
 	gate := first(events, func(e *Event) bool {
-		return (simulate.VariesByHost(e.Step.Aborts) || onlyChecks && checksHealth(e)) && failsHostAlone(p, e)
+		// What a play that all playbooks share asserts is about the inventory, and fails on every host or none.
+		return (simulate.VariesByHost(e.Step.Aborts) && play.Pos.Path == p.Path || onlyChecks && checksHealth(e)) && failsHostAlone(p, e)
 	})
 	if gate == nil {
 		return false

@@ -30,7 +30,7 @@ func checkLateFlushes(p *Pass) {
 				return e.Step.Handler == nil && !e.Step.OnFailure() && dependsOn(p, e, restart, write) &&
 					logic.Possible(simulate.NoFailure(write.When), e.When, restart.When)
 			})
-			if use != nil && !(use.Kind == effect.Wait && isFirstInstall(use)) && !refreshedMeanwhile(p, write, use, restart) && !comesBeforeFirstStart(p, use, restart) {
+			if use != nil && mayNeedTheChange(p, write, use, restart) && !refreshedMeanwhile(p, write, use, restart) && !comesBeforeFirstStart(p, use, restart) {
 				reportLateFlush(p, write, use, restart)
 				break
 			}
@@ -107,6 +107,17 @@ func reportLateFlush(p *Pass, write, use, restart *Event) {
 	p.Report(finding)
 }
 
+// mayNeedTheChange rules out the check of a first start, which reads the new
+// files anyway, and the clients that reach a server by its local socket.
+func mayNeedTheChange(p *Pass, write, use, restart *Event) bool {
+	for atom, holds := range use.When.Literals() {
+		if use.Kind == effect.Wait && saysAbsent(atom, holds) {
+			return false
+		}
+	}
+	return needsTheChange(p, write, use, restart) || use.Kind == effect.Start || use.Kind == effect.Use && use.Port != 0 && use.Step.Role == write.Step.Role
+}
+
 // needsTheChange tells a use that goes wrong from one that the old settings
 // serve as well, as they do most requests.
 func needsTheChange(p *Pass, write, use, restart *Event) bool {
@@ -117,7 +128,8 @@ func needsTheChange(p *Pass, write, use, restart *Event) bool {
 		return use.Product() != nil && (use.Product().Quorum || use.Product().Data != "") // such servers check the kernel as they start
 	case effect.Use:
 		flush := lateFlush(p, write, use, restart)
-		return effect.IsAboutAccess(write.Path) && use.Step.Role == write.Step.Role || flush != nil && flush.Pos.Path == use.Step.Pos.Path
+		return effect.IsAboutAccess(write.Path) && use.Step.Role == write.Step.Role ||
+			flush != nil && (flush.Pos.Path == use.Step.Pos.Path || isIncludedBy(use.Step, flush.Pos))
 	}
 	// A test of the service passes or fails by what ran before the change.
 	return use.Step.Role == write.Step.Role && canStop(use.Step) && use.Port != 0

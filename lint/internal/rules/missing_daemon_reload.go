@@ -37,7 +37,7 @@ func checkDaemonReloads(p *Pass) {
 		// A start that finds the service running leaves it to the restart.
 		mended := start.Kind == effect.Start && restart != nil && reloadedBetween(p, c, restart)
 		switch {
-		case mended && pending == nil:
+		case mended && (pending == nil || write.Unit.DropIn):
 			continue
 		case pending != nil && start.Kind == effect.Restart && slices.Contains(caused(write.Step), start.Step):
 			continue // the order of the two handlers is the cause, which handler-order reports
@@ -46,12 +46,12 @@ func checkDaemonReloads(p *Pass) {
 		}
 		// A start alone finds a new unit fresh and an old one running. It goes wrong only if the service is down.
 		onlyStarted := start.Kind == effect.Start && pending == nil
-		if onlyStarted && write.Unit.Type == "oneshot" {
+		if onlyStarted && (write.Unit.Type == "oneshot" || write.Verbatim) {
 			continue
 		}
 		finding := Finding{
 			Pos: write.Step.Pos, Hosts: p.Describe(start),
-			Weak: onlyStarted || mended && write.Unit.DropIn || write.Unit.OnlySupervises && start.Kind == effect.Start ||
+			Weak: onlyStarted || write.Unit.OnlySupervises && start.Kind == effect.Start ||
 				write.Conditional || start.Step.Play != write.Step.Play || mayReloadUnseen(p, write, start),
 			Message: write.Service + " is " + start.Kind.String() + "ed with its old unit: systemd has not read " + path.Base(write.Path) + " again",
 			Trace:   []Note{at(write.Step, "%s changes", write.Path), at(start.Step, "%sed here, with no daemon-reload before", start.Kind)},

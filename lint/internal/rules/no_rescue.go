@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/intent"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -33,7 +34,8 @@ func checkRescues(p *Pass) {
 			risk = out
 		}
 		failedDrain := risk != nil
-		if risk == nil {
+		// An upgrade masks a daemon so that it cannot start half upgraded, and that should outlast a failure.
+		if risk == nil && (out.Kind != effect.Mask || !p.Intent.Has(intent.Upgrade)) {
 			risk = first(between(p.Events, out, back[0]), func(e *Event) bool { return e.Changes() && e.Step != out.Step && canFail(e) })
 		}
 		if risk == nil || risk.Step == back[0].Step {

@@ -41,7 +41,11 @@ func checkFirstHostConditions(p *Pass) {
 			return
 		}
 		reportedWeak[step.Pos.Path] = weak
-		p.Report(Finding{
+		var cause any = step
+		if weak && step.Role != nil {
+			cause = step.Role.Role
+		}
+		p.ReportOnce(cause, Finding{
 			Pos: step.RunOncePos, Hosts: step.Play.Pattern, Weak: weak, Message: message,
 			Trace: []Note{playsOn(step), {step.HostCheck, "holds for only some of its hosts"}},
 			Help:  "drop `run_once` where the condition picks one host, or replace the condition with `delegate_to`",

@@ -24,14 +24,13 @@ func checkSkippedResults(p *Pass) {
 				continue
 			}
 			source := read.Result.Step
-			ordinary := skippedByDefault(source, read)
-			plain := read.TestsDefined || plainlySkipped(source, read)
-			if !ordinary && !plain || replacesAlternative(p, source) {
+			plain, nearby := read.TestsDefined || plainlySkipped(source, read), source.Pos.Path == step.Pos.Path
+			if !skippedByDefault(source, read) || !plain && !nearby || replacesAlternative(p, source) {
 				continue
 			}
 			p.ReportOnce(source, Finding{
 				Pos: step.Pos, Hosts: step.Play.Pattern, Cause: read.Result.Name,
-				Weak:    !ordinary || !plain || source.Looped || source.Pos.Path != step.Pos.Path || skippedOnlyByGroup(p, source, read.Fails),
+				Weak:    !plain || !nearby || source.Looped || skippedOnlyByGroup(p, source, read.Fails),
 				Message: read.Result.Name + "." + read.Field + " is read where its task was skipped, so this task fails",
 				Trace:   []Note{at(source, "may be skipped, and then registers a result with no `%s`", read.Field), {read.Pos, "read here"}},
 				Help:    "test `" + read.Result.Name + " is not skipped` first, or give the field a `default()`",
@@ -70,8 +69,26 @@ func followsRetries(source *Step) bool {
 // skippedByDefault reports whether the read fails with no default changed,
 // apart from those that it takes to get to both tasks.
 func skippedByDefault(source *Step, read simulate.Read) bool {
-	own := slices.DeleteFunc(slices.Clone(read.Fails.Conjuncts()), func(part *logic.Cond) bool { return logic.Given(part, source.When) == logic.True })
-	return logic.Possible(simulate.ByDefault(logic.And(own...)))
+	var common, own []*logic.Cond
+	for _, part := range read.Fails.Conjuncts() {
+		if logic.Given(part, source.When) == logic.True {
+			common = append(common, part)
+		} else {
+			own = append(own, part)
+		}
+	}
+	// What it takes to get there keeps the value that it has on the way.
+	onTheWay := map[string]bool{}
+	for atom := range logic.And(common...).Literals() {
+		onTheWay[atom.Subject] = true
+	}
+	ordinary := logic.Substitute(logic.And(own...), func(atom *logic.Atom) *logic.Cond {
+		if onTheWay[atom.Subject] {
+			return nil
+		}
+		return simulate.ByDefault(logic.Is(atom))
+	})
+	return logic.Possible(append(common, ordinary)...)
 }
 
 // plainlySkipped reports whether nothing in the reader's own conditions could

@@ -20,7 +20,7 @@ func init() {
 
 func checkStaleServices(p *Pass) {
 	for _, write := range p.Of(effect.Write) {
-		if write.IfAbsent || write.Step.OnFailure() || isFirstInstall(write) || isForOneStart(p, write) || p.Intent.At(write.Step).Has(intent.Reset) {
+		if write.IfAbsent || write.Step.OnFailure() || effect.IsInitScript(write.Path) || isUnreadUnit(write) || isFirstInstall(write) || isForOneStart(p, write) || p.Intent.At(write.Step).Has(intent.Reset) {
 			continue
 		}
 		owners := ownersOf(p, write)
@@ -75,7 +75,7 @@ func reportStale(p *Pass, write *Event, owners []owner, doubt bool) {
 		return // nothing shows that it runs here
 	}
 	finding := Finding{
-		Pos: write.Step.Pos, Hosts: p.Describe(write), Weak: doubt || !o.firm || isUnreadUnit(write),
+		Pos: write.Step.Pos, Hosts: p.Describe(write), Weak: doubt || !o.firm,
 		Message: o.service + " keeps running with the old " + write.Path,
 		Help:    "notify a handler that restarts " + o.service,
 	}
@@ -95,6 +95,9 @@ func reportStale(p *Pass, write *Event, owners []owner, doubt bool) {
 		finding.Pos, finding.Help = start.Step.Pos, "use `state: restarted`, or hold it down with service_masked"
 	}
 	var cause any = fileInTaskFile(write)
+	if write.Unit != nil {
+		cause = write.Step.Pos.Path + " " + write.Service // a unit and its drop-ins are one definition
+	}
 	// Where nothing ever restarts the service, that is the one cause, however many files it has.
 	if stop == nil && start != nil && first(p.About(o.service), func(e *Event) bool { return e.Kind == effect.Restart || e.Kind == effect.Reload }) == nil {
 		cause = start.Step.Pos.Path + " " + o.service
@@ -126,5 +129,5 @@ func isDownUnderAnotherName(p *Pass, service string, write *Event) bool {
 
 // isUnreadUnit recognises a unit of unknown name and content, which may be a job with no process.
 func isUnreadUnit(write *Event) bool {
-	return write.Unit != nil && !write.Unit.DropIn && write.Unit.Programs == nil && effect.Unknown(write.Service) && write.Step.Looped
+	return write.Unit != nil && !write.Unit.DropIn && write.Unit.Programs == nil && write.Verbatim && write.Step.Looped && effect.Unknown(write.Service)
 }

@@ -70,6 +70,11 @@ func takenUp(p *Pass, c change, o owner) (best answer) {
 		case follows || onlyIfRunning(logic.Given(when, written)) || logic.Implies(simulate.WhateverHost(simulate.ByDefault(written)), simulate.WhateverHost(simulate.ByDefault(when))):
 			return yes
 		case e.Kind != effect.Reboot && simulate.Together(written, when) && (!o.reloadable || !needsNewVersion(logic.Given(when, written))):
+			// A restart that follows a check in the same file, or has a play of its own, was written with this change in mind.
+			checked := e.Step.Pos.Path == c.write.Step.Pos.Path && len(simulate.FieldsIn(e.Step.Guard)) > 0
+			if e.Step.Handler == nil && !isOptIn(e.Step) && (checked || e.Step.Play != c.write.Step.Play) {
+				return yes
+			}
 			best = perhaps
 		}
 	}
