@@ -69,7 +69,7 @@ func checkReturnToBalancer(p *Pass, play *simulate.Play) (reported bool) {
 		p.Report(Finding{
 			Pos: attach.Step.Pos, Hosts: play.Pattern,
 			// Packages alone may restart nothing.
-			Weak:    play.Incomplete || change.Kind == effect.Install && change.Name == "" || slices.ContainsFunc(after(away, change), mayCheckUnseen),
+			Weak:    play.Incomplete || change.Kind == effect.Install && change.Name == "*" || slices.ContainsFunc(after(away, change), mayCheckUnseen),
 			Message: "the host goes back into the load balancer with no check that it answers",
 			Trace:   []Note{at(detach.Step, "taken out here"), at(change.Step, "%s", change.String()), at(attach.Step, "put back here")},
 			Help:    "before this task, " + healthWaitHelp,
