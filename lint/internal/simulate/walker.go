@@ -69,7 +69,7 @@ func Playbook(loader *playbook.Loader, path string, options Options) *Timeline {
 // Role walks a role that no playbook reaches.
 func Role(loader *playbook.Loader, dir string, options Options) *Timeline {
 	name := source.NewScalar(dir, source.Pos{Path: dir})
-	return standalone(loader, dir, filepath.Dir(dir), options, &playbook.Play{
+	return standalone(loader, dir, playbookDirOf(dir), options, &playbook.Play{
 		Roles: []*playbook.RoleCall{{Pos: name.Pos, Name: name}},
 	})
 }
@@ -79,13 +79,22 @@ func Role(loader *playbook.Loader, dir string, options Options) *Timeline {
 func TaskFile(loader *playbook.Loader, path, role string, options Options) *Timeline {
 	if name, ok := strings.CutPrefix(path, role+"/tasks/"); ok && role != "" {
 		at := source.Start(path)
-		return standalone(loader, path, filepath.Dir(role), options, &playbook.Play{Tasks: []*playbook.Task{{
+		return standalone(loader, path, playbookDirOf(role), options, &playbook.Play{Tasks: []*playbook.Task{{
 			Pos: at, Module: "import_role",
 			Args: source.Vars{"name": source.NewScalar(role, at), "tasks_from": source.NewScalar(name, at)},
 		}}})
 	}
 	tasks, _ := loader.Tasks(path) // the loader records the problem
 	return standalone(loader, path, filepath.Dir(path), options, &playbook.Play{Tasks: tasks})
+}
+
+// playbookDirOf returns where a playbook that used a role would lie.
+func playbookDirOf(role string) string {
+	dir := filepath.Dir(role)
+	if filepath.Base(dir) == "roles" {
+		return filepath.Dir(dir)
+	}
+	return dir
 }
 
 func standalone(loader *playbook.Loader, path, dir string, options Options, play *playbook.Play) *Timeline {
