@@ -86,7 +86,11 @@ func editModule(a args) []Effect {
 	e := onFile(Write, file)
 	e.Edit, e.KeepsCopy = true, a.yes("backup")
 	if e.Unit != nil {
-		e.Unit.read(a.text("line", "block", "replace"))
+		text := a.text("line", "block", "replace")
+		if option := a.text("option"); option != "" {
+			text = option + "=" + a.text("value")
+		}
+		e.Unit.read(text)
 	} else if e.Runtime == StaticPod {
 		e.Image = imageIn(a.text("line", "replace"))
 	}

@@ -63,7 +63,7 @@ func (u *Unit) read(text string) {
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
 		key, value, isSetting := strings.Cut(line, "=")
 		if name := strings.TrimLeft(key, " \t#"); isSetting && !strings.Contains(strings.TrimSpace(name), " ") {
-			if settings++; among(strings.TrimSpace(name), supervisingSettings) {
+			if settings++; among(strings.TrimSpace(name), supervisingSettings) || strings.HasPrefix(name, "Condition") {
 				supervising++
 			}
 		}

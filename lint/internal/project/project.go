@@ -119,11 +119,13 @@ func (p *Project) list(dir string, paths []string) []string {
 }
 
 // isPassedOver picks out what was installed into the tree, what a role only
-// ships, and Molecule's scenarios, which run on hosts that are thrown away.
+// ships, what is kept as deprecated, and Molecule's scenarios, which run on hosts that are thrown away.
 func (p *Project) isPassedOver(parent, name string) bool {
 	switch dir := filepath.Join(parent, name); {
 	case name == "node_modules" || name == "site-packages" || name == "__pycache__" || name == "molecule":
 		return true
+	case strings.Contains(strings.ToLower(name), "deprecated") || strings.EqualFold(name, "obsolete") || name == "attic":
+		return !p.isRole(dir)
 	case name == "templates" || name == "files":
 		return p.isRole(parent)
 	case filepath.Base(filepath.Dir(parent)) == "ansible_collections":

@@ -36,8 +36,10 @@ func checkDaemonReloads(p *Pass) {
 		restart := first(after(p.About(write.Service), start), func(e *Event) bool { return e.Kind == effect.Restart && follows(e) })
 		// A start that finds the service running leaves it to the restart.
 		mended := start.Kind == effect.Start && restart != nil && reloadedBetween(p, c, restart)
+		// A member of a quorum does harm even in a short run with old settings.
+		isMember := start.Product() != nil && start.Product().Quorum
 		switch {
-		case mended && (pending == nil || write.Unit.DropIn):
+		case mended && (pending == nil || write.Unit.DropIn || !isMember):
 			continue
 		case pending != nil && start.Kind == effect.Restart && slices.Contains(caused(write.Step), start.Step):
 			continue // the order of the two handlers is the cause, which handler-order reports
@@ -51,7 +53,7 @@ func checkDaemonReloads(p *Pass) {
 		}
 		finding := Finding{
 			Pos: write.Step.Pos, Hosts: p.Describe(start),
-			Weak: onlyStarted || write.Unit.OnlySupervises && start.Kind == effect.Start ||
+			Weak: start.Kind == effect.Start && (pending == nil || !isMember || write.Unit.OnlySupervises) ||
 				write.Conditional || start.Step.Play != write.Step.Play || mayReloadUnseen(p, write, start),
 			Message: write.Service + " is " + start.Kind.String() + "ed with its old unit: systemd has not read " + path.Base(write.Path) + " again",
 			Trace:   []Note{at(write.Step, "%s changes", write.Path), at(start.Step, "%sed here, with no daemon-reload before", start.Kind)},

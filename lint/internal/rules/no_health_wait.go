@@ -94,7 +94,7 @@ func checkNextBatch(p *Pass, play *simulate.Play) {
 	what := serviceOf(restart)
 	// With waits elsewhere in the play, this may be a helper beside the real service.
 	minor := restart.Kind != effect.Reboot && restart.Product() == nil && len(inPlay(readinessWaits(p), play)) > 0 &&
-		(restart.Step.Handler == nil || anyWordOf(lowerWords(restart.Service), "agent exporter sidecar"))
+		(restart.Step.Handler == nil || anyWordOf(lowerWords(restart.Service), "agent sidecar"))
 	// A service such as nginx-admin is an instance of a helper.
 	family, _, _ := strings.Cut(restart.Service, "-")
 	if known := product.OfService(family); restart.Product() == nil && known != nil && !hasUsers(known) {

@@ -41,7 +41,8 @@ func checkRegisters(p *Pass) {
 func checkReplaced(p *Pass, earlier *Step, read simulate.Read, reader *Step) {
 	later := read.Result.Step
 	wanted := logic.And(simulate.NoFailure(earlier.When), read.When)
-	if read.Field == "skipped" || read.Field == "" || earlier.OnFailure() != later.OnFailure() || !logic.Possible(wanted) {
+	if read.Field == "skipped" || read.Field == "" || earlier.OnFailure() != later.OnFailure() ||
+		reader.OnFailure() && !later.OnFailure() || !logic.Possible(wanted) {
 		return
 	}
 	alternatives := read.Result.Skipped && !logic.Possible(earlier.When, later.When)

@@ -77,7 +77,7 @@ func (o *ownership) find(write *Event) []owner {
 		return owners
 	}
 	if write.Service != "" {
-		if path.Ext(write.Service) == ".timer" || path.Ext(write.Service) == ".target" || write.Unit != nil && (write.Unit.Type == "oneshot" || write.Unit.OnlySupervises) {
+		if slices.Contains([]string{".timer", ".target", ".path"}, path.Ext(write.Service)) || write.Unit != nil && (write.Unit.Type == "oneshot" || write.Unit.OnlySupervises) {
 			return nil
 		}
 		return []owner{{service: write.Service, firm: write.Unit != nil, why: "it defines the service"}}

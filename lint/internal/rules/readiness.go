@@ -71,7 +71,7 @@ func interruptsService(p *Pass, e *Event) bool {
 	if known := e.Product(); known != nil && !hasUsers(known) {
 		return false
 	}
-	if e.Product() == nil && (strings.HasSuffix(e.Service, "forwarder") || anyWordOf(lowerWords(e.Service), "client exporter collector shipper")) {
+	if e.Product() == nil && (strings.HasSuffix(strings.ToLower(e.Service), "forwarder") || anyWordOf(lowerWords(e.Service), "client exporter collector shipper")) {
 		return false
 	}
 	return e.Kind != effect.Start || slices.ContainsFunc(before(inPlay(p.About(e.Service), e.Step.Play), e), func(stop *Event) bool {

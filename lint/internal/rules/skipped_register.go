@@ -20,7 +20,7 @@ func init() {
 func checkSkippedResults(p *Pass) {
 	for _, step := range withBroken(p) {
 		for _, read := range step.Reads {
-			if !failsIfSkipped(step, read) || isRuledOut(p, step, read) || followsRetries(read.Result.Step) {
+			if !failsIfSkipped(step, read) || isRuledOut(p, step, read) || followsRetries(read.Result.Step) || needsThirdSystem(read) {
 				continue
 			}
 			source := read.Result.Step
@@ -64,6 +64,18 @@ func followsRetries(source *Step) bool {
 	return slices.ContainsFunc(simulate.FieldsIn(source.Guard), func(field simulate.FieldOf) bool {
 		return field.Step.Retries && canStop(field.Step)
 	})
+}
+
+// needsThirdSystem recognises a read that fails only on none of the several
+// operating systems that the tasks provide for.
+func needsThirdSystem(read simulate.Read) bool {
+	excluded := 0
+	for _, part := range read.Fails.Conjuncts() {
+		if atom, holds := part.Literal(); atom != nil && !holds && atom.Equals != "" && strings.HasSuffix(atom.Subject, "os_family") {
+			excluded++
+		}
+	}
+	return excluded > 1
 }
 
 // skippedByDefault reports whether the read fails with no default changed,

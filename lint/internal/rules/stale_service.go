@@ -28,7 +28,7 @@ func checkStaleServices(p *Pass) {
 			continue
 		}
 		c := changeBy(p, write)
-		if isProvidedFor(p, c) || repeatsEarlierWrite(p, write) {
+		if isProvidedFor(p, c) || isVersionWithItsOwnSettings(p, write) || repeatsEarlierWrite(p, write) {
 			continue
 		}
 		// Which of several services reads the file is not known, so one that is fresh clears it.
@@ -48,6 +48,14 @@ func checkStaleServices(p *Pass) {
 func isForOneStart(p *Pass, write *Event) bool {
 	return isWhileDown(write) || write.Edit && last(before(writesTo(p, write.Path), write), func(e *Event) bool {
 		return e.Edit && e.Step.Play == write.Step.Play && isWhileDown(e)
+	}) != nil
+}
+
+// isVersionWithItsOwnSettings recognises a link to a release folder in which a
+// later task puts settings: they are new with each release, and notify the restart.
+func isVersionWithItsOwnSettings(p *Pass, link *Event) bool {
+	return link.From != "" && first(p.Of(effect.Write), func(e *Event) bool {
+		return e != link && (effect.Under(e.Path, link.Path) || effect.Under(e.Path, link.From)) && e.Step.Play == link.Step.Play && len(refreshedBy(e.Step)) > 0
 	}) != nil
 }
 

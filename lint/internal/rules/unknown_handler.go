@@ -67,7 +67,8 @@ func unknownHandler(p *Pass, n *simulate.Notification) (finding Finding, misspel
 	}
 	names := handlerNames(play)
 	// A role that was not loaded may have any handler, but hardly one that differs from ours only in case.
-	if play.Incomplete && !p.LacksOnlyTasks() && !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, n.Name) }) {
+	otherCase := slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, n.Name) })
+	if play.Incomplete && !p.LacksOnlyTasks() && (!otherCase || lacksRoleNamedIn(p, n.Name)) {
 		return finding, false, false
 	}
 	// The play is not known for a role on its own, nor for a file that another play may be the one to use.
@@ -96,6 +97,13 @@ func unknownHandler(p *Pass, n *simulate.Notification) (finding Finding, misspel
 		finding.Help = fmt.Sprintf("did you mean %q?", suggestion)
 	}
 	return finding, suggestion != "", true
+}
+
+// lacksRoleNamedIn reports whether a role that was not loaded is named after a word of a handler's name.
+func lacksRoleNamedIn(p *Pass, handler string) bool {
+	return slices.ContainsFunc(p.Steps, func(step *Step) bool {
+		return step.Unresolved && anyWordOf(lowerWords(p.MissingRole(step)), strings.ToLower(handler))
+	})
 }
 
 // isSyntaxTest recognises a play that only lists roles so that Ansible parses them.

@@ -151,7 +151,7 @@ var table = []Product{
 	{
 		Name: "mongod", Services: "mongodb", Packages: "mongodb-org mongodb-org-server mongodb-server",
 		Config: "/etc/mongod.conf /etc/mongodb.conf", Data: "/var/lib/mongo /var/lib/mongodb", Binaries: "mongod",
-		Ports: []int{27017}, Clients: "mongo mongosh", Modules: "mongodb_*", Slow: true, Clustered: "replica replicaset replset replication rs",
+		Ports: []int{27017}, Clients: "mongo mongosh", Modules: "mongodb_*", Slow: true, Patient: true, Clustered: "replica replicaset replset replication rs",
 		Commands: Commands{Backup: "mongodump", Restore: "mongorestore"},
 	},
 	{
