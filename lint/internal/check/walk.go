@@ -62,6 +62,9 @@ func (s *session) walkAll(want *targets) *outcome {
 			roles = append(roles, project.RoleFile(dir))
 		}
 	}
+	playbooks = slices.DeleteFunc(playbooks, func(file project.File) bool {
+		return s.testsRole(file) && !want.byName[file.Path] && !s.config.Names(file.Path)
+	})
 	covered := map[string]bool{}
 	s.walkOutermost(playbooks, want, covered, total)
 	s.walkOutermost(s.withDependents(roles, want, covered), want, covered, total)
@@ -128,10 +131,8 @@ func (s *session) walkOutermost(pending []project.File, want *targets, covered m
 		}
 		for i, walked := range parallel.Map(wave, func(file project.File) *outcome { return s.walk(file, want) }) {
 			covered[wave[i].Path] = true
-			if !s.testsRole(wave[i]) {
-				maps.Copy(covered, walked.reached)
-				maps.Copy(covered, walked.passed)
-			}
+			maps.Copy(covered, walked.reached)
+			maps.Copy(covered, walked.passed)
 			if walked.walks != nil {
 				total.add(walked)
 			}
@@ -139,11 +140,11 @@ func (s *session) walkOutermost(pending []project.File, want *targets, covered m
 	}
 }
 
-// testsRole recognises a playbook in a role's tests folder. It mostly runs on
-// localhost, which says nothing of how the role behaves on a server.
+// testsRole recognises a playbook in a role's tests folder. It runs on
+// localhost or on hosts that are thrown away, which says nothing of how users run the role.
 func (s *session) testsRole(file project.File) bool {
 	dir := filepath.Dir(file.Path)
-	return file.Kind == project.Playbook && filepath.Base(dir) == "tests" && s.loader.IsRole(filepath.Dir(dir))
+	return filepath.Base(dir) == "tests" && s.loader.IsRole(filepath.Dir(dir))
 }
 
 // coverTwins passes over a playbook that only imports what one beside it does,

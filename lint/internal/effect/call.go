@@ -13,6 +13,8 @@ type Call interface {
 	// []any or map[string]any. Free text is the argument "_raw_params".
 	Arg(name string) any
 	ArgNames() []string
+	// Literal reports whether an argument is written out, with no variable in it.
+	Literal(name string) bool
 	// Content returns a file of the project: of kind "templates", rendered, or "files".
 	Content(kind, name string) (text string, ok bool)
 }

@@ -116,7 +116,7 @@ func knownProgram(name string) func(command) []Effect {
 	case "kill", "pkill", "killall":
 		return kill
 	case "reboot", "shutdown", "poweroff":
-		return func(command) []Effect { return one(Effect{Kind: Reboot}) }
+		return shutdown
 	case "sleep":
 		return sleep
 

@@ -101,7 +101,7 @@ type Effect struct {
 	Awaited     bool // the task returns only once the service or host is ready
 	Edit        bool // a Write that changes a part of the file
 	Tree        bool // a Write of files under the folder Path
-	Verbatim    bool // a Write of a file as the project ships it, which no variable changes
+	Verbatim    bool // a Write of a file or a line as the project ships it, which no variable changes
 	KeepsCopy   bool // a Write that leaves the old file beside the new: `backup: true`
 	Upgrade     bool // an Install that replaces an older version
 	Remote      bool // asks a server, so it can fail for reasons other than its answer

@@ -18,6 +18,7 @@ type fakeCall struct {
 
 func (c fakeCall) Module() (string, string) { return "", c.module }
 func (c fakeCall) Arg(name string) any      { return c.args[name] }
+func (c fakeCall) Literal(string) bool      { return false }
 func (c fakeCall) ArgNames() []string       { return slices.Sorted(maps.Keys(c.args)) }
 func (c fakeCall) Content(kind, name string) (string, bool) {
 	text, ok := c.files[kind+"/"+name]

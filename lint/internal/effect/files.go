@@ -85,6 +85,7 @@ func editModule(a args) []Effect {
 	}
 	e := onFile(Write, file)
 	e.Edit, e.KeepsCopy = true, a.yes("backup")
+	e.Verbatim = a.Literal("line") || a.Literal("block") || a.Literal("replace")
 	if e.Unit != nil {
 		text := a.text("line", "block", "replace")
 		if option := a.text("option"); option != "" {

@@ -160,3 +160,12 @@ func sysctl(c command) []Effect {
 	}
 	return one(Effect{Kind: Probe})
 }
+
+// shutdown tells a reboot from a power-off that is only scheduled.
+func shutdown(c command) []Effect {
+	isDelay := func(arg string) bool { return strings.HasPrefix(arg, "+") && arg != "+0" && arg != "+1" }
+	if !c.has("-r", "--reboot") && slices.ContainsFunc(c.args, isDelay) {
+		return one(Effect{Kind: Configure, Name: "a later power-off"})
+	}
+	return one(Effect{Kind: Reboot})
+}

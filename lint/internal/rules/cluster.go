@@ -112,9 +112,11 @@ func isGuessedHandler(step *Step) bool {
 }
 
 // isSingleMachine reports whether a play says that it is for one host: by a
-// blank to fill in, or by its playbook's name.
+// blank to fill in, by a host's address, or by its playbook's name.
 func isSingleMachine(p *Pass, play *simulate.Play) bool {
-	return strings.HasPrefix(play.Pattern, "<") || !p.Standalone && anyWordOf(lowerWords(path.Base(p.Path)), "single standalone aio allinone")
+	isAddress := strings.Contains(play.Pattern, ".") && !strings.ContainsAny(play.Pattern, "*?,:~[{ ")
+	return isAddress && p.Inventory == nil || strings.HasPrefix(play.Pattern, "<") ||
+		!p.Standalone && anyWordOf(lowerWords(path.Base(p.Path)), "single standalone aio allinone")
 }
 
 // isLooseFile reports whether the timeline is that of a task file which nothing includes.

@@ -2,11 +2,9 @@ package rules
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/intent"
-	"github.com/interlock/interlock/lint/internal/logic"
 )
 
 func init() {
@@ -32,7 +30,7 @@ func checkStaleServices(p *Pass) {
 			continue
 		}
 		// Which of several services reads the file is not known, so one that is fresh clears it.
-		doubt := p.Intent.At(write.Step).Has(intent.ScaleUp|intent.Bootstrap|intent.Restore) || write.Conditional
+		doubt := p.Intent.At(write.Step).Has(intent.ScaleUp|intent.Bootstrap|intent.Restore) || write.Conditional || ridesAlong(p, write, owners[0])
 		if !slices.ContainsFunc(owners, func(o owner) bool {
 			taken := takenUp(p, c, o)
 			doubt = doubt || taken == perhaps
@@ -41,31 +39,6 @@ func checkStaleServices(p *Pass) {
 			reportStale(p, write, owners, doubt)
 		}
 	}
-}
-
-// isForOneStart recognises settings that are put in while a service is down,
-// and the later edits of that play, which take them out again.
-func isForOneStart(p *Pass, write *Event) bool {
-	return isWhileDown(write) || write.Edit && last(before(writesTo(p, write.Path), write), func(e *Event) bool {
-		return e.Edit && e.Step.Play == write.Step.Play && isWhileDown(e)
-	}) != nil
-}
-
-// isVersionWithItsOwnSettings recognises a link to a release folder in which a
-// later task puts settings: they are new with each release, and notify the restart.
-func isVersionWithItsOwnSettings(p *Pass, link *Event) bool {
-	return link.From != "" && first(p.Of(effect.Write), func(e *Event) bool {
-		return e != link && (effect.Under(e.Path, link.Path) || effect.Under(e.Path, link.From)) && e.Step.Play == link.Step.Play && len(refreshedBy(e.Step)) > 0
-	}) != nil
-}
-
-// repeatsEarlierWrite recognises a file that several roles each put in place,
-// so that only the first can find it changed.
-func repeatsEarlierWrite(p *Pass, write *Event) bool {
-	return !write.Edit && last(before(writesTo(p, write.Path), write), func(e *Event) bool {
-		return !e.Edit && !e.IfAbsent && e.Step.Role != nil && write.Step.Role != nil && e.Step.Role.Role != write.Step.Role.Role &&
-			e.Tool == write.Tool && !effect.IsConfigName(e.Path) && e.Unit == nil && logic.Possible(e.On, write.On)
-	}) != nil
 }
 
 func reportStale(p *Pass, write *Event, owners []owner, doubt bool) {
@@ -122,20 +95,4 @@ func startedAgain(start *Event) Note {
 		return at(start.Step, "the reboot starts it again")
 	}
 	return at(start.Step, "started again here")
-}
-
-// isDownUnderAnotherName recognises a play that first stops a service by its
-// former name or by a script, or waits for it to be gone.
-func isDownUnderAnotherName(p *Pass, service string, write *Event) bool {
-	stem := strings.TrimRight(effect.Family(service), "-_0123456789")
-	stop := last(before(p.Of(effect.Stop, effect.Wait, effect.Opaque), write), func(e *Event) bool {
-		stops := e.Kind == effect.Stop && e.Service == stem || e.Names(stem) && e.Names("stop") || e.Gone && e.Port != 0 && e.Product() == nil
-		return stops && e.Step.Play == write.Step.Play && logic.Possible(e.On, write.On)
-	})
-	return stop != nil && first(between(p.About(service), stop, write), (*Event).Starts) == nil
-}
-
-// isUnreadUnit recognises a unit of unknown name and content, which may be a job with no process.
-func isUnreadUnit(write *Event) bool {
-	return write.Unit != nil && !write.Unit.DropIn && write.Unit.Programs == nil && write.Verbatim && write.Step.Looped && effect.Unknown(write.Service)
 }

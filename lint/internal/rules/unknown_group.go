@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/inventory"
@@ -90,6 +91,9 @@ func reportMisspeltGroup(p *Pass, use simulate.GroupUse, meant string, weak bool
 	}
 	if use.Pos == use.Play.Pos {
 		f.Message = fmt.Sprintf("nothing defines a group %q, so this play matches none of its hosts", use.Group)
+		if strings.Contains(use.Play.Pattern, "!"+use.Group) {
+			f.Message = fmt.Sprintf("nothing defines a group %q, so this play leaves out none of its hosts", use.Group)
+		}
 		f.Trace = []Note{{use.Play.PatternPos, "the play's hosts"}}
 	}
 	p.Report(f)

@@ -181,6 +181,12 @@ func (c *call) value(name string) jinja.Value {
 	return nil
 }
 
+// Literal implements [effect.Call].
+func (c *call) Literal(name string) bool {
+	text := c.t.Args[name].Text()
+	return text != "" && !jinja.IsTemplate(text)
+}
+
 // ArgNames implements [effect.Call].
 func (c *call) ArgNames() []string {
 	names := slices.Collect(maps.Keys(c.t.Args))
