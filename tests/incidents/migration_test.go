@@ -86,10 +86,11 @@ func TestMigrationNeedsEveryMaster(t *testing.T) {
 	afterFailure.Path, afterFailure.Text = "", "- hosts: all\n  tasks:\n    - assert: {that: inventory_hostname != 'h3'}\n- import_playbook: "+p.Path
 	c.mustRefuse(t, afterFailure, "could go on writing to v2: h3")
 
+	// Stopped first: the kernel would deliver a request that was cut off once the cable is back.
+	h3.Run(t, "systemctl stop apiserver")
 	h3.Disconnect(t)
 	c.mustRefuse(t, p, "UNREACHABLE")
 
-	h3.Run(t, "systemctl stop apiserver")
 	p = runbooks.NewestCollection.Runbook(t, "etcd_migrate", migration(threeMasters, switchUnit))
 	c.Play(t, with(p, vars{"interlock_etcd_migrate_fenced": "h3"})).MustSucceed()
 	c.mustServeV3(t, h1, h2)
