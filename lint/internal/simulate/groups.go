@@ -177,17 +177,11 @@ func (w *walker) groupByUnknown(key *jinja.Symbol, members *logic.Cond, parents 
 		prefix, suffix = shown[0], shown[len(shown)-1]
 	}
 	w.hosts = w.hosts.changed()
-	answers := map[string]*logic.Cond{} // every later play asks again
 	w.hosts.openEnded = append(w.hosts.openEnded, openGroup{prefix, suffix, func(name string) *logic.Cond {
-		if answers[name] != nil {
-			return answers[name]
-		}
 		if value, _ := between(name, prefix, suffix); variable != nil {
-			answers[name] = logic.And(members, e.equals(variable, value))
-		} else {
-			answers[name] = logic.And(members, e.equals(key, name))
+			return logic.And(members, e.equals(variable, value))
 		}
-		return answers[name]
+		return logic.And(members, e.equals(key, name))
 	}})
 	w.Created[placeholder.ReplaceAllString(jinja.Show(key), "*")] = members
 	for _, parent := range parents {
