@@ -55,8 +55,9 @@ func TestTTLsExpiringDuringTheRun(t *testing.T) {
 
 func TestKilledMidway(t *testing.T) {
 	s := solo(t)
-	data := s.fill("/app", 300)
-	s.at("value 200", (*process).kill, "migrated")
+	// More batches come first than are sent at once, so some are surely written.
+	data := s.fill("/app", 750)
+	s.at("value 700", (*process).kill, "migrated")
 	survey := s.run("surveyed").unchanged()
 	same(t, "needed and finished", []bool{true, false}, []bool{survey.Needed, survey.Finished})
 	if copied := s.run("migrated").changed().Copied; copied == 0 || copied == len(data) {

@@ -8,6 +8,7 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // relay stands between the module and the members. It can hold the module's
@@ -21,6 +22,8 @@ type relay struct {
 	trigger func(chunk int, text []byte) bool
 	reached chan struct{}
 	resume  chan struct{}
+	// cut drops whatever the module has sent and the members have yet to get.
+	cut atomic.Bool
 }
 
 func (s *site) newRelay() *relay {
@@ -64,7 +67,9 @@ func (r *relay) forward(client net.Conn, address string) {
 			return
 		}
 		tail = append(tail[max(0, len(tail)-overlap):], buffer[:n]...)
-		r.pass(tail)
+		if r.pass(tail); r.cut.Load() {
+			return
+		}
 		if _, err := server.Write(buffer[:n]); err != nil {
 			return
 		}
@@ -107,7 +112,15 @@ func (r *relay) interrupt(s *site, trigger func(int, []byte) bool, fault func(p 
 func (s *site) at(text string, fault func(*process), state string, extra ...options) result {
 	s.t.Helper()
 	trigger := func(_ int, chunk []byte) bool { return bytes.Contains(chunk, []byte(text)) }
-	r, struck := s.newRelay().interrupt(s, trigger, func(p *process, _ func()) { fault(p) }, state, extra...)
+	relay := s.newRelay()
+	r, struck := relay.interrupt(s, trigger, func(p *process, _ func()) {
+		fault(p)
+		select {
+		case <-p.done:
+			relay.cut.Store(true) // Or a dead module's request would land during the test's next step.
+		default:
+		}
+	}, state, extra...)
 	if !struck {
 		s.t.Fatalf("the module never sent %q: %s", text, r.text)
 	}
