@@ -5,6 +5,7 @@ package suppress
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/source"
@@ -32,7 +33,8 @@ func Parse(path, text string) []*Comment {
 	}
 	var comments []*Comment
 	lines := strings.Split(text, "\n")
-	for i, line := range lines {
+	for i := 0; i < len(lines); i = endOfScalar(lines, i) + 1 {
+		line := lines[i]
 		column, directive := directiveIn(line)
 		if column < 0 {
 			continue
@@ -41,7 +43,7 @@ func Parse(path, text string) []*Comment {
 		if rest, ok := strings.CutPrefix(strings.TrimSpace(directive), "["); ok {
 			if names, reason, closed := strings.Cut(rest, "]"); closed {
 				comment.Rules = strings.FieldsFunc(names, func(r rune) bool { return r == ',' || r == ' ' })
-				comment.Reason = strings.Trim(reason, " \t:-")
+				comment.Reason = strings.Trim(forOtherTool.Split(reason, 2)[0], " \t:-")
 			}
 		}
 		first, last := reach(lines, i)
@@ -51,18 +53,46 @@ func Parse(path, text string) []*Comment {
 	return comments
 }
 
+var (
+	// On a line without code it must open the comment, or it would outlive a task that is commented out.
+	onOwnLine    = regexp.MustCompile(`^\s*([#;]+)\s*` + marker + `\s*ignore`)
+	afterCode    = regexp.MustCompile(`\s(#+)\s*` + marker + `\s*ignore`)
+	forOtherTool = regexp.MustCompile(`#\s*(noqa|yamllint)\b`)
+	// opensScalar matches a line that ends in | or >. Its group is what stands before the key.
+	opensScalar = regexp.MustCompile(`^( *(?:- +)*)(?:[^#]*: +|- +)(?:[!&]\S+ +)*[|>][-+\d]*\s*(?:#.*)?$`)
+)
+
 // directiveIn returns where a suppression starts in a line, or -1, and what follows its "ignore".
 func directiveIn(line string) (column int, directive string) {
-	before, after, found := strings.Cut(line, marker)
-	before = strings.TrimRight(before, " \t")
-	if !found || !strings.HasSuffix(before, "#") && !strings.HasSuffix(before, ";") {
-		return -1, ""
+	pattern := onOwnLine
+	if isCode(line) {
+		pattern = afterCode
 	}
-	directive, found = strings.CutPrefix(strings.TrimSpace(after), "ignore")
-	if !found || isQuoted(line, len(before)-1) {
-		return -1, ""
+	for _, at := range pattern.FindAllStringSubmatchIndex(line, -1) {
+		if !isQuoted(line, at[2]) {
+			return at[2], line[at[1]:]
+		}
 	}
-	return len(before) - 1, directive
+	return -1, ""
+}
+
+// endOfScalar returns the last line of the block of text that a line opens, where
+// # is only text; or that line, if it opens none.
+func endOfScalar(lines []string, at int) int {
+	if parts := opensScalar.FindStringSubmatch(lines[at]); parts != nil {
+		depth := -1
+		for ; at+1 < len(lines); at++ {
+			if next := lines[at+1]; strings.TrimSpace(next) != "" {
+				if depth < 0 {
+					depth = max(indent(next), len(parts[1])+1)
+				}
+				if indent(next) < depth {
+					break
+				}
+			}
+		}
+	}
+	return at
 }
 
 // quotedOrComment finds the first quoted text, or comment, that starts a word.
@@ -79,22 +109,25 @@ func isQuoted(line string, at int) bool {
 }
 
 // reach returns the lines that a comment covers. It is about its own line, or
-// the next with code; it covers the task, block or play around that line, and
-// where there is none, the line and what is indented under it.
+// the next with code unless it is indented further than that; it covers the task,
+// block or play around that line, and where there is none, the line and what is indented under it.
 func reach(lines []string, at int) (first, last int) {
-	for at < len(lines)-1 && !isCode(lines[at]) {
-		at++
+	next := at
+	for next < len(lines) && !isCode(lines[next]) {
+		next++
 	}
-	first = at
-	for i, depth := at, indent(lines[at])+1; i >= 0 && depth > 0; i-- {
-		if !isCode(lines[i]) || indent(lines[i]) >= depth {
-			continue
+	first = -1
+	if next == len(lines) || indent(lines[next]) < indent(lines[at]) {
+		first = entryAround(lines, at, indent(lines[at]))
+	}
+	switch {
+	case first >= 0:
+	case next == len(lines):
+		return at, at
+	default:
+		if first = entryAround(lines, next, indent(lines[next])+1); first < 0 {
+			first = next
 		}
-		if startsEntry(lines[i]) {
-			first = i
-			break
-		}
-		depth = indent(lines[i])
 	}
 	last = first
 	for i := first + 1; i < len(lines) && (!isCode(lines[i]) || indent(lines[i]) > indent(lines[first])); i++ {
@@ -105,6 +138,26 @@ func reach(lines []string, at int) (first, last int) {
 	return first, last
 }
 
+// entryAround returns the first line of the innermost entry that holds a line
+// and is indented less than depth. In a file of variables that is a map in a
+// list. With none it returns -1.
+func entryAround(lines []string, at, depth int) int {
+	inner := -1
+	for i := at; i >= 0 && depth > 0; i-- {
+		if !isCode(lines[i]) || indent(lines[i]) >= depth {
+			continue
+		}
+		if startsEntry(lines, i) {
+			return i
+		}
+		if inner < 0 && isItem(lines[i]) && opensMap(lines[i]) {
+			inner = i
+		}
+		depth = indent(lines[i])
+	}
+	return inner
+}
+
 func isCode(line string) bool {
 	line = strings.TrimSpace(line)
 	return line != "" && line != "---" && line[0] != '#' && line[0] != ';'
@@ -112,8 +165,32 @@ func isCode(line string) bool {
 
 func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
-// startsEntry reports whether a line opens a map that is an item of a list.
-func startsEntry(line string) bool {
-	words := strings.Fields(line)
-	return words[0] == "-" && (len(words) == 1 || strings.HasSuffix(words[1], ":"))
+func isItem(line string) bool { return strings.Fields(line)[0] == "-" }
+
+func opensMap(item string) bool {
+	code, _, _ := strings.Cut(item, " #")
+	return strings.Contains(code+" ", ": ") || strings.TrimSpace(code) == "-"
+}
+
+// startsEntry reports whether a line opens a play, a block, a task or a role's
+// entry. The key of its list tells these from the items of a loop or a variable.
+func startsEntry(lines []string, at int) bool {
+	if !isItem(lines[at]) {
+		return false
+	}
+	depth := indent(lines[at])
+	for _, line := range slices.Backward(lines[:at]) {
+		if !isCode(line) || indent(line) > depth || indent(line) == depth && isItem(line) {
+			continue
+		}
+		key, _, _ := strings.Cut(line, ":")
+		switch strings.Trim(key, ` -"'`) {
+		case "tasks", "pre_tasks", "post_tasks", "handlers", "block", "rescue", "always":
+			return true
+		case "roles", "dependencies":
+			return opensMap(lines[at])
+		}
+		return line[0] == '%' || strings.HasPrefix(line, "---")
+	}
+	return true
 }
