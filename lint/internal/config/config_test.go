@@ -108,6 +108,13 @@ func TestFaults(t *testing.T) {
 	}
 }
 
+func TestAKeyWrittenTwiceIsRefused(t *testing.T) {
+	err := readText(t, "rules: {one: error}\nexclude: [a]\nrules: {two: error}\n")
+	if err == nil || !strings.Contains(err.Error(), `.interlock.yml:3: "rules" is set on line 1 too`) {
+		t.Error(err)
+	}
+}
+
 func TestSchemaKnowsEveryIntent(t *testing.T) {
 	for _, intent := range Intents {
 		if !fitsSchema(t, "playbooks: [{path: a, intent: "+intent+"}]") {

@@ -21,7 +21,10 @@ var Intents = slices.Concat(intent.Names, []string{"none"})
 // *source.Problem for each fault.
 func Read(files *source.Files, path string, ruleNames []string) (*Config, error) {
 	r := reader{files: files, ruleNames: ruleNames, config: &Config{Root: filepath.Dir(path)}}
-	if !files.Exists(path) {
+	if !slices.Contains(files.List(r.config.Root), filepath.Base(path)) && !files.Exists(path) { // a broken link is listed
+		if other := strings.TrimSuffix(path, ".yml") + ".yaml"; files.Exists(other) {
+			return nil, &source.Problem{Pos: source.Start(other), Message: "this file is not read; rename it to " + filepath.Base(path)}
+		}
 		return r.config, nil
 	}
 	root, err := files.Peek(path)
@@ -33,6 +36,7 @@ func Read(files *source.Files, path string, ruleNames []string) (*Config, error)
 		r.fault(version, "the file has version %s, and this release reads up to version %d: upgrade interlock", version.Text(), Version)
 	} else {
 		r.top(root)
+		r.repeatedKeys(root, path)
 	}
 	if r.faults != nil {
 		return nil, errors.Join(r.faults...)
@@ -70,12 +74,28 @@ func (r *reader) top(root *source.Node) {
 	})
 }
 
+// repeatedKeys finds a section that YAML would drop for a later one of its name.
+func (r *reader) repeatedKeys(root *source.Node, path string) {
+	text, _ := r.files.Text(path)
+	for i, line := range strings.Split(text, "\n") {
+		name, _, _ := strings.Cut(line, ":")
+		if root.Get(name) == nil {
+			continue
+		}
+		for _, field := range root.Fields {
+			if field.Name == name && field.Key.Pos.Line > i+1 {
+				r.fault(field.Key, "%q is set on line %d too; join the two", name, i+1)
+			}
+		}
+	}
+}
+
 func (r *reader) playbook(node *source.Node) {
 	var entry Playbook
 	r.fields(node, keys{
 		"path": func(n *source.Node) {
-			if entry.Path = r.pattern(n); entry.Path.isLiteral() {
-				r.existing(n)
+			if entry.Path = r.pattern(n); entry.Path.isLiteral() && r.files.IsDir(r.existing(n)) {
+				entry.Path = Pattern(filepath.Join(string(entry.Path), "**"))
 			}
 		},
 		"inventories": func(n *source.Node) {
@@ -225,14 +245,14 @@ func (r *reader) count(node *source.Node) int {
 
 func (r *reader) glob(node *source.Node) string {
 	text := r.text(node)
-	if _, err := filepath.Match(text, ""); err != nil {
+	if _, err := filepath.Match(text, ""); err != nil && !r.files.Exists(filepath.Join(r.config.Root, text)) {
 		r.fault(node, "%q is not a valid pattern", text)
 	}
 	return text
 }
 
 func (r *reader) pattern(node *source.Node) Pattern {
-	return Pattern(strings.TrimPrefix(filepath.Clean(r.glob(node)), "/"))
+	return Pattern(strings.TrimPrefix(r.config.relative(filepath.Clean(r.glob(node))), "/"))
 }
 
 // existing returns the absolute form of a path from the root.
