@@ -61,11 +61,14 @@ func chain(site, name, text string, length int) tree {
 
 func withVars(text string) tree { return tree{"site.yml": "- hosts: all\n  vars:\n" + text} }
 
+func withTasks(text string) tree { return tree{"site.yml": "- hosts: all\n  tasks:\n" + text} }
+
 func withHosts(text string) tree { return tree{"site.yml": "- hosts: all\n", "hosts": text} }
 
 const (
 	includesFirst = "- hosts: all\n  tasks: [include_tasks: t0.yml]\n"
 	hazard        = "- copy: {dest: /etc/a/a.conf, content: x}\n- service: {name: a, state: started}\n"
+	taskLimit     = "task limit of 100000"
 	stepLimit     = "more than 200000 steps, which is the limit"
 )
 
@@ -79,7 +82,14 @@ var refusals = []struct {
 	{"aliases", "alias expansion limit of 1000000", func() tree {
 		return withVars("    a0: &a0 x\n" + numbered(40, "    a%[2]d: &a%[2]d [*a%[1]d, *a%[1]d]\n"))
 	}},
+	{"tasks", taskLimit, func() tree { return withTasks(numbered(210_000, "  - name: t%[1]d\n    debug: msg=x\n")) }},
+	{"tasks of aliases", taskLimit, func() tree {
+		return withTasks("  - &b0 {block: [ping: , ping: ]}\n" + numbered(15, "  - &b%[2]d {block: [*b%[1]d, *b%[1]d]}\n"))
+	}},
 	{"hosts", "host limit of 100000", func() tree { return withHosts(numbered(200_000, "h%[1]d\n")) }},
+	{"hosts in YAML", "host limit of 100000", func() tree {
+		return withHosts("all:\n  hosts:\n" + numbered(100_001, "    h%[1]d:\n      ansible_host: 10.0.0.1\n"))
+	}},
 	{"host ranges", "host range limit of 250000", func() tree { return withHosts("h[1:99999999999]") }},
 	{"group nesting", "group nesting limit of 100", func() tree {
 		return withHosts(numbered(20_000, "[g%[1]d:vars]\nv=1\n[g%[1]d:children]\ng%[2]d\n") + "[g20000]\nh")
@@ -121,6 +131,13 @@ func refuse(t testing.TB, dir, message string) *os.ProcessState {
 func TestARefusalNamesItsLimit(t *testing.T) {
 	for _, r := range refusals {
 		t.Run(r.name, func(t *testing.T) { refuse(t, r.files().write(t), r.message) })
+	}
+}
+
+func TestPlanNamesTheLimitOfAFileThatItCannotRead(t *testing.T) {
+	dir := withVars(strings.Repeat(" ", source.MaxFileSize)).write(t)
+	if output, state := interlock(t, dir, "plan", "site.yml"); state.ExitCode() != trouble || !strings.Contains(output, "file size limit") {
+		t.Error(output)
 	}
 }
 

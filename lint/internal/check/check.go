@@ -77,10 +77,7 @@ func Run(files *source.Files, options Options) (*Result, error) {
 	paths := map[string][]string{}
 	for _, given := range options.Paths {
 		path := locate(files, options.WorkDir, given)
-		if given == "" {
-			return nil, errors.New("a path is empty")
-		}
-		if !options.Changed && !files.Exists(path) {
+		if given == "" || !options.Changed && !files.Exists(path) {
 			return nil, missing(files, given, path)
 		}
 		root := project.Root(files, path, options.WorkDir)
@@ -120,6 +117,9 @@ func locate(files *source.Files, workDir, path string) string {
 }
 
 func missing(files *source.Files, given, path string) error {
+	if given == "" {
+		return errors.New("a path is empty")
+	}
 	if near := nearest.Name(filepath.Base(path), files.List(filepath.Dir(path))); near != "" && near != filepath.Base(path) {
 		return fmt.Errorf("%s: no such file or folder; did you mean %s?", given, filepath.Join(filepath.Dir(given), near))
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/interlock/interlock/lint/internal/project"
 	"github.com/interlock/interlock/lint/internal/rules"
 	"github.com/interlock/interlock/lint/internal/simulate"
-	"github.com/interlock/interlock/lint/internal/source"
 )
 
 func (s *session) inventory(sources []string) *inventory.Inventory {
@@ -46,8 +45,11 @@ func (s *session) findInventories() {
 // loadAside loads the inventory that a file is, or is a part of: a folder
 // that is given as one, or without whose other files it makes no sense.
 func (s *session) loadAside(path string) ([]string, *inventory.Inventory) {
-	aside := source.NewFiles()
-	given := [][]string{s.options.Inventory, DefaultInventory(s.loader, filepath.Dir(path))}
+	if s.includes(s.options.Inventory, path) { // every run uses that one
+		return s.options.Inventory, s.inventory(s.options.Inventory)
+	}
+	aside := s.files.Aside()
+	given := [][]string{DefaultInventory(s.loader, filepath.Dir(path))}
 	for _, entry := range s.config.Playbooks {
 		given = append(given, entry.Inventories...)
 	}
@@ -58,8 +60,8 @@ func (s *session) loadAside(path string) ([]string, *inventory.Inventory) {
 	}
 	alone := inventory.Load(aside, []string{path})
 	if len(aside.Problems()) > 0 {
-		aside, folder := source.NewFiles(), []string{filepath.Dir(path)}
-		if whole := inventory.Load(aside, folder); len(aside.Problems()) == 0 && len(whole.Hosts) > 0 && folder[0] != s.project.Root && !hasRivals(whole.Paths) {
+		aside, folder := s.files.Aside(), []string{filepath.Dir(path)}
+		if whole := inventory.Load(aside, folder); len(aside.Problems()) == 0 && len(whole.Hosts) > 0 && folder[0] != s.project.Root && !s.hasRivals(whole.Paths) {
 			return folder, whole
 		}
 	}
@@ -68,8 +70,8 @@ func (s *session) loadAside(path string) ([]string, *inventory.Inventory) {
 
 // hasRivals reports whether two files list hosts under the same group, and so
 // are alternatives rather than parts of one inventory.
-func hasRivals(paths []string) bool {
-	aside, listed := source.NewFiles(), map[string]bool{}
+func (s *session) hasRivals(paths []string) bool {
+	aside, listed := s.files.Aside(), map[string]bool{}
 	for _, path := range paths {
 		inv := inventory.Load(aside, []string{path})
 		for _, name := range inv.GroupNames() {

@@ -23,7 +23,7 @@ type Planned struct {
 func Plan(files *source.Files, options Options) (*Planned, error) {
 	given := options.Paths[0]
 	path := locate(files, options.WorkDir, given)
-	if !files.Exists(path) {
+	if given == "" || !files.Exists(path) {
 		return nil, missing(files, given, path)
 	}
 	s, err := open(files, project.Root(files, path, options.WorkDir), options)
@@ -35,7 +35,11 @@ func Plan(files *source.Files, options Options) (*Planned, error) {
 	if files.IsDir(path) && s.loader.IsRole(path) {
 		file = project.RoleFile(path)
 	} else if file.Kind != project.Playbook && file.Kind != project.Tasks {
-		if _, err := files.YAML(path); err != nil && !files.IsDir(path) && (file.Kind == project.Data || !files.IsFile(path)) {
+		_, err := files.Text(path)
+		if err == nil && file.Kind == project.Data {
+			_, err = files.YAML(path)
+		}
+		if err != nil && !files.IsDir(path) {
 			return nil, err
 		}
 		return nil, fmt.Errorf("%s is not a playbook, a role or a task file", given)

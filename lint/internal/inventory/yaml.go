@@ -43,6 +43,10 @@ func (r yamlReader) readGroup(field source.Field) *Group {
 				}
 			}
 		case "hosts":
+			if hosts := section.Value.Fields; len(hosts) > MaxHosts { // before they take memory beside the parsed file
+				r.refuse(hosts[MaxHosts].Key.Pos, errHostLimit)
+				continue
+			}
 			for _, entry := range r.entries(section) {
 				r.readHost(g, entry)
 			}

@@ -15,10 +15,10 @@ import (
 // way. It is safe for concurrent use.
 type Files struct {
 	workDir   string
-	entries   memo[entry]
+	entries   *memo[entry]
 	listings  memo[[]string]
-	contents  memo[content]
-	documents memo[document]
+	contents  *memo[content]
+	documents *memo[document]
 	variables memo[variables]
 
 	mu       sync.Mutex
@@ -29,7 +29,12 @@ type Files struct {
 // directory of this moment.
 func NewFiles() *Files {
 	workDir, _ := os.Getwd() // Without one, relative paths are reported as missing.
-	return &Files{workDir: workDir, problems: map[Problem]*Problem{}}
+	return &Files{workDir: workDir, entries: new(memo[entry]), contents: new(memo[content]), documents: new(memo[document]), problems: map[Problem]*Problem{}}
+}
+
+// Aside returns a cache that shares what is read and parsed, but has problems of its own.
+func (f *Files) Aside() *Files {
+	return &Files{workDir: f.workDir, entries: f.entries, contents: f.contents, documents: f.documents, problems: map[Problem]*Problem{}}
 }
 
 // memo computes the value of each key once.

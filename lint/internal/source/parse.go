@@ -24,6 +24,9 @@ func parse(text string, at Pos) (*Node, *Problem) {
 	if isJSON(text) {
 		return parseJSON(text, at)
 	}
+	if writtenTasks(text) > MaxTasks {
+		return nil, tooManyTasks(at)
+	}
 	b := builder{at: at}
 	first, second, err := documents(text)
 	if err != nil {
@@ -43,6 +46,9 @@ func parse(text string, at Pos) (*Node, *Problem) {
 	root := b.build(first.Content[0], 0, false).node
 	if b.failure != nil || root.IsNull() {
 		return nil, b.failure
+	}
+	if root.Kind == List && b.expanded > 0 && tasksIn(root) > MaxTasks {
+		return nil, tooManyTasks(at)
 	}
 	return root, nil
 }
