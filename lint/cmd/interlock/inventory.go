@@ -20,8 +20,10 @@ func (a *app) inventoryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inventory -i SOURCE",
 		Short: "Print an inventory as `ansible-inventory --list` does, or the hosts of a pattern",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("unexpected argument %q; give the inventory with -i, and a pattern with --hosts", args[0])
+			}
 			inv, err := a.loadInventory(given, playbookDir)
 			if err != nil {
 				return err
@@ -40,6 +42,9 @@ func (a *app) inventoryCommand() *cobra.Command {
 	cmd.Flags().StringVar(&pattern, "hosts", "all", "print the hosts that match a `pattern`, one a line")
 	cmd.Flags().StringVarP(&limit, "limit", "l", "", "print only the hosts that also match this `pattern`")
 	cmd.Flags().StringVar(&playbookDir, "playbook-dir", "", "add the group_vars and host_vars in this `folder`")
+	cmd.Flags().Bool("list", false, "print the JSON, which is the default")
+	cmd.MarkFlagsMutuallyExclusive("list", "hosts")
+	cmd.MarkFlagsMutuallyExclusive("list", "limit")
 	cmd.PostRun = func(*cobra.Command, []string) {
 		if problems := a.files.Problems(); len(problems) > 0 {
 			report.Report{Result: &check.Result{Problems: problems}, Style: display.Style{WorkDir: a.workDir()}}.WriteProblems(os.Stderr)

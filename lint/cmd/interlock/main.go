@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,11 +37,34 @@ type app struct {
 func main() {
 	paceCollector()
 	a := &app{files: source.NewFiles(), out: bufio.NewWriter(os.Stdout)}
-	if err := errors.Join(a.command().Execute(), a.out.Flush()); err != nil {
+	if err := errors.Join(a.run(os.Args[1:]), a.out.Flush()); err != nil {
 		a.complain(err)
 		a.code = trouble
 	}
 	os.Exit(a.code)
+}
+
+func (a *app) run(args []string) error {
+	root := a.command()
+	root.SetArgs(a.protectFiles(args))
+	cmd, err := root.ExecuteC()
+	if err != nil && cmd == root && len(args) > 0 && a.files.Exists(args[0]) {
+		return fmt.Errorf("unknown command %q; did you mean `interlock lint %s`?", args[0], args[0])
+	}
+	return err
+}
+
+// protectFiles keeps a changed file whose name starts with a dash from being
+// taken for a flag: pre-commit puts no -- between the two.
+func (a *app) protectFiles(args []string) []string {
+	if at := slices.Index(args, "--pre-commit"); at >= 0 {
+		for i := at + 1; i < len(args); i++ {
+			if strings.HasPrefix(args[i], "-") && a.files.Exists(args[i]) {
+				args[i] = "./" + args[i]
+			}
+		}
+	}
+	return args
 }
 
 func (a *app) command() *cobra.Command {

@@ -6,10 +6,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Write replaces a file's content, keeping its permissions and any link to it.
+// An error names no path, since the user never sees the draft.
 func Write(path string, data []byte) error {
+	err := replace(path, data)
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno
+	}
+	return err
+}
+
+func replace(path string, data []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -63,10 +62,14 @@ func Read(files *source.Files, path string) (*Baseline, error) {
 	case b.Version > Version:
 		problem.Message = fmt.Sprintf("the baseline has version %d, and this release reads up to version %d: upgrade interlock", b.Version, Version)
 	case err != nil:
+		offset, cause := int64(0), err.Error()
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			problem.Pos.Line += strings.Count(text[:min(int(syntax.Offset), len(text))], "\n")
+			offset = syntax.Offset
+		} else if kind, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			offset, cause = kind.Offset, "the value here is of the wrong kind"
 		}
-		problem.Message = "not a baseline: " + err.Error()
+		problem.Pos.Line += strings.Count(text[:min(int(offset), len(text))], "\n")
+		problem.Message = "not a baseline: " + cause
 	case b.Version < 1 || b.Findings == nil:
 		problem.Message = `not a baseline: it needs "version" and "findings"`
 	default:
@@ -89,9 +92,6 @@ func (b *Baseline) Write(path string) error {
 		return err
 	}
 	if err := atomicfile.Write(path, out.Bytes()); err != nil {
-		if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-			err = pathErr.Err
-		}
 		return fmt.Errorf("writing the baseline %s: %w", path, err)
 	}
 	return nil

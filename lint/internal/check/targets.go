@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,8 +44,8 @@ func (s *session) targets(paths []string) (*targets, error) {
 		case s.options.Changed && (name == project.ConfigName || name == "ansible.cfg" || path == s.baselinePath):
 			folders = append(folders, filepath.Dir(path))
 		case s.config.Excludes(path):
-		case s.files.Exists(path) && !s.files.IsFile(path):
-			_, _ = s.files.YAML(path) // records what it is
+		case s.files.Exists(path) && (!s.files.IsFile(path) || isForbidden(path)):
+			_, _ = s.files.YAML(path) // records why it cannot be read
 			t.paths[s.files.Real(path)] = true
 		default:
 			s.addNamed(t, path)
@@ -70,6 +71,15 @@ func (s *session) targets(paths []string) (*targets, error) {
 		s.project.Load(file)
 	})
 	return t, nil
+}
+
+// isForbidden reports whether a regular file may not be read, so that its content cannot tell what it is.
+func isForbidden(path string) bool {
+	file, err := os.Open(path)
+	if err == nil {
+		_ = file.Close()
+	}
+	return os.IsPermission(err)
 }
 
 func (s *session) nothingIn(dir string) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/check"
 	"github.com/interlock/interlock/lint/internal/display"
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -101,7 +102,7 @@ func (p Plan) writeText(w io.Writer) {
 				fmt.Fprintln(w)
 			}
 			play, batch = step.Play, -1
-			fmt.Fprintf(w, "%s  %s\n", p.Paint(display.Bold, "play "+display.Line(playTitle(play))), p.Paint(display.Faint, p.Place(play.Pos)))
+			p.writeHeading(w, play)
 		}
 		if run.Batch != batch && len(play.Batches) > 1 {
 			fmt.Fprintln(w, p.Paint(display.Blue, " "+display.Line(batchTitle(play, run.Batch, run.Batch))))
@@ -115,7 +116,17 @@ func (p Plan) writeText(w io.Writer) {
 	if steps > 0 {
 		fmt.Fprintln(w)
 	}
+	for _, play := range p.Plays {
+		if steps == 0 && p.Inventory != nil && play.Hosts == logic.False { // or an empty plan would not say why
+			p.writeHeading(w, play)
+			fmt.Fprint(w, "    no hosts match\n\n")
+		}
+	}
 	fmt.Fprintf(w, "%s, of which %d (?) may not run; %d unresolved.\n", display.Count(steps, "step"), uncertain, len(p.Unresolved))
+}
+
+func (p Plan) writeHeading(w io.Writer, play *simulate.Play) {
+	fmt.Fprintf(w, "%s  %s\n", p.Paint(display.Bold, "play "+display.Line(playTitle(play))), p.Paint(display.Faint, p.Place(play.Pos)))
 }
 
 func (p Plan) writeStep(w io.Writer, run simulate.Run) {

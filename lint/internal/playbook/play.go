@@ -56,8 +56,12 @@ func (l *Loader) play(node *source.Node) (*Play, error) {
 		case "handlers":
 			play.Handlers = l.taskList(value)
 		default:
-			if !play.set(field) && IsImport(field.Name) {
+			switch {
+			case play.set(field):
+			case IsImport(field.Name):
 				imported = field.Value
+			case node.Get("hosts") != nil && slices.ContainsFunc(field.Value.Items, IsTask):
+				l.report(field.Key.Pos, fmt.Sprintf("%q is not a play keyword; tasks go under tasks, pre_tasks, post_tasks or handlers", field.Name))
 			}
 		}
 	}

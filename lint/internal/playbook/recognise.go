@@ -15,7 +15,7 @@ func IsPlay(node *source.Node) bool {
 		switch field.Name {
 		case "hosts":
 			hosts = true
-		case "tasks", "pre_tasks", "post_tasks", "handlers":
+		case "tasks", "pre_tasks", "post_tasks", "handlers", "task":
 			body = body || slices.ContainsFunc(field.Value.AsList(), IsTask)
 		case "roles", "gather_facts", "serial", "vars_files":
 			body = body || node.Get("hosts") != nil
