@@ -41,17 +41,26 @@ func (s *session) applyBaseline(findings []Finding, problems []*source.Problem, 
 	var next baseline.Baseline
 	matcher, accepting := s.accepted.Matcher(), s.options.UpdateBaseline
 	for _, f := range findings {
-		entry := baseline.Finding{Path: s.relative(f.Pos.Path), Rule: f.Rule, Fingerprint: f.Fingerprint, Message: s.portable(f.Message)}
-		switch known := matcher.TakeFinding(entry); {
-		case known || accepting && s.shows(f): // a run without --strict keeps what one with it accepted
-			next.Findings = append(next.Findings, entry)
+		var fresh []*Finding
+		for _, part := range f.withFolded() {
+			entry := baseline.Finding{Path: s.relative(part.Pos.Path), Rule: part.Rule, Fingerprint: part.Fingerprint, Message: s.portable(part.Message)}
+			if matcher.TakeFinding(entry) || accepting && s.shows(f) { // a run without --strict keeps what one with it accepted
+				next.Findings = append(next.Findings, entry)
+			} else {
+				fresh = append(fresh, part)
+			}
+		}
+		switch {
+		case fresh == nil:
 			result.Counts.Baselined++
 		case s.shows(f):
-			result.Findings = append(result.Findings, f)
+			fresh[0].Severity = f.Severity
+			result.Findings = append(result.Findings, *fresh[0])
 		default:
 			result.Counts.Weak++
 		}
 	}
+	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return compareFindings(a.Finding, b.Finding) })
 	for _, p := range problems {
 		if entry := (baseline.Problem{Path: s.relative(p.Pos.Path), Message: s.portable(p.Message)}); matcher.TakeProblem(entry) || accepting {
 			next.Problems = append(next.Problems, entry)

@@ -42,6 +42,8 @@ type Finding struct {
 	Fingerprint string
 	// Excerpt is the line at Pos, cut short of any value that might be a secret.
 	Excerpt string
+	// folded each need a baseline entry too, or a new one would hide behind this.
+	folded []Finding
 }
 
 // Walk tells of one playbook, role or task file that was walked.

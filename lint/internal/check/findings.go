@@ -38,8 +38,38 @@ func (s *session) finish(raw []rules.Finding, files []project.File, judged []str
 		}
 		kept = append(kept, Finding{Finding: finding, Excerpt: excerpt(s.line(finding.Pos))})
 	}
+	s.unfold(kept)
 	s.fingerprint(kept)
 	return kept
+}
+
+// unfold gives each finding those that it stands for, unless another has them already.
+func (s *session) unfold(findings []Finding) {
+	type place struct {
+		pos         source.Pos
+		rule, cause string
+	}
+	taken := map[place]bool{}
+	for _, f := range findings {
+		taken[place{f.Pos, f.Rule, f.Cause}] = true
+	}
+	for i := range findings {
+		for _, f := range findings[i].Folded {
+			if at := (place{f.Pos, f.Rule, f.Cause}); !taken[at] {
+				taken[at] = true
+				findings[i].folded = append(findings[i].folded, Finding{Finding: f, Excerpt: excerpt(s.line(f.Pos))})
+			}
+		}
+	}
+}
+
+// withFolded returns a finding, and then those that it stands for.
+func (f *Finding) withFolded() []*Finding {
+	all := []*Finding{f}
+	for i := range f.folded {
+		all = append(all, &f.folded[i])
+	}
+	return all
 }
 
 func (s *session) shows(f Finding) bool { return !f.Weak || s.options.Strict || s.config.Strict }
@@ -90,8 +120,10 @@ func (s *session) identity(finding Finding) string {
 func (s *session) fingerprint(findings []Finding) {
 	twins := map[string][]*Finding{}
 	for i := range findings {
-		identity := s.identity(findings[i])
-		twins[identity] = append(twins[identity], &findings[i])
+		for _, finding := range findings[i].withFolded() {
+			identity := s.identity(*finding)
+			twins[identity] = append(twins[identity], finding)
+		}
 	}
 	for identity, group := range twins {
 		slices.SortStableFunc(group, func(a, b *Finding) int {

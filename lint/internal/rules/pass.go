@@ -44,13 +44,19 @@ func CheckTimeline(t *simulate.Timeline, project *Project) []Finding {
 	p.index()
 	findings := p.run(func(r *Rule) func(*Pass) { return r.Check })
 	for i := range findings {
-		f := &findings[i]
-		f.Message, f.Help, f.Hosts, f.Cause = t.Redact(f.Message), t.Redact(f.Help), t.Redact(f.Hosts), simulate.Unmarked(f.Cause)
-		for j := range f.Trace {
-			f.Trace[j].Text = t.Redact(f.Trace[j].Text)
-		}
+		findings[i].redact(t)
 	}
 	return findings
+}
+
+func (f *Finding) redact(t *simulate.Timeline) {
+	f.Message, f.Help, f.Hosts, f.Cause = t.Redact(f.Message), t.Redact(f.Help), t.Redact(f.Hosts), simulate.Unmarked(f.Cause)
+	for i := range f.Trace {
+		f.Trace[i].Text = t.Redact(f.Trace[i].Text)
+	}
+	for i := range f.Folded {
+		f.Folded[i].redact(t)
+	}
 }
 
 // CheckInventory runs the rules on one inventory.
@@ -109,6 +115,8 @@ func (p *Pass) ReportOnce(key any, f Finding) {
 		if first := &p.findings[i]; first.Rule == p.rule.Name && first.Pos == leader && first.Weak == f.Weak &&
 			!slices.ContainsFunc(first.Trace, func(note Note) bool { return note.Pos == f.Pos }) {
 			first.Trace = append(first.Trace, Note{f.Pos, "the same holds here"})
+			f.Rule = p.rule.Name
+			first.Folded = append(first.Folded, f)
 		}
 	}
 }

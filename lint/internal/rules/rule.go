@@ -59,6 +59,8 @@ type Finding struct {
 	// Cause tells apart findings of one rule at one place. Those that share
 	// all three are one finding. It holds no line number.
 	Cause string
+	// Folded are the findings at other places that this one's trace stands for.
+	Folded []Finding
 }
 
 // Note is one place in a finding's story.
