@@ -47,7 +47,10 @@ func (d *decoder) fill(target reflect.Value, options []Option, given map[string]
 	problemsBefore := len(d.problems)
 	d.rejectUnknown(options, given, prefix)
 	for _, option := range options {
-		if value := d.lookUp(option, given, prefix); value != nil {
+		if option.Type == "list" && option.Default != "" && givenAsNull(option, given) {
+			// A default list often means "everything", which an empty variable must not select.
+			d.failf("option %s%s must be a list, not null; leave it out for the default, %s", prefix, option.Name, option.Default)
+		} else if value := d.lookUp(option, given, prefix); value != nil {
 			d.set(target.FieldByIndex(option.field), option, value, prefix+option.Name)
 		} else if option.Required {
 			d.failf("option %s%s is required", prefix, option.Name)
@@ -62,6 +65,13 @@ func (d *decoder) fill(target reflect.Value, options []Option, given map[string]
 	} else if err != nil {
 		d.problems = append(d.problems, err)
 	}
+}
+
+func givenAsNull(option Option, given map[string]any) bool {
+	return slices.ContainsFunc(option.names(), func(name string) bool {
+		value, found := given[name]
+		return found && value == nil
+	})
 }
 
 func (d *decoder) rejectUnknown(options []Option, given map[string]any, prefix string) {

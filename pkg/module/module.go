@@ -23,8 +23,8 @@
 // A field is a string, bool, integer, float, [time.Duration] (given
 // in seconds), any, map with string keys, struct of further options, or a
 // slice of these. A pointer to one stays nil when the option is not given.
-// As in Ansible, null means not given, "yes" is true, "6" is 6 and "a,b" is a
-// list.
+// As in Ansible, "yes" is true, "6" is 6 and "a,b" is a list. Null means not
+// given, but is refused for a list that has a default.
 //
 // If the options struct, or one nested in it, has a method Validate() error,
 // it is called last, for rules that span several options.

@@ -211,3 +211,36 @@ func TestV2EmptiedByHandDoesNotCostTheCopy(t *testing.T) {
 	s.look("migrated").fails("only copy")
 	s.look("reset").fails("purged")
 }
+
+func TestAnEmptyVariableSelectsNothing(t *testing.T) {
+	s := solo(t)
+	s.fill("/app", 3)
+	for _, empty := range []any{nil, "", []string{}, []string{""}} {
+		s.look("purged", s.newBackup(), leftovers, options{"prefixes": empty}).fails("option prefixes")
+	}
+}
+
+func TestAMisspeltPathIsNeverPassedOverInSilence(t *testing.T) {
+	s := solo(t)
+	s.fill("/app", 3)
+	tenant := s.fill("/tenant", 3)
+	backup := s.newBackup()
+	for _, state := range []string{"surveyed", "migrated", "purged"} {
+		s.look(state, backup, leftovers, checkMode, options{"exclude": "/tenent"}).warns(`exclude names "/tenent"`)
+	}
+	s.look("purged", backup, leftovers, options{"prefixes": "/apq"}).unchanged().warns(`"/apq"`)
+
+	app := options{"prefixes": "/", "exclude": "/tenant", "data_dir": s.Members[0].DataDir}
+	same(t, "the warnings", 0, len(s.run("purged", backup, leftovers, app).changed().Warnings))
+	same(t, "the rerun's warnings", 0, len(s.look("purged", backup, leftovers, app, options{"prefixes": "/app"}).unchanged().Warnings))
+	s.wantV2(tenant)
+	s.look("restored", backup, options{"prefixes": "/apq"}).unchanged().warns(`nothing at or below "/apq"`)
+}
+
+func TestAMigrationTellsOfAnUnfinishedPurge(t *testing.T) {
+	s := solo(t)
+	s.fill("/app", 5)
+	backup := s.newBackup()
+	s.at("DELETE /v2/keys", (*process).kill, "purged", backup, leftovers)
+	s.run("surveyed").unchanged().warns("has not finished", backup["backup"].(string))
+}

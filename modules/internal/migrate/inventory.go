@@ -91,21 +91,38 @@ func (r *run) advise(found *inventory) {
 }
 
 // warnOfUnmatchedPaths catches a misspelt prefix or hidden key.
-func (r *run) warnOfUnmatchedPaths(listing *v2.Listing) error {
-	unmatched := slices.Clone(r.selection.Prefixes)
+func (r *run) warnOfUnmatchedPaths(nodes iter.Seq2[v2.Node, error]) error {
+	paths := slices.Clone(r.selection.Prefixes)
 	for _, key := range r.options.HiddenKeys {
-		unmatched = append(unmatched, keypath.Clean(key))
+		paths = append(paths, keypath.Clean(key))
 	}
-	for node, err := range listing.Keys() {
-		if err != nil {
-			return err
+	paths, err := unmatched(paths, nodes)
+	for _, path := range paths {
+		r.warn("v2 has no selected key at or below %q", path)
+	}
+	return err
+}
+
+// warnOfUnmatchedExclusions catches a misspelling that would take in a tenant's
+// keys. The listing is a census.
+func (r *run) warnOfUnmatchedExclusions(listing *v2.Listing) {
+	for _, path := range r.selection.Exclude {
+		if !keypath.Hidden(path) && !slices.Contains(listing.Excluded, path) {
+			r.warn("exclude names %q, which v2 does not have, so it spares nothing", path)
 		}
-		if unmatched = slices.DeleteFunc(unmatched, func(path string) bool { return keypath.Within(node.Key, path) }); len(unmatched) == 0 {
+	}
+}
+
+// unmatched returns the paths at or below which there is no node.
+func unmatched(paths []string, nodes iter.Seq2[v2.Node, error]) ([]string, error) {
+	paths = slices.Clone(paths)
+	for node, err := range nodes {
+		if err != nil {
+			return nil, err
+		}
+		if paths = slices.DeleteFunc(paths, func(path string) bool { return keypath.Within(node.Key, path) }); len(paths) == 0 {
 			break
 		}
 	}
-	for _, path := range unmatched {
-		r.warn("v2 has no selected key at or below %q", path)
-	}
-	return nil
+	return paths, nil
 }

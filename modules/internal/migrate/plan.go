@@ -49,9 +49,11 @@ func (r *run) planMigration(ctx context.Context) (*work, error) {
 	if err := r.warnOfUnlistedHiddenKeys(ctx); err != nil {
 		return nil, err
 	}
-	if err := r.warnOfUnmatchedPaths(listing); err != nil {
+	if err := r.warnOfUnmatchedPaths(listing.Keys()); err != nil {
 		return nil, err
 	}
+	r.warnOfUnmatchedExclusions(listing)
+	r.warnOfUnfinishedPurges()
 	if found.live == 0 && len(unfinished) == 0 {
 		r.result.Msg = fmt.Sprintf("v2 was read, and has no key in %s", r.selection)
 		return nil, nil
@@ -68,6 +70,19 @@ func (r *run) planMigration(ctx context.Context) (*work, error) {
 		after:  plural(found.live, "key") + " verified in v3",
 		do:     c.migrate,
 	}, nil
+}
+
+// warnOfUnfinishedPurges cannot block: a restore leaves no record, and a purge
+// stays unfinished until the hidden keys that it met are migrated.
+func (r *run) warnOfUnfinishedPurges() {
+	for _, p := range r.records.purges {
+		if p.State == stateFinished || !p.Overlaps(r.selection) {
+			continue
+		}
+		for _, backup := range p.Backups {
+			r.warn("a purge of %s has not finished, so v2 may lack keys that only its backup has, %s on %s. Those are not copied unless state: restored puts them back first", p.Selection, backup.Path, backup.Host)
+		}
+	}
 }
 
 // reportWithoutV2 goes by the records alone.

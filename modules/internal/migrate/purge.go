@@ -25,10 +25,12 @@ type purger struct {
 
 func (r *run) planPurge(ctx context.Context) (*work, error) {
 	var unfinished *purge
+	first := true
 	for _, earlier := range r.records.purges {
 		if !earlier.Overlaps(r.selection) {
 			continue
 		}
+		first = false
 		r.reportBackups(earlier.Backups)
 		if earlier.State != stateFinished && earlier.CoveredBy(r.selection) && r.selection.CoveredBy(earlier.Selection) {
 			unfinished = earlier
@@ -64,6 +66,11 @@ func (r *run) planPurge(ctx context.Context) (*work, error) {
 	if err := r.warnOfUnlistedHiddenKeys(ctx); err != nil {
 		return nil, err
 	}
+	if first && p.listing.Store.Keys > 0 {
+		if err := r.warnOfUnmatchedPaths(p.listing.Nodes()); err != nil {
+			return nil, err
+		}
+	}
 	left, err := p.remains(p.listing)
 	if err != nil {
 		return nil, err
@@ -72,6 +79,7 @@ func (r *run) planPurge(ctx context.Context) (*work, error) {
 		r.result.Msg, r.result.Finished = "nothing to purge", len(covered.migrations) > 0
 		return nil, nil
 	}
+	r.warnOfUnmatchedExclusions(p.listing)
 	if err := p.check(ctx, covered, left); err != nil {
 		return nil, err
 	}

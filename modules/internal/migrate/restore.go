@@ -33,6 +33,13 @@ func (r *run) planRestore(ctx context.Context) (*work, error) {
 		return nil, err
 	}
 	r.reportBackups([]place{r.backupPlace()})
+	absent, err := unmatched(r.selection.Prefixes, s.saved.Nodes())
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range absent {
+		r.warn("the backup has nothing at or below %q", path)
+	}
 	absence, err := r.checkV2(ctx)
 	if err != nil {
 		return nil, err
@@ -52,7 +59,7 @@ func (r *run) planRestore(ctx context.Context) (*work, error) {
 		r.block("conflicts", "v2 and the backup differ in %s, and a restore only creates keys: delete or exclude them", missing.differing)
 	}
 	if missing.keys.count+missing.folders.count == 0 {
-		r.result.Msg = "v2 has all that is in the backup"
+		r.result.Msg = "v2 has all that the backup holds of " + r.selection.String()
 		return nil, nil
 	}
 	return &work{

@@ -201,6 +201,9 @@ func (l *lister) add(n Node, _ int, hasContent bool) error {
 		l.expiries[n.Key] = n.Expiry
 	}
 	l.Store.add(n, hasContent)
+	if slices.Contains(l.query.Selection.Exclude, n.Key) {
+		l.Excluded = append(l.Excluded, n.Key)
+	}
 	if l.query.Selection.Contains(n.Key) {
 		l.Selected.add(n, hasContent)
 	} else if !n.Dir || !l.query.Selection.Reaches(n.Key) {

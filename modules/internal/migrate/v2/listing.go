@@ -19,6 +19,8 @@ type Listing struct {
 	// Selected counts the selection. Store counts all that was read, which is
 	// the whole store only if the query asked for a census.
 	Selected, Store Counts
+	// Excluded are the selection's exclusions that were met.
+	Excluded []string
 
 	spool *Spool
 	spans []span
