@@ -22,7 +22,7 @@ func (s survey) pods(ctx context.Context) error {
 		}
 	}
 	for _, orphan := range staticpod.Orphans() {
-		s.unreadable(fmt.Errorf("the manifest of %s is staged at %s, with no readable record of a gate", orphan.Pod, orphan.StagedPath()))
+		s.unreadable(fmt.Errorf("the manifest %s is staged at %s, with no readable record of a gate", orphan.State.Manifest, orphan.StagedPath()))
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func (s survey) units(ctx context.Context) error {
-	names, err := unit.Store.Subjects()
+	names, err := unit.Held()
 	if err != nil || len(names) == 0 {
 		return err
 	}
@@ -17,7 +17,7 @@ func (s survey) units(ctx context.Context) error {
 		defer systemd.Close()
 	}
 	for _, name := range names {
-		record, err := unit.Store.Load(name)
+		record, err := unit.Load(name)
 		if err != nil {
 			s.unreadable(err)
 			continue

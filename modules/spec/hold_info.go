@@ -22,7 +22,7 @@ func (o HoldInfoOptions) Validate() error {
 // HoldInfoResult is the result of hold_info.
 type HoldInfoResult struct {
 	Holds      []HeldThing `json:"holds" doc:"One entry for each hold on each unit or pod, sorted by name, kind and subject."`
-	Unreadable []string    `json:"unreadable" doc:"One sentence for each record that is damaged or from a newer release, and for each staged manifest whose record is lost. Each is also a warning."`
+	Unreadable []string    `json:"unreadable" doc:"One sentence for each record that is damaged or from a newer release, and for each held unit or staged manifest whose record is lost. Each is also a warning."`
 }
 
 // HeldThing is one hold on one unit or static pod.

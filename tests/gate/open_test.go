@@ -274,6 +274,9 @@ func recordIsLost(t *testing.T, n node) {
 	wantIn(t, n.direct(t, "hold_info", args{}).Text("unreadable"), p.staged)
 	p.open(t, nil).Want(t, ansible.Failed, p.staged, "force: true")
 	p.wantDown(t)
+	n.Put(t, p.staged, "an edit: that: broke it", 0o600)
+	wantIn(t, n.direct(t, "hold_info", args{}).Text("unreadable"), p.staged)
+	n.Put(t, p.staged, p.manifest, 0o600)
 
 	n.Put(t, record, "", 0o644)
 	p.open(t, args{"force": true, "health_url": p.url()}).Want(t, ansible.Changed)

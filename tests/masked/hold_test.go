@@ -157,6 +157,14 @@ func TestTriggersAreHeldAndRestored(t *testing.T) {
 	h.wantFiles(before)
 }
 
+// The path starts the service at once, and systemd refuses the socket of a service that runs.
+func TestSocketIsRestoredBeforeItsServiceIsWoken(t *testing.T) {
+	h := boot(t, map[string]string{"api.service": server, "api.socket": socket, "api.path": "[Path]\nPathExists=/etc\n"},
+		"systemctl start api.socket; systemctl start api.path")
+	h.masked("name: api", "name: api, state: unmasked")[1].Want(t, ansible.Changed)
+	h.want("systemctl is-active api.socket api.path", "active active")
+}
+
 func TestSocketHeldBesideItsService(t *testing.T) {
 	h := boot(t, map[string]string{"api.service": "[Unit]\nRequires=api.socket\n" + server, "api.socket": socket}, "systemctl start api")
 	before := h.files()

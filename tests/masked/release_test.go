@@ -3,6 +3,7 @@
 package masked_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -101,9 +102,12 @@ func TestUnreadableRecordKeepsTheUnitHeld(t *testing.T) {
 	h := boot(t, map[string]string{"cut.service": server, "gone.service": server, "newer.service": server}, "")
 	h.masked("name: [cut, gone, newer]")[0].Want(t, ansible.Changed)
 	h.run("cd " + records + `; truncate -s 40 cut.service.json; rm gone.service.json; sed -i 's/"version": 1/"version": 2/' newer.service.json`)
-	results := h.masked("name: [cut, gone], state: unmasked", "name: newer, state: unmasked, force: true")
+	results := h.play(tasksFor("name: [cut, gone], state: unmasked", "name: newer, state: unmasked, force: true") + "- hold_info:")
 	results[0].Want(t, ansible.Failed, "cut.service.json is damaged", "gone.service.json is gone", "force: true")
 	results[1].Want(t, ansible.Failed, "newer release")
+	for i, phrase := range []string{"cut.service.json is damaged", "gone.service.json is gone", "newer release"} {
+		wantText(t, results[2], fmt.Sprint("unreadable.", i), phrase)
+	}
 	h.wantHeld("cut", "gone", "newer")
 	h.masked("name: [cut, gone], state: unmasked, force: true, start: true")[0].Want(t, ansible.Changed)
 	h.want("systemctl is-active cut gone; ls "+records, "active active newer.service.json")

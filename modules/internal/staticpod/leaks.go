@@ -70,7 +70,7 @@ func Orphans() []*Gate {
 		recorded := slices.ContainsFunc(records, func(r *hold.Record[State]) bool {
 			return filepath.Base(r.State.Manifest) == filepath.Base(file.Path)
 		})
-		if file.Err == nil && !recorded {
+		if !recorded {
 			orphans = append(orphans, NewGate(file.Pod, file.Path))
 		}
 	}

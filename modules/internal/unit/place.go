@@ -58,7 +58,7 @@ type placement struct {
 }
 
 func (s *Systemd) planPlacement(ctx context.Context, name string, options spec.HoldOptions) (placement, error) {
-	record, err := load(name)
+	record, err := Load(name)
 	if err != nil && (!options.Force || !errors.Is(err, errRecordLost)) {
 		return placement{}, err
 	}

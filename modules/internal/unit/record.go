@@ -14,7 +14,9 @@ package unit
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/modules/internal/hold"
 )
@@ -65,9 +67,22 @@ func (s *State) addTrigger(name string, active bool) (changed bool) {
 // errRecordLost marks a unit that has a hold's files and no readable record.
 var errRecordLost = errors.New("its holds and requirements are unknown")
 
-// load returns a unit's record. For one that is damaged or was deleted it
+// Held lists the units that have a record, or a hold's drop-in without one.
+func Held() ([]string, error) {
+	names, err := Store.Subjects()
+	entries, _ := os.ReadDir(configDir) // A host without systemd has none.
+	for _, entry := range entries {
+		if name, isDropInDir := strings.CutSuffix(entry.Name(), ".d"); isDropInDir && exists(dropInPath(name, name)) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+// Load returns a unit's record. For one that is damaged or was deleted it
 // returns errRecordLost, and an empty record that force may go on with.
-func load(name string) (*Record, error) {
+func Load(name string) (*Record, error) {
 	record, err := Store.Load(name)
 	switch {
 	case err == nil && len(record.Holds) == 0 && exists(dropInPath(name, name)):

@@ -74,7 +74,7 @@ type release struct {
 func (r release) willRun() bool { return r.running() || len(r.toStart) > 0 }
 
 func (s *Systemd) planRelease(ctx context.Context, task *module.Task, name string, options spec.HoldOptions) (release, error) {
-	record, err := load(name)
+	record, err := Load(name)
 	lost := errors.Is(err, errRecordLost)
 	if err != nil && (!options.Force || !lost) {
 		return release{}, err
@@ -151,14 +151,17 @@ func (s *Systemd) free(ctx context.Context, task *module.Task, plans []release, 
 			return nil, err
 		}
 	}
-	for _, plan := range needed {
-		if len(plan.Holds) > 0 {
-			continue
-		}
-		if err := s.restoreTriggers(ctx, task, plan.Record, plans); err != nil && force {
-			task.Warn("%v", err)
-		} else if err != nil {
-			return nil, fmt.Errorf("%s is free, but its record stays until its triggers are back (rerun, or give up with force: true): %w", plan.Subject, err)
+	// A path or a timer may wake a service at once, and its socket could then not start.
+	for _, sockets := range []bool{true, false} {
+		for _, plan := range needed {
+			if len(plan.Holds) > 0 {
+				continue
+			}
+			if err := s.restoreTriggers(ctx, task, plan.Record, plans, sockets); err != nil && force {
+				task.Warn("%v", err)
+			} else if err != nil {
+				return nil, fmt.Errorf("%s is free, but its record stays until its triggers are back (rerun, or give up with force: true): %w", plan.Subject, err)
+			}
 		}
 	}
 	// Only now that they are not masked does systemd know their order.
@@ -186,14 +189,15 @@ func (s *Systemd) free(ctx context.Context, task *module.Task, plans []release, 
 	return starts, refused
 }
 
-func (s *Systemd) restoreTriggers(ctx context.Context, task *module.Task, record *Record, plans []release) error {
+// restoreTriggers starts the sockets that were active, or the other triggers.
+func (s *Systemd) restoreTriggers(ctx context.Context, task *module.Task, record *Record, plans []release, sockets bool) error {
 	u, err := s.observe(ctx, record)
 	if err != nil {
 		return err
 	}
 	var starts []starting
 	for i, trigger := range u.triggers {
-		if !record.State.Triggers[i].WasActive || trigger.steady() {
+		if (path.Ext(trigger.name) == ".socket") != sockets || !record.State.Triggers[i].WasActive || trigger.steady() {
 			continue
 		}
 		if obstacle := s.triggerObstacle(u, trigger, plans); obstacle != "" {
