@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,11 +94,17 @@ func (j *job) checkStillStaged(gates []*staticpod.Gate) error {
 func (j *job) clearStrays(gates []*staticpod.Gate) error {
 	for _, g := range gates {
 		strays := j.folder.Strays(g)
+		if i := slices.IndexFunc(strays, func(path string) bool { return staticpod.LinksTo(g.Current(), path) }); i >= 0 {
+			return fmt.Errorf("%s is a link to %s, which the kubelet reads too, and moving that would break the link; nothing was moved: keep the link's target outside %s",
+				g.Current(), strays[i], j.folder.Dir)
+		}
 		if len(strays) > 0 && j.options.Strays == "fail" {
 			return fmt.Errorf("%s is defined by %s as well as by %s, and the kubelet reads every file in that folder; nothing was moved: move the extra files away, or set strays: stage",
 				g.Pod, strings.Join(strays, " and "), g.Current())
 		}
-		for _, path := range strays {
+	}
+	for _, g := range gates {
+		for _, path := range j.folder.Strays(g) {
 			j.task.Changed()
 			destination := staticpod.StrayDestination(path)
 			if !j.task.CheckMode {

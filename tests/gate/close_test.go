@@ -19,7 +19,7 @@ func TestClose(t *testing.T) {
 	t.Parallel()
 	together(t, newNode(t),
 		editBetweenCloseAndOpen, keepsAttributes, outwaitsTheGracePeriod, timeoutSaysWhatRuns, straysOfEveryKind,
-		listOfPods, byManifest, linkedManifest, namesThatOverlap, sandboxStoppedByHand, fakeImage,
+		listOfPods, byManifest, linkedManifest, linkToAStray, namesThatOverlap, sandboxStoppedByHand, fakeImage,
 		manifestWrittenDuringTheWait, checkModeChangesNothing, twoRunsAtOnce, onlyV1alpha2)
 }
 
@@ -195,6 +195,16 @@ func linkedManifest(t *testing.T, n node) {
 	p.wantFile(t, p.staged, p.manifest)
 	p.open(t, args{"health_url": p.url()}).Want(t, ansible.Changed)
 	wantIn(t, n.Run(t, "readlink "+p.path), "../linked.yaml")
+}
+
+// Moving the stray would leave the manifest a broken link.
+func linkToAStray(t *testing.T, n node) {
+	p := n.define("versioned")
+	target := lab.ManifestDir + "/versioned.v1"
+	n.Put(t, target, p.manifest, 0o600)
+	n.Run(t, "ln -s "+target+" /srv/versioned; ln -s /srv/versioned "+p.path)
+	p.direct(t, "kube_manifest_gate", p.options("closed", args{"strays": "stage"})).Want(t, ansible.Failed, "is a link to "+target, "nothing was moved")
+	p.wantFile(t, p.path, p.manifest)
 }
 
 // The runtime calls these etcd-h1 and etcd-events-h1.

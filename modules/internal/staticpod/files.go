@@ -38,6 +38,28 @@ func readFile(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
+// LinksTo reports whether following the link at path leads through the file at target.
+func LinksTo(path, target string) bool {
+	const maxLinks = 40 // the kernel's limit
+	wanted, _ := os.Lstat(target)
+	for range maxLinks {
+		next, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(next) {
+			// Not joined: cleaning would take a ".." back through a linked folder.
+			dir, _ := filepath.Split(path)
+			next = dir + next
+		}
+		if info, _ := os.Lstat(next); os.SameFile(info, wanted) {
+			return true
+		}
+		path = next
+	}
+	return false
+}
+
 // move renames a file, and never replaces one.
 func move(from, to string) error {
 	err := unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)
