@@ -14,18 +14,20 @@
 - name: Look for the mark of an earlier run
   ansible.builtin.stat:
     path: "{{ _upgrade_marker }}.{{ item }}"
-  loop: [upgrade, restart]
+  loop: [restart, upgrade]
   register: _upgrade_marks
 
 - name: Note the member's state
   ansible.builtin.set_fact:
     _upgrade_url: "{{ interlock_etcd_upgrade_member_url }}"
     _upgrade_status: "{{ _upgrade_parsed }}"
-    _upgrade_interrupted: "{{ _upgrade_mark }}"
-    _upgrade_pending: "{{ _upgrade_mark == 'upgrade' or not (_upgrade_parsed.version | default('') ~ '.').startswith(_upgrade_target ~ '.') }}"
+    # A member that still runs 3.5 waits for its turn, which comes after the checks for v2 data.
+    _upgrade_interrupted: "{{ _upgrade_left_over | reject('eq', 'upgrade' if _upgrade_keeps_v2 | bool else '') | first | default('') }}"
+    _upgrade_pending: "{{ 'upgrade' in _upgrade_left_over or not (_upgrade_parsed.version | default('') ~ '.').startswith(_upgrade_target ~ '.') }}"
   vars:
     _upgrade_parsed: "{{ (_upgrade_answer.stdout | from_json)[0].Status if _upgrade_answer.rc == 0 else {} }}"
-    _upgrade_mark: "{{ _upgrade_marks.results | selectattr('stat.exists') | map(attribute='item') | first | default('') }}"
+    _upgrade_left_over: "{{ _upgrade_marks.results | selectattr('stat.exists') | map(attribute='item') | list }}"
+    _upgrade_keeps_v2: "{{ _upgrade_minor == '3.6' and _upgrade_parsed.version | default('') is match('3[.]5[.]') }}"
 
 - name: Judge the cluster
   run_once: true
@@ -42,7 +44,7 @@
     # With the v2 API off this cannot tell, and says so; the check of each member's files can.
     - name: Look for v2 data
       etcd_migrate:
-        endpoints: "{{ _upgrade_ask }}"
+        endpoints: "{{ _upgrade_older }}"
         ca_cert: "{{ interlock_etcd_ca_cert | default(omit) }}"
         client_cert: "{{ interlock_etcd_client_cert | default(omit) }}"
         client_key: "{{ interlock_etcd_client_key | default(omit) }}"
@@ -51,9 +53,14 @@
         v2_user: "{{ interlock_etcd_v2_user | default(omit) }}"
         v2_password: "{{ interlock_etcd_v2_password | default(omit) }}"
         state: surveyed
+      vars:
+        # A member that an earlier run has upgraded has no v2 to ask about.
+        _upgrade_older: >-
+          {{ _upgrade_members | map('extract', hostvars) | selectattr('_upgrade_status')
+             | selectattr('_upgrade_status.version', 'match', '3[.][0-5][.]') | map(attribute='_upgrade_url') | list }}
       register: _upgrade_v2
       failed_when: _upgrade_v2 is failed and _upgrade_v2.blocks_3_6 | default([]) | length == 0
-      when: _upgrade_minor == '3.6' and _upgrade_any_pending | bool and _upgrade_ask | length > 0
+      when: _upgrade_minor == '3.6' and _upgrade_older | length > 0
 
     - name: Refuse what cannot work
       ansible.builtin.fail:

@@ -3,6 +3,7 @@
 package runbooks
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -162,6 +163,29 @@ func TestEtcdUpgradeFrom34To36(t *testing.T) {
 	run, _ = c.upgrade(OldestLibrary, "3.6", nil)
 	if changes := run.MustSucceed().Where(func(r ansible.Result) bool { return r.Status == ansible.Changed }); len(changes) > 0 {
 		t.Fatalf("a rerun changed %v", changes)
+	}
+}
+
+// The cluster never had v2 data, so etcd_migrate has no record by which to judge a member of 3.6.
+func TestEtcdUpgradeTo36GoesOnAfterAFailure(t *testing.T) {
+	t.Parallel()
+	need.Built(t, "library/etcd_migrate")
+	c := newRollingCluster(t, etcdcluster.Config{Version: "3.5", Members: 2, NoV2: true})
+	first := c.Members[0]
+	first.Stop()
+	first.Version = "3.6"
+	first.Start()
+	// The steps of an earlier run failed on the other member, before they stopped it.
+	mark := filepath.Join(c.dir, "backups", "unfinished-3.6-m1.upgrade")
+	if err := errors.Join(os.Mkdir(filepath.Dir(mark), 0o700), os.WriteFile(mark, nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+
+	c.mustRefuse(NewestCollection, "3.6", vars{"interlock_etcd_upgrade_etcdutl": "false"}, "Cannot tell whether m1 has v2 data")
+	run, requests := c.upgrade(OldestLibrary, "3.6", nil)
+	run.MustSucceed()
+	if _, err := os.Stat(mark); err == nil || len(requests) != 1 || c.Members[1].Version != "3.6" {
+		t.Fatalf("the rerun did %q, and of the mark stat says %v", requests, err)
 	}
 }
 
