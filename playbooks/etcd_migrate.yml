@@ -6,6 +6,7 @@
 # proof below counts the inventory's group, not the hosts of the play.
 - name: Check that every API server takes part
   hosts: all:localhost
+  strategy: linear
   gather_facts: false
   any_errors_fatal: true
   vars_files: [vars/etcd_migrate.yml]
@@ -20,6 +21,7 @@
 
 - name: Check the migration's input
   hosts: "{{ interlock_etcd_migrate_group | default('masters') }}"
+  strategy: linear
   gather_facts: false
   any_errors_fatal: true
   vars_files: [vars/etcd_migrate.yml]

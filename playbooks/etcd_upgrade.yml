@@ -3,6 +3,7 @@
 # See docs/runbooks/etcd_upgrade.md.
 - name: Check that the members take part
   hosts: all:localhost
+  strategy: linear
   gather_facts: false
   any_errors_fatal: true
   vars_files: [vars/etcd_upgrade.yml]
@@ -37,6 +38,7 @@
 # The others are touched only while it is healthy, so a member that an earlier run left down comes first.
 - name: Finish with a member that an earlier run left half done
   hosts: *members
+  strategy: linear
   gather_facts: false
   serial: 1
   any_errors_fatal: true
@@ -53,6 +55,7 @@
 
 - name: Before 3.6, prove that no member has v2 data
   hosts: *members
+  strategy: linear
   gather_facts: false
   serial: 1
   any_errors_fatal: true
@@ -64,6 +67,7 @@
 
 - name: Upgrade the followers
   hosts: *members
+  strategy: linear
   gather_facts: false
   serial: 1
   any_errors_fatal: true
@@ -84,6 +88,7 @@
 
 - name: Upgrade the leader
   hosts: *members
+  strategy: linear
   gather_facts: false
   serial: 1
   any_errors_fatal: true
@@ -95,6 +100,7 @@
 
 - name: Wait for the cluster's version
   hosts: *members
+  strategy: linear
   gather_facts: false
   any_errors_fatal: true
   vars_files: [vars/etcd_upgrade.yml]

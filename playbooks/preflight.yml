@@ -3,6 +3,7 @@
 # See docs/runbooks/preflight.md.
 - name: Check every host before any change
   hosts: "{{ interlock_preflight_hosts | default('all') }}"
+  strategy: linear
   gather_facts: false
   any_errors_fatal: true
   vars_files: [vars/preflight.yml]
@@ -42,6 +43,7 @@
 
 - name: Make sure that something was checked
   hosts: all:localhost
+  strategy: linear
   gather_facts: false
   any_errors_fatal: true
   tasks:

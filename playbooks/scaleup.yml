@@ -3,6 +3,7 @@
 # See docs/runbooks/scaleup.md.
 - name: Check the new hosts
   hosts: all:localhost
+  strategy: linear
   gather_facts: false
   any_errors_fatal: true
   vars_files: [vars/scaleup.yml]
@@ -24,6 +25,7 @@
 
 - name: Check the scale-up's input
   hosts: new_masters:new_nodes
+  strategy: linear
   gather_facts: false
   any_errors_fatal: true
   vars_files: [vars/scaleup.yml]
@@ -36,6 +38,7 @@
 
 - name: Run the prerequisites on the new hosts
   hosts: new_masters:new_nodes
+  strategy: linear
   any_errors_fatal: true
   tasks:
     - name: Run the prerequisites
@@ -45,6 +48,7 @@
 
 - name: Join the new masters, one at a time
   hosts: new_masters
+  strategy: linear
   serial: 1
   any_errors_fatal: true
   tasks:
@@ -55,6 +59,7 @@
 
 - name: Join the new nodes
   hosts: new_nodes
+  strategy: linear
   any_errors_fatal: true
   tasks:
     - name: Join a node

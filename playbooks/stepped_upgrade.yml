@@ -4,6 +4,7 @@
 # See docs/runbooks/stepped_upgrade.md.
 - name: Check the stepped upgrade's input
   hosts: all:localhost
+  strategy: linear
   gather_facts: false
   any_errors_fatal: true
   vars_files: [vars/stepped_upgrade.yml]

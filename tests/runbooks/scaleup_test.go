@@ -3,6 +3,7 @@
 package runbooks
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/interlock/interlock/tests/ansible"
@@ -31,6 +32,13 @@ func TestScaleup(t *testing.T) {
 	j := newJournal(t)
 	p := NewestCollection.Runbook(t, "scaleup", scaleup(j))
 	prepared := []string{"m2:firewall m3:firewall n2:firewall", "m2:packages m3:packages n2:packages", "m2:reload m3:reload n2:reload"}
+
+	// Under this default, a failure would stop only its own host.
+	free := p
+	free.Env = append(slices.Clone(p.Env), "ANSIBLE_STRATEGY=free")
+	free.Files = with(p.Files, map[string]string{"steps/packages.yml": "- assert: {that: inventory_hostname != 'm2'}\n"})
+	ansible.Play(t, free).MustFail()
+	j.want(t, prepared[0])
 
 	broken := p
 	broken.Files = with(p.Files, map[string]string{"steps/master.yml": "- assert: {that: inventory_hostname != 'm2'}\n" + j.task("master")})
