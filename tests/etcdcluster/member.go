@@ -43,7 +43,8 @@ func Program(t testing.TB, version, name string) string {
 	return need.Tool(t, "etcd-"+version+"/bin/"+name)
 }
 
-var handedOut sync.Map
+// reservations keeps the sockets open, for as long as this process lives.
+var reservations sync.Map
 
 // FreeAddress returns a loopback host:port on which nothing listens. It lies
 // below the kernel's ephemeral ports, so that no outgoing connection takes it
@@ -52,9 +53,12 @@ func FreeAddress(t testing.TB) string {
 	t.Helper()
 	for range 1000 {
 		address := fmt.Sprintf("127.0.0.1:%d", 11000+rand.IntN(21000))
-		if _, taken := handedOut.LoadOrStore(address, true); taken {
+		// An abstract socket also keeps the tests of other packages off the port.
+		reservation, err := net.Listen("unix", "@etcdcluster-"+address)
+		if err != nil {
 			continue
 		}
+		reservations.Store(address, reservation)
 		if listener, err := net.Listen("tcp", address); err == nil {
 			listener.Close()
 			return address
