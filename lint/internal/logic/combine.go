@@ -2,6 +2,10 @@ package logic
 
 import "slices"
 
+// fewTerms is the room that a list of terms starts with. Most are dropped at
+// once, and a constant size keeps them on the stack.
+const fewTerms = 16
+
 // And returns the condition that all terms hold.
 func And(terms ...*Cond) *Cond { return combine(opAnd, terms) }
 
@@ -41,17 +45,17 @@ func decide(c, fact *Cond) *Cond {
 	case c.hash == fact.hash:
 		return True
 	case c.atom != nil && fact.atom != nil:
-		if c.identity == fact.identity {
+		if c.hash == ^fact.hash {
 			return False
 		}
 		if c.subject == fact.subject && fact.op == opAtom && c.atom.Equals != "" && fact.atom.Equals != "" {
 			return Bool(c.op == opNotAtom)
 		}
 	case c.op == opHosts && fact.op == opHosts:
-		if !c.hosts.Overlaps(fact.hosts) {
+		if !c.hosts.Overlaps(*fact.hosts) {
 			return False
 		}
-		if c.hosts.Covers(fact.hosts) {
+		if c.hosts.Covers(*fact.hosts) {
 			return True
 		}
 	case fact.negation != nil && c.hash == fact.negation.hash:
@@ -65,19 +69,19 @@ func decide(c, fact *Cond) *Cond {
 func combine(op operator, terms []*Cond) *Cond {
 	neutral := Bool(op == opAnd)
 	absorbing := Not(neutral)
-	only, count, room := neutral, 0, 0
+	only, count := neutral, 0
 	for _, term := range terms {
 		if term == absorbing {
 			return absorbing
 		}
 		if term != neutral && term != only {
-			only, count, room = term, count+1, room+max(1, len(term.terms))
+			only, count = term, count+1
 		}
 	}
 	if count <= 1 {
 		return only
 	}
-	flat, absorbed := flatten(op, terms, room)
+	flat, absorbed := flatten(op, terms, make([]*Cond, 0, fewTerms))
 	switch {
 	case absorbed:
 		return absorbing
@@ -91,7 +95,7 @@ func combine(op operator, terms []*Cond) *Cond {
 			return factored
 		}
 	}
-	return compound(op, flat)
+	return compound(op, append(make([]*Cond, 0, len(flat)), flat...))
 }
 
 // asFact is what a term tells its siblings: in a disjunction they matter only
@@ -103,8 +107,8 @@ func asFact(op operator, term *Cond) *Cond {
 	return term
 }
 
-func flatten(op operator, terms []*Cond, room int) (flat []*Cond, absorbed bool) {
-	flat = make([]*Cond, 0, room)
+// flatten appends to flat the terms, and the parts of those that have the same operator.
+func flatten(op operator, terms, flat []*Cond) (_ []*Cond, absorbed bool) {
 	var mentioned uint64
 	for i, term := range terms {
 		parts := terms[i : i+1]
@@ -134,9 +138,9 @@ func merge(op operator, flat []*Cond, term *Cond) (merged []*Cond, absorbed bool
 			return flat, false
 		case other.op == opHosts && term.op == opHosts:
 			if op == opAnd {
-				flat[i] = In(other.hosts.Intersect(term.hosts))
+				flat[i] = In(other.hosts.Intersect(*term.hosts))
 			} else {
-				flat[i] = In(other.hosts.Union(term.hosts))
+				flat[i] = In(other.hosts.Union(*term.hosts))
 			}
 			return flat, flat[i].op != opHosts
 		case other.atom != nil && term.atom != nil && other.subject == term.subject:
@@ -162,7 +166,7 @@ func propagate(op operator, flat []*Cond) (changed bool) {
 	if leaves&compounds == 0 {
 		return false
 	}
-	facts := make([]*Cond, 0, 16)
+	facts := make([]*Cond, 0, fewTerms)
 	for _, term := range flat {
 		if term.isLeaf() && term.mentions&compounds != 0 {
 			facts = append(facts, asFact(op, term))
@@ -179,21 +183,20 @@ func propagate(op operator, flat []*Cond) (changed bool) {
 
 // factor pulls out what all alternatives share, or returns nil.
 func factor(alternatives []*Cond) *Cond {
-	var shared []*Cond
+	shared := make([]*Cond, 0, fewTerms)
 	for _, candidate := range alternatives[0].Conjuncts() {
 		lacks := func(other *Cond) bool { return !containsSame(other.Conjuncts(), candidate) }
 		if !slices.ContainsFunc(alternatives[1:], lacks) {
 			shared = append(shared, candidate)
 		}
 	}
-	if shared == nil {
+	if len(shared) == 0 {
 		return nil
 	}
-	rests := make([]*Cond, len(alternatives))
-	for i, alternative := range alternatives {
-		rests[i] = And(slices.DeleteFunc(slices.Clone(alternative.Conjuncts()), func(term *Cond) bool {
-			return containsSame(shared, term)
-		})...)
+	rests := make([]*Cond, 0, fewTerms)
+	for _, alternative := range alternatives {
+		terms := append(make([]*Cond, 0, fewTerms), alternative.Conjuncts()...)
+		rests = append(rests, And(slices.DeleteFunc(terms, func(term *Cond) bool { return containsSame(shared, term) })...))
 	}
 	return And(append(shared, Or(rests...))...)
 }

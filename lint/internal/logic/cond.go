@@ -11,6 +11,7 @@ package logic
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -43,10 +44,9 @@ type Cond struct {
 	size     int32
 	hash     uint64
 	subject  uint64 // of an atom: the hash of its Subject
-	identity uint64 // of an atom: the hash of Subject and Equals
 	mentions uint64 // one bit for each subject inside, to skip unrelated terms
 	atom     *Atom
-	hosts    HostSet
+	hosts    *HostSet
 	terms    []*Cond
 	negation *Cond
 }
@@ -95,7 +95,7 @@ func Is(atom *Atom) *Cond {
 	if atom.Equals != "" {
 		identity = mix(subject) + hashOf(atom.Equals)
 	}
-	return &Cond{op: opAtom, size: 1, atom: atom, hash: identity, subject: subject, identity: identity, mentions: 1 << (subject % 63)}
+	return &Cond{op: opAtom, size: 1, atom: atom, hash: identity, subject: subject, mentions: 1 << (subject % 63)}
 }
 
 // In returns the condition that the host is one of a set.
@@ -106,7 +106,7 @@ func In(hosts HostSet) *Cond {
 	case hosts.Complement().Empty():
 		return True
 	}
-	return &Cond{op: opHosts, size: 1, hosts: hosts, hash: hosts.hash(), mentions: hostsBit}
+	return &Cond{op: opHosts, size: 1, hosts: new(hosts), hash: hosts.hash(), mentions: hostsBit}
 }
 
 // Not returns the opposite condition.
@@ -229,7 +229,7 @@ func ReplaceHosts(c *Cond, replace func(HostSet) *Cond) *Cond {
 		if leaf.op != opHosts {
 			return leaf
 		}
-		return replace(leaf.hosts)
+		return replace(*leaf.hosts)
 	})
 }
 
@@ -241,17 +241,11 @@ func (c *Cond) rewrite(leaf func(*Cond) *Cond) *Cond {
 }
 
 func (c *Cond) mapTerms(replace func(*Cond) *Cond) *Cond {
-	var terms []*Cond
-	for i, term := range c.terms {
-		replaced := replace(term)
-		if replaced != term && terms == nil {
-			terms = append(make([]*Cond, 0, len(c.terms)), c.terms[:i]...)
-		}
-		if terms != nil {
-			terms = append(terms, replaced)
-		}
+	terms := make([]*Cond, 0, fewTerms)
+	for _, term := range c.terms {
+		terms = append(terms, replace(term))
 	}
-	if terms == nil {
+	if slices.Equal(terms, c.terms) {
 		return c
 	}
 	return combine(c.op, terms)
@@ -270,7 +264,7 @@ func (c *Cond) hostsWithAtoms(atoms HostSet) HostSet {
 	case c.op == opFalse:
 		return HostSet{}
 	case c.op == opHosts:
-		return c.hosts
+		return *c.hosts
 	case c.mentions&hostsBit == 0:
 		return atoms
 	}
