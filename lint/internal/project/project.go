@@ -74,10 +74,13 @@ func New(loader *playbook.Loader, excluded func(path string) bool) *Project {
 // Discover finds the files below the root, and below named folders, which the
 // search may pass over. Links to folders are not followed, so none can loop.
 func (p *Project) Discover(named []string) {
-	paths := p.list(p.Root, nil)
-	for _, dir := range named {
-		if dir != p.Root {
-			paths = p.list(dir, paths)
+	var paths []string
+	level := append([]string{p.Root}, slices.DeleteFunc(slices.Clone(named), func(dir string) bool { return dir == p.Root })...)
+	for len(level) > 0 {
+		listings := parallel.Map(level, p.list)
+		level = nil
+		for _, found := range listings {
+			paths, level = append(paths, found.files...), append(level, found.folders...)
 		}
 	}
 	slices.Sort(paths)
@@ -94,7 +97,10 @@ func (p *Project) Discover(named []string) {
 	p.Roles = slices.Compact(p.Roles)
 }
 
-func (p *Project) list(dir string, paths []string) []string {
+// listing is what the search takes from one folder.
+type listing struct{ files, folders []string }
+
+func (p *Project) list(dir string) (found listing) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		p.files.List(dir) // records why
@@ -106,16 +112,16 @@ func (p *Project) list(dir string, paths []string) []string {
 		case name[0] == '.' || p.excluded(path):
 		case entry.IsDir():
 			if !p.isPassedOver(dir, name) {
-				paths = p.list(path, paths)
+				found.folders = append(found.folders, path)
 			}
 		case isForeign(name):
 		case entry.Type().IsRegular():
-			paths = append(paths, path)
+			found.files = append(found.files, path)
 		case entry.Type()&fs.ModeSymlink != 0 && p.files.IsFile(path) && !p.excluded(p.files.Real(path)):
-			paths = append(paths, p.files.Real(path))
+			found.files = append(found.files, p.files.Real(path))
 		}
 	}
-	return paths
+	return found
 }
 
 // isPassedOver picks out what was installed into the tree, what a role only

@@ -155,7 +155,7 @@ type document struct {
 
 func (f *Files) document(path string) document {
 	return f.documents.get(f.Real(path), func(path string) document {
-		c := f.read(path)
+		c := f.content(path)
 		if c.failure != nil {
 			return document{failure: c.failure}
 		}

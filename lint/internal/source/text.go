@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -45,7 +46,7 @@ type content struct {
 // Text returns a file's text as UTF-8 with plain newlines and no byte order
 // mark. An error is a *Problem, and is not recorded.
 func (f *Files) Text(path string) (string, error) {
-	c := f.contents.get(f.Real(path), f.read)
+	c := f.content(path)
 	if c.failure != nil {
 		return "", c.failure
 	}
@@ -53,9 +54,7 @@ func (f *Files) Text(path string) (string, error) {
 }
 
 // Encoding returns how a file was saved.
-func (f *Files) Encoding(path string) Encoding {
-	return f.contents.get(f.Real(path), f.read).encoding
-}
+func (f *Files) Encoding(path string) Encoding { return f.content(path).encoding }
 
 // Bytes returns a file as it is on disk, uncached. An error is a *Problem.
 func (f *Files) Bytes(path string) ([]byte, error) {
@@ -65,6 +64,8 @@ func (f *Files) Bytes(path string) ([]byte, error) {
 	}
 	return data, nil
 }
+
+func (f *Files) content(path string) content { return f.contents.get(f.Real(path), f.read) }
 
 func (f *Files) read(path string) content {
 	data, failure := f.bytes(path)
@@ -88,7 +89,7 @@ func (f *Files) bytes(path string) ([]byte, *Problem) {
 	case !e.mode.IsRegular():
 		return nil, &Problem{Start(path), "is a pipe, a socket or a device, not a regular file"}
 	}
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // spares Go four calls to set and clear that flag
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
