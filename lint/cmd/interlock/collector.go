@@ -13,14 +13,17 @@ const heapAllowance = 140 << 20
 // paceCollector spends memory on speed up to the allowance, and no further than
 // a large project needs. A fixed percentage does only one or the other.
 func paceCollector() {
-	if os.Getenv("GOGC") != "" {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	const smallestHeap, leastGrowth = 4 << 20, 70
 	size := int(max(live[0].Value.Uint64(), smallestHeap))
-	debug.SetGCPercent(max(leastGrowth, (heapAllowance-size)*100/size))
+	goal := max(heapAllowance, size+size/100*leastGrowth)
+	debug.SetGCPercent((goal - size) * 100 / size)
+	// On a busy machine the next update comes late, and the percentage of a small heap is applied to a large one.
+	debug.SetMemoryLimit(int64(goal + goal/3))
 	// This becomes garbage at once, so the next collection brings the pacing up to date.
 	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollector() }, struct{}{})
 }
