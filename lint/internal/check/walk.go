@@ -129,7 +129,7 @@ func (s *session) walkOutermost(pending []project.File, want *targets, covered m
 		if len(wave) == 0 { // they use each other in a circle
 			wave = pending[:1]
 		}
-		for i, walked := range parallel.Map(wave, func(file project.File) *outcome { return s.walk(file, want) }) {
+		for i, walked := range parallel.MapLargestFirst(wave, s.sizeOf, func(file project.File) *outcome { return s.walk(file, want) }) {
 			covered[wave[i].Path] = true
 			maps.Copy(covered, walked.reached)
 			maps.Copy(covered, walked.passed)
@@ -138,6 +138,15 @@ func (s *session) walkOutermost(pending []project.File, want *targets, covered m
 			}
 		}
 	}
+}
+
+// sizeOf guesses how long a playbook takes to walk. Other walks are all short.
+func (s *session) sizeOf(file project.File) int {
+	defer s.survive(file.Path)
+	if file.Kind != project.Playbook {
+		return 0
+	}
+	return len(s.project.UsesAll(file))
 }
 
 // testsRole recognises a playbook in a role's tests folder. It runs on

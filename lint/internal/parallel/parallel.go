@@ -3,6 +3,7 @@ package parallel
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -20,6 +21,20 @@ func Map[T, R any](items []T, work func(T) R) []R {
 		})
 	}
 	workers.Wait()
+	return results
+}
+
+// MapLargestFirst is [Map] for work of uneven size, so that no processor is
+// left alone with a large item at the end.
+func MapLargestFirst[T, R any](items []T, size func(T) int, work func(T) R) []R {
+	sizes := Map(items, size)
+	order := make([]int, len(items))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return sizes[b] - sizes[a] })
+	results := make([]R, len(items))
+	Each(order, func(i int) { results[i] = work(items[i]) })
 	return results
 }
 
