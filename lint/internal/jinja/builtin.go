@@ -89,7 +89,8 @@ func (m *machine) invoke(op operation, fn *builtin, operands []Value) Value {
 			return m.invokeLifted(op, fn, operands)
 		}
 	}
-	c := &call{machine: m, op: op, operands: operands}
+	c := calls.take(call{machine: m, op: op, operands: operands})
+	defer calls.giveBack(c)
 	if !c.bind(fn.params) {
 		return unknown
 	}

@@ -23,7 +23,9 @@ type Dict struct {
 func NewDict() *Dict { return &Dict{} }
 
 func dictOf(pairs ...Value) *Dict {
-	d := NewDict()
+	half := len(pairs) / 2
+	room := make([]Value, len(pairs))
+	d := &Dict{keys: room[:0:half], values: room[half:half]}
 	for i := 0; i < len(pairs); i += 2 {
 		d.Set(pairs[i], pairs[i+1])
 	}

@@ -58,8 +58,9 @@ func init() {
 
 func entries(d *Dict, keyName, valueName string) List {
 	list := make(List, d.Len())
+	names := []Value{keyName, valueName}
 	for i, key := range d.keys {
-		list[i] = dictOf(keyName, key, valueName, d.values[i])
+		list[i] = dictOf(names[0], key, names[1], d.values[i])
 	}
 	return list
 }

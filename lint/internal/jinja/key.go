@@ -143,9 +143,9 @@ func (w *keyWriter) spell(s *Symbol) string {
 	switch {
 	case s.Op == "call" || s.Op == "opaque":
 		if s.operation.kind == opLookup {
-			return "lookup." + s.Name + w.arguments(s.Args, s.Keywords)
+			return "lookup." + s.Name + w.arguments(s.Args, s.keywords())
 		}
-		return s.Name + w.arguments(s.Args, s.Keywords)
+		return s.Name + w.arguments(s.Args, s.keywords())
 	case len(s.Args) == 0:
 		return s.Name
 	}
@@ -159,7 +159,7 @@ func (w *keyWriter) spell(s *Symbol) string {
 	case "slice":
 		return input + "[" + w.value(rest[0]) + ":" + w.value(rest[1]) + ":" + w.value(rest[2]) + "]"
 	case "method":
-		return input + "." + s.Name + w.arguments(rest, s.Keywords)
+		return input + "." + s.Name + w.arguments(rest, s.keywords())
 	case "filter", "test":
 		if inner, ok := s.Args[0].(*Symbol); ok && inner.Op == "filter" {
 			input = w.symbol(inner)
@@ -171,7 +171,7 @@ func (w *keyWriter) spell(s *Symbol) string {
 		if len(rest) == 0 {
 			return input + link + s.Name
 		}
-		return input + link + s.Name + w.arguments(rest, s.Keywords)
+		return input + link + s.Name + w.arguments(rest, s.keywords())
 	}
 	if len(rest) == 0 {
 		return s.Op + input

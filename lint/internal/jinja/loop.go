@@ -22,7 +22,7 @@ func (e *evaluator) loop(s *syntax.Stmt) Value {
 	names := (&program{body: body}).variables()
 	env := e.env
 	return postponed(s.Source, mapped(names, e.variable), func(values []Value) (Value, bool) {
-		later := newEvaluator(env, scopeOf(names, values))
+		later := &evaluator{machine: machine{env: env}, scope: scopeOf(names, values)}
 		result, ok := later.tryLoop(s)
 		return result, ok && !later.stopped()
 	})

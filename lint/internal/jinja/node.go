@@ -205,6 +205,12 @@ func Filter(name string, env Env, args ...Value) Value {
 	return (&machine{env: env}).filter(name, args...)
 }
 
+// Equal returns the condition under which a == b.
+func Equal(a, b Value, env Env) *logic.Cond {
+	m := &machine{env: env}
+	return m.truth(m.apply(binary("=="), force(a), force(b)))
+}
+
 // Names lists the variables that the templates in node name. With bare set,
 // its strings are conditions. The caller must not change the result.
 func Names(node *source.Node, bare bool) []string {

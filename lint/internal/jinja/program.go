@@ -102,8 +102,8 @@ func (p *program) attempt(env Env, given *scope) (Value, bool) {
 	if remembers && memory.TooCostly()[p.source] {
 		return nil, false
 	}
-	e := newEvaluator(env, given)
-	e.embedded = p.embedded
+	e := evaluators.take(evaluator{machine: machine{env: env}, scope: given, embedded: p.embedded})
+	defer evaluators.giveBack(e)
 	var result Value
 	if p.bare {
 		result = e.eval(p.body[0].Expr)
@@ -140,8 +140,28 @@ type evaluator struct {
 	filtered Value
 }
 
-func newEvaluator(env Env, given *scope) *evaluator {
-	return &evaluator{machine: machine{env: env}, scope: given}
+// pool recycles what lives for one evaluation, but which Go cannot keep on the
+// stack. No value may refer to what is taken from it.
+type pool[T any] struct{ free sync.Pool }
+
+var (
+	evaluators pool[evaluator]
+	calls      pool[call]
+)
+
+func (p *pool[T]) take(state T) *T {
+	item, ok := p.free.Get().(*T)
+	if !ok {
+		item = new(T)
+	}
+	*item = state
+	return item
+}
+
+func (p *pool[T]) giveBack(item *T) {
+	var empty T
+	*item = empty // or it would keep a whole walk alive
+	p.free.Put(item)
 }
 
 func (e *evaluator) stopped() bool { return e.gaveUp || e.exhausted() }

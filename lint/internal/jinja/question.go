@@ -214,7 +214,7 @@ func (m *machine) splitDefault(s *Symbol, depth int) (subject, withSubject *Symb
 	}
 	if s.Op == "filter" && s.Name == "default" {
 		subject, ok := s.Args[0].(*Symbol)
-		if !ok || len(s.Args) != 2 || s.Keywords != nil {
+		if !ok || len(s.Args) != 2 || s.keywords() != nil {
 			return nil, nil, nil
 		}
 		return subject, subject, func() Value { return s.Args[1] }

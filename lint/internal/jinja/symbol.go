@@ -18,8 +18,6 @@ type Symbol struct {
 	Op   string
 	Name string
 	Args []Value
-	// Keywords name the last of Args.
-	Keywords []string
 	// Origin is that of the Variable, for Op "var".
 	Origin any
 
@@ -67,11 +65,19 @@ func NewVariable(v Variable) *Symbol {
 
 // symbol returns op unevaluated.
 func (m *machine) symbol(op operation, args ...Value) *Symbol {
-	s := &Symbol{Op: op.name, Args: args, Keywords: op.keywords, operation: op, operands: args, env: m.env}
+	s := &Symbol{Op: op.name, Args: args, operation: op, operands: args, env: m.env}
 	if op.kind != opBinary && op.kind != opUnary {
 		s.Op, s.Name = symbolOps[op.kind], op.name
 	}
 	return s
+}
+
+// keywords name the last of Args.
+func (s *Symbol) keywords() []string {
+	if s.Op == "~" {
+		return nil
+	}
+	return s.operation.keywords
 }
 
 // opaque returns a symbol that is never evaluated.

@@ -39,7 +39,7 @@ func (m *machine) text(op operation, operands, parts []Value) Value {
 	}
 	t.flush()
 	s := m.symbol(op, operands...)
-	s.Op, s.Name, s.Args, s.Keywords = "~", "", t.parts, nil
+	s.Op, s.Name, s.Args = "~", "", t.parts
 	return s
 }
 

@@ -48,8 +48,13 @@ func (l *Loader) FindFile(kind, name string, from Search) string {
 // GlobFiles returns every file that [Loader.FindFile] gives for some name that
 // matches a pattern, in which * stands for any part of a name. As these are
 // guesses, it leaves out files that do not hold that kind of thing, and those
-// outside the asking role when the role has some of its own.
+// outside the asking role when the role has some of its own. The caller must
+// not change the result.
 func (l *Loader) GlobFiles(kind, pattern string, from Search) []string {
+	return l.globbed.get(from.key(kind, pattern, from.FileDirs), func() []string { return l.globFiles(kind, pattern, from) })
+}
+
+func (l *Loader) globFiles(kind, pattern string, from Search) []string {
 	var paths []string
 	names := map[string]bool{}
 	for _, dir := range from.folders(kind) {

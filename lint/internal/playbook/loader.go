@@ -23,6 +23,7 @@ type Loader struct {
 	roles    memo[string, *Role]
 	roleVars memo[roleFileKey, source.Vars]
 	found    memo[searchKey, string]
+	globbed  memo[searchKey, []string]
 	settings memo[string, *Settings]
 	places   memo[string, *places]
 	survey   func() *survey

@@ -48,7 +48,7 @@ func checkQuorumOutages(p *Pass) {
 // onDrainedNode moves a drain from the host that asks for it to the play's own
 // host. It is nil for a drain of other nodes.
 func onDrainedNode(drain *Event) *Event {
-	if drain.Step.Looped || drain.Step.SameForAllHosts && !effect.Unknown(drain.Name) {
+	if drain.Step.Looped || drain.Step.SameForAllHosts() && !effect.Unknown(drain.Name) {
 		return nil
 	}
 	e := *drain

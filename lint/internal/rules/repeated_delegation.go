@@ -42,7 +42,7 @@ func checkDelegations(p *Pass) {
 // isSameForAll reports whether every host asks for the same change. Where each
 // goes through the data of a whole group, its options no longer matter.
 func isSameForAll(e *Event) bool {
-	return e.Step.SameForAllHosts || e.ChangesData() && e.Step.Looped && len(simulate.Groups(e.On)) > 0
+	return e.Step.SameForAllHosts() || e.ChangesData() && e.Step.Looped && len(simulate.Groups(e.On)) > 0
 }
 
 // harmsWhenRepeated reports whether making a change again, or from several hosts at once, can go wrong.

@@ -66,7 +66,7 @@ func repeatsPerBatch(play *simulate.Play) bool {
 
 // repeats reports whether a change does its work again each time, whatever the batch.
 func repeats(step *Step, change *Event) bool {
-	return step.Changed == logic.True && step.SameForAllHosts && !change.IfAbsent && !change.Guarded && len(simulate.FieldsIn(step.Guard)) == 0 &&
+	return step.Changed == logic.True && step.SameForAllHosts() && !change.IfAbsent && !change.Guarded && len(simulate.FieldsIn(step.Guard)) == 0 &&
 		simulate.HostsOf(step.Guard) == logic.True && step.Handler == nil &&
 		(change.Kind == effect.Opaque || change.ChangesData() || change.Kind == effect.Bootstrap || change.Kind == effect.Backup || change.Kind == effect.Use)
 }

@@ -107,13 +107,8 @@ func (e *env) all(conditions []*source.Node) *logic.Cond {
 	return e.w.bounded(result)
 }
 
-var valueIsText = source.NewScalar("value == text", source.Pos{})
-
 // equals is the condition that a value is the given text.
-func (e *env) equals(value jinja.Value, text string) *logic.Cond {
-	inner := e.with(map[string]jinja.Value{"value": value, "text": text})
-	return jinja.Truth(jinja.Condition(valueIsText, inner), inner)
-}
+func (e *env) equals(value jinja.Value, text string) *logic.Cond { return jinja.Equal(value, text, e) }
 
 // text renders a keyword with assumed values; an absent one gives "".
 func (e *env) text(node *source.Node) string {

@@ -33,6 +33,11 @@ type openGroup struct {
 	members        func(name string) *logic.Cond
 }
 
+func (g openGroup) fits(name string) bool {
+	_, fits := between(name, g.prefix, g.suffix)
+	return fits && name != "all"
+}
+
 func (w *walker) firstHostView() *hostView {
 	view := &hostView{w: w}
 	w.controller = logic.Is(&logic.Atom{Subject: "is the controller", Origin: IsController{}})
@@ -85,25 +90,29 @@ func (v *hostView) members(group string) *logic.Cond {
 }
 
 func (v *hostView) findMembers(group string) *logic.Cond {
-	added, created := v.added[group]
-	if !created {
-		added = logic.False
-		for _, open := range v.openEnded {
-			if _, fits := between(group, open.prefix, open.suffix); fits && group != "all" {
-				added = logic.Or(added, open.members(group))
-				created = created || open.prefix != ""
-			}
-		}
-	}
 	switch {
 	case v.inventory != nil:
-		return logic.Or(logic.In(v.inventory.MemberSet(group)), added)
+		return logic.Or(logic.In(v.inventory.MemberSet(group)), v.addedTo(group))
 	case group == "all":
 		return logic.Not(v.w.controller)
-	case created:
-		return added
+	case v.added[group] != nil || slices.ContainsFunc(v.openEnded, func(open openGroup) bool { return open.prefix != "" && open.fits(group) }):
+		return v.addedTo(group)
 	}
 	return inGroup(group)
+}
+
+// addedTo is the condition that the run has put a host in a group.
+func (v *hostView) addedTo(group string) *logic.Cond {
+	if added, ok := v.added[group]; ok {
+		return added
+	}
+	added := logic.False
+	for _, open := range v.openEnded {
+		if open.fits(group) {
+			added = logic.Or(added, open.members(group))
+		}
+	}
+	return added
 }
 
 // perHostValue is the origin of a symbol whose value the inventory has for each host.

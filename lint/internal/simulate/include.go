@@ -70,10 +70,10 @@ func (w *walker) include(t *taskRun, iterations []iteration) {
 		if t.Module == "include" {
 			passed := t.Keywords
 			passed.When = nil
-			s = s.inherit(&passed)
+			s.adopt(&passed)
 		}
 		if t.Apply != nil {
-			s = s.inherit(t.Apply)
+			s.adopt(t.Apply)
 		}
 		s.guard, s.trigger = in.guard, logic.And(s.trigger, t.leaders)
 		if t.step.RunOnce && !in.flag(s.keywords.RunOnce) {

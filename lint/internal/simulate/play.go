@@ -63,7 +63,7 @@ func (w *walker) playScope(play *playbook.Play, dir string, above imported) *sco
 	s.search = playbook.Search{PlaybookDir: dir, TopDir: w.topDir}
 	for _, entry := range above.entries {
 		state.Imports = append(state.Imports, entry.Pos)
-		s = s.inherit(&playbook.Keywords{When: entry.When, Tags: entry.Tags})
+		s.adopt(&playbook.Keywords{When: entry.When, Tags: entry.Tags})
 	}
 	// An outer import's variables beat an inner one's, and both the play's.
 	for i := len(above.entries) - 1; i >= 0; i-- {
@@ -72,7 +72,7 @@ func (w *walker) playScope(play *playbook.Play, dir string, above imported) *sco
 	own := play.Keywords
 	own.Vars = nil
 	w.enterPlaybookDir(state)
-	return s.inherit(&own)
+	return s.adopt(&own)
 }
 
 func (w *walker) enterPlaybookDir(state *playState) {
@@ -81,7 +81,12 @@ func (w *walker) enterPlaybookDir(state *playState) {
 	}
 	dirs := append([]string{state.dir, w.topDir}, w.options.GroupVarsDirs...)
 	for _, dir := range dirs {
-		if vars := inventory.LooseVars(w.loader.Files, dir); len(vars) > 0 {
+		vars, read := w.looseVars[dir]
+		if !read {
+			vars = inventory.LooseVars(w.loader.Files, dir)
+			w.looseVars[dir] = vars
+		}
+		if len(vars) > 0 {
 			state.groupVars = append(state.groupVars, vars)
 		}
 	}

@@ -3,26 +3,34 @@ package simulate
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/playbook"
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
-// noteSameness records how a delegated or run_once task depends on the host that runs it.
-func (w *walker) noteSameness(t *taskRun, e *env) {
-	k := &t.scope.keywords
-	if k.DelegateTo == nil && !t.step.RunOnce {
-		return
+// SameForAllHosts reports whether a delegated or run_once step has the same
+// options and target, whichever host runs it.
+func (s *Step) SameForAllHosts() bool { return s.sameForAllHosts != nil && s.sameForAllHosts() }
+
+// noteSameness leaves that question for later: it reads every option, and is seldom asked.
+func noteSameness(t *taskRun, e *env) {
+	if task := t.Task; t.scope.keywords.DelegateTo != nil || t.step.RunOnce {
+		t.step.sameForAllHosts = sync.OnceValue(func() bool { return e.isSameForAllHosts(task) })
 	}
-	nodes := []*source.Node{k.DelegateTo, t.ArgsTemplate}
+}
+
+func (e *env) isSameForAllHosts(t *playbook.Task) bool {
+	nodes := []*source.Node{e.scope.keywords.DelegateTo, t.ArgsTemplate}
 	if t.Loop != nil {
 		nodes = append(nodes, t.Loop.Over)
 	}
 	for _, node := range t.Args {
 		nodes = append(nodes, node)
 	}
-	t.step.SameForAllHosts = !slices.ContainsFunc(nodes, func(node *source.Node) bool {
+	return !slices.ContainsFunc(nodes, func(node *source.Node) bool {
 		value := jinja.Eval(node, e)
 		return differsByHost(value) || differsByHost(jinja.Assume(value)) || node != nil && slices.Contains(jinja.Names(node, false), "ansible_play_batch")
 	})

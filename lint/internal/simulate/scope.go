@@ -67,9 +67,11 @@ func (s *scope) clone() *scope {
 }
 
 // inherit returns the scope inside something with the given keywords.
-func (s *scope) inherit(own *playbook.Keywords) *scope {
-	inner := s.clone()
-	k := &inner.keywords
+func (s *scope) inherit(own *playbook.Keywords) *scope { return s.clone().adopt(own) }
+
+// adopt is inherit in place, for a scope that nothing refers to yet.
+func (s *scope) adopt(own *playbook.Keywords) *scope {
+	k := &s.keywords
 	k.When = extend(k.When, own.When)
 	k.Tags = extend(k.Tags, own.Tags)
 	if own.Notify != nil {
@@ -78,19 +80,19 @@ func (s *scope) inherit(own *playbook.Keywords) *scope {
 	override(&k.DelegateTo, own.DelegateTo)
 	override(&k.DelegateFacts, own.DelegateFacts)
 	override(&k.RunOnce, own.RunOnce)
-	inner.includedOnce = s.includedOnce && own.RunOnce == nil
+	s.includedOnce = s.includedOnce && own.RunOnce == nil
 	override(&k.Throttle, own.Throttle)
 	override(&k.IgnoreErrors, own.IgnoreErrors)
 	override(&k.AnyErrorsFatal, own.AnyErrorsFatal)
 	override(&k.NoLog, own.NoLog)
 	override(&k.CheckMode, own.CheckMode)
 	override(&k.Connection, own.Connection)
-	inner.search.Collections = extend(own.Collections, inner.search.Collections)
+	s.search.Collections = extend(own.Collections, s.search.Collections)
 	if own.ModuleDefaults != nil {
-		inner.moduleDefaults = extend(inner.moduleDefaults, own.ModuleDefaults.AsList())
+		s.moduleDefaults = extend(s.moduleDefaults, own.ModuleDefaults.AsList())
 	}
-	inner.vars = inner.vars.with(own.Vars)
-	return inner
+	s.vars = s.vars.with(own.Vars)
+	return s
 }
 
 func override(inherited **source.Node, own *source.Node) {

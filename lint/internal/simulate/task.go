@@ -172,7 +172,7 @@ func (w *walker) record(t *taskRun, iterations []iteration) bool {
 		}
 		return false
 	}
-	w.noteSameness(t, iterations[0].env)
+	noteSameness(t, iterations[0].env)
 	step.Name = w.stepName(t, iterations[0].env)
 	w.Steps = append(w.Steps, step)
 	w.play.Steps = append(w.play.Steps, step)

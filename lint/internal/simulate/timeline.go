@@ -179,9 +179,6 @@ type Step struct {
 	RunOncePos source.Pos
 	// HostCheck is the innermost condition of a run_once step on which host it is, if any.
 	HostCheck source.Pos
-	// SameForAllHosts says that a delegated or run_once step has the same
-	// options and target, whichever host runs it.
-	SameForAllHosts bool
 	// Throttle is as rendered, and "" when absent.
 	Throttle string
 	// IgnoresErrors says that ignore_errors may be true, and NeverFails that
@@ -199,6 +196,8 @@ type Step struct {
 	// failure is when the step fails, if that can be foreseen; else nil.
 	failure *logic.Cond
 	isMeta  bool
+	// sameForAllHosts is nil unless the step is delegated or run_once.
+	sameForAllHosts func() bool
 }
 
 // OnFailure reports whether the step runs only after a failure, in a rescue.

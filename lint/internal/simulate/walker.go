@@ -51,6 +51,7 @@ type walker struct {
 	verdicts      map[*source.Node]*verdict
 	inspected     map[inheritedCondition]bool
 	masked        map[*source.Node]*source.Node
+	looseVars     map[string]map[string]source.Vars
 	unresolved    map[Unresolved]bool
 	tooCostly     map[string]bool
 	unknowns      int
@@ -122,6 +123,7 @@ func newWalker(loader *playbook.Loader, path, dir string, options Options) *walk
 		inspected:     map[inheritedCondition]bool{},
 		abbreviations: map[uint64]*logic.Cond{},
 		masked:        map[*source.Node]*source.Node{},
+		looseVars:     map[string]map[string]source.Vars{},
 		tooCostly:     map[string]bool{},
 		unresolved:    map[Unresolved]bool{},
 	}

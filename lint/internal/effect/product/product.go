@@ -141,8 +141,12 @@ func (ix *index) find(name string) *Product {
 }
 
 func matches(pattern, name string) bool {
-	// Most patterns differ from the name in their first byte.
-	if name == "" || pattern[0] != '*' && pattern[0] != name[0] {
+	// Most patterns differ from the name before their first wildcard.
+	same := 0
+	for same < min(len(pattern), len(name)) && pattern[same] == name[same] && pattern[same] != '*' && pattern[same] != '[' {
+		same++
+	}
+	if name == "" || same < len(pattern) && pattern[same] != '*' && pattern[same] != '[' {
 		return false
 	}
 	matched, _ := path.Match(pattern, name)
