@@ -395,7 +395,7 @@ func TestProgressAndASecondRun(t *testing.T) {
 		if !strings.Contains(string(record), verifying) || !strings.Contains(string(record), `"total":40`) {
 			t.Errorf("the record is %s", record)
 		}
-		second = s.start("migrated")
+		second = s.start("migrated", options{"timeout": 999999999}) // Ten times that must not overflow.
 		s.run("surveyed").unchanged().warns("another run is at work")
 	}, "migrated").changed()
 	same(t, "the digest", first.Digest, second.wait().unchanged().Digest)

@@ -67,7 +67,8 @@ func (h *holder) alive() bool {
 
 // awaitTurn returns the records once no other run is at work.
 func (r *run) awaitTurn(ctx context.Context) (*records, error) {
-	patience := timeoutsOfPatience*r.cluster.Timeout + lockTTL
+	const year = 365 * 24 * time.Hour // A timeout that means "for ever" must not overflow.
+	patience := timeoutsOfPatience*min(r.cluster.Timeout, year) + lockTTL
 	seen, since := int64(0), time.Now()
 	for {
 		all, err := r.loadRecords(ctx)
