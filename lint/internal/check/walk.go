@@ -152,8 +152,12 @@ func (s *session) sizeOf(file project.File) int {
 // testsRole recognises a playbook in a role's tests folder. It runs on
 // localhost or on hosts that are thrown away, which says nothing of how users run the role.
 func (s *session) testsRole(file project.File) bool {
-	dir := filepath.Dir(file.Path)
-	return filepath.Base(dir) == "tests" && s.loader.IsRole(filepath.Dir(dir))
+	for dir := filepath.Dir(file.Path); len(dir) > len(s.project.Root); dir = filepath.Dir(dir) {
+		if name := filepath.Base(dir); (name == "tests" || name == "test") && s.loader.IsRole(filepath.Dir(dir)) {
+			return true
+		}
+	}
+	return false
 }
 
 // coverTwins passes over a playbook that only imports what one beside it does,

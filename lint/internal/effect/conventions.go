@@ -20,9 +20,14 @@ var configExtensions = strings.Fields(".conf .cfg .cnf .ini .yml .yaml .toml .js
 // configuration in /etc/NAME/, /etc/default/NAME or /opt/NAME/conf/, or its
 // program in a bin folder, or its environment beside the units.
 func Conventional(file, service string) (config, program bool) {
-	name := fold(Family(service))
+	family, instance, _ := strings.Cut(service, "@")
+	// Under a unit that runs any project, the instance is the application.
+	if instance != "" && hasAnyWord(family, "compose docker podman container") {
+		family = instance
+	}
+	name := fold(family)
 	if !strings.Contains(fold(file), name) {
-		return false, false
+		return isSuiteConfig(fold(file), name), false
 	}
 	dir, base := path.Split(fold(file))
 	folders := strings.Split(strings.Trim(dir, "/"), "/")
@@ -34,7 +39,7 @@ func Conventional(file, service string) (config, program bool) {
 		return false, true
 	}
 	if IsScratch(file) || slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool {
-		return slices.Contains(foreignFolders, folder) && folder != Family(service)
+		return slices.Contains(foreignFolders, folder) && folder != family
 	}) {
 		return false, false
 	}
@@ -47,10 +52,19 @@ func Conventional(file, service string) (config, program bool) {
 	isNamed := func(folder string) bool { return folder == name || folder == name+".d" || folder == name+".conf.d" }
 	stem := strings.TrimSuffix(base, path.Ext(base))
 	if etc := slices.Index(folders, "etc"); etc >= 0 && etc <= 2 {
-		return slices.ContainsFunc(folders[etc+1:], isNamed) || etc == len(folders)-1 && stem == name, false
+		if etc+2 < len(folders) && stem == folders[etc+1] && !isNamed(stem) {
+			return false, false // /etc/TOOL/NAME/TOOL.yml is the tool's
+		}
+		return slices.ContainsFunc(folders[etc+1:], isNamed) || stem == name && (etc == len(folders)-1 || strings.HasPrefix(name, parent+"-")), false
 	}
-	inConfigFolder := parent == "conf" || parent == "config" || parent == "conf.d"
-	return slices.ContainsFunc(folders, isNamed) && (inConfigFolder || stem == name || stem == "config"), false
+	inConfigFolder := parent == "conf" || parent == "config" || parent == "configuration" || parent == "conf.d"
+	return slices.ContainsFunc(folders, isNamed) && (inConfigFolder || among(stem, name+" config compose docker-compose")), false
+}
+
+// isSuiteConfig recognises /etc/NAME/NAME.conf for a daemon such as NAME-api.
+func isSuiteConfig(file, service string) bool {
+	suite, part, _ := strings.Cut(service, "-")
+	return file == "/etc/"+suite+"/"+suite+".conf" && among(part, "api server engine scheduler conductor worker agent registry")
 }
 
 // IsConfigName reports whether a file is named like a configuration file.

@@ -174,6 +174,14 @@ func (e Effect) Names(service string) bool {
 	return e.Kind == Opaque && name != "" && slices.ContainsFunc(e.words, func(word string) bool { return hasWord(fold(word), name) })
 }
 
+// MayControl narrows [Effect.Names] to what can start, stop or signal the
+// service: a command with such a word in it, or a bare script.
+func (e Effect) MayControl(service string) bool {
+	const verbs = "restart reload stop start kill pkill killall hup sighup up refresh apply reconfigure roll rolling upgrade deploy install cycle bounce"
+	return e.Names(service) && (len(e.words) == 1 && !hasAnyWord(e.words[0], "wait check health") ||
+		slices.ContainsFunc(e.words, func(word string) bool { return hasAnyWord(fold(word), verbs) }))
+}
+
 // Submits reports whether a request is given a file, which is then its input
 // and no server's configuration.
 func (e Effect) Submits(file string) bool {

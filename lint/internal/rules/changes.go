@@ -16,10 +16,20 @@ type change struct {
 	write *Event
 	// steps are the write's own, and those that change whenever it does.
 	steps []*Step
+	// long remembers what becomes of each abbreviated condition.
+	long map[*logic.Cond]outcome
 }
 
+type outcome struct {
+	when    *logic.Cond
+	follows bool
+}
+
+// maxSpeltOut is the size up to which an abbreviated condition is put back.
+const maxSpeltOut = 40
+
 func changeBy(p *Pass, write *Event) change {
-	c := change{write: write, steps: []*Step{write.Step}}
+	c := change{write: write, steps: []*Step{write.Step}, long: map[*logic.Cond]outcome{}}
 	for _, part := range write.On.Conjuncts() {
 		if atom, holds := part.Literal(); atom != nil && holds {
 			if other, ok := atom.Origin.(simulate.DidChange); ok {
@@ -56,6 +66,17 @@ func (c change) leadsTo(when *logic.Cond) (result *logic.Cond, follows bool) {
 			changes := slices.Contains(c.steps, origin.Step) || c.mayBeNoticedBy(origin.Step)
 			follows = follows || changes
 			return logic.Bool(changes)
+		}
+		// A handler that many tasks notify has such a condition.
+		if long := simulate.SpeltOut(atom); long != nil {
+			short, known := c.long[long]
+			if !known {
+				short.when, short.follows = c.leadsTo(long)
+				c.long[long] = short
+			}
+			if follows = follows || short.follows; short.when != long && short.when.Size() <= maxSpeltOut {
+				return short.when
+			}
 		}
 		return nil
 	})

@@ -123,3 +123,9 @@ func isSingleMachine(p *Pass, play *simulate.Play) bool {
 func isLooseFile(p *Pass) bool {
 	return p.Standalone && path.Ext(p.Path) != "" && !slices.Contains(p.Project.Roles, p.Path)
 }
+
+// isErrand reports whether an event is a side trip to the machine that runs
+// Ansible, as against the work of a play that manages that machine.
+func isErrand(p *Pass, e *Event) bool {
+	return e.Local && (e.Delegate != "" || first(inPlay(p.Events, e.Step.Play), func(other *Event) bool { return !other.Local }) != nil)
+}

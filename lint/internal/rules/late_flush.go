@@ -22,16 +22,18 @@ func init() {
 func checkLateFlushes(p *Pass) {
 	dependents := p.Of(effect.Use, effect.Probe, effect.Wait, effect.Uncordon, effect.Attach, effect.Start)
 	for _, restart := range p.Of(effect.Restart, effect.Reload, effect.Reboot) {
-		if restart.Step.Handler == nil || restart.Local {
+		if restart.Step.Handler == nil || isErrand(p, restart) {
 			continue
 		}
 		for _, write := range notifyingWrites(restart.Step) {
-			use := first(between(dependents, write, restart), func(e *Event) bool {
-				return e.Step.Handler == nil && !e.Step.OnFailure() && dependsOn(p, e, restart, write) &&
-					logic.Possible(simulate.NoFailure(write.When), e.When, restart.When)
+			asking := slices.DeleteFunc(slices.Clone(between(dependents, write, restart)), func(e *Event) bool {
+				return e.Step.Handler != nil || e.Step.OnFailure() || !dependsOn(p, e, restart, write) ||
+					!logic.Possible(simulate.NoFailure(write.When), e.When, restart.When)
 			})
-			if use != nil && mayNeedTheChange(p, write, use, restart) && !refreshedMeanwhile(p, write, use, restart) && !comesBeforeFirstStart(p, use, restart) {
-				reportLateFlush(p, write, use, restart)
+			use := cmp.Or(first(asking, putsBackToWork), first(asking, func(e *Event) bool { return mayNeedTheChange(p, write, e, restart) }))
+			if use != nil && !refreshedMeanwhile(p, write, use, restart) && !comesBeforeFirstStart(p, use, restart) {
+				// That earlier requests do with the old settings suggests that this one does too.
+				reportLateFlush(p, write, use, restart, use != asking[0] && !putsBackToWork(use))
 				break
 			}
 		}
@@ -64,30 +66,37 @@ func dependsOn(p *Pass, e, restart, write *Event) bool {
 	if e.Gone || e.Kind == effect.Probe && !e.Remote || e.Kind == effect.Wait && e.Path != "" && e.Service == "" || e.Delegate != "" && !e.Local {
 		return false
 	}
-	if e.Service != "" || e.Product() != nil && restart.Product() != nil {
+	if e.Service != "" || e.Product() != nil && e.Product() == restart.Product() {
 		namedAfter := isAnyService(restart.Service) && e.Service != "" && strings.Contains(restart.Service, e.Service)
 		return namedAfter || effect.SameService(e.Service, restart.Service) || e.Product() != nil && e.Product() == restart.Product()
 	}
 	// A request to a port of no known product, straight after the service is started, is a test of it.
 	start := last(before(p.Of(effect.Start), e), func(s *Event) bool { return s.Step.Play == e.Step.Play })
-	return e.Port != 0 && start != nil && start.Index > write.Index && effect.SameService(start.Service, restart.Service) && start.Step.Pos.Path == e.Step.Pos.Path
+	return asksPort(e) && start != nil && start.Index > write.Index && effect.SameService(start.Service, restart.Service) && writtenTogether(start.Step, e.Step)
+}
+
+// asksPort reports whether an event is a request to a known port, or waits for any.
+func asksPort(e *Event) bool {
+	return e.Port != 0 || e.Remote && e.Service == "" && e.Kind != effect.Use && isReadinessWait(e)
 }
 
 // refreshedMeanwhile reports whether the service has taken the change up by other means.
 func refreshedMeanwhile(p *Pass, write, use, restart *Event) bool {
 	return first(between(p.About(restart.Service), write, use), func(e *Event) bool {
 		return (e.Kind == effect.Restart || e.Kind == effect.Reload || e.Stops()) && logic.Possible(e.On, write.On)
-	}) != nil || isDown(p, restart.Service, write)
+	}) != nil || isDown(p, restart.Service, write) && !isSeldomStopped(p, restart.Service, write)
 }
 
-func reportLateFlush(p *Pass, write, use, restart *Event) {
+func putsBackToWork(e *Event) bool { return e.Kind == effect.Uncordon || e.Kind == effect.Attach }
+
+func reportLateFlush(p *Pass, write, use, restart *Event, doubt bool) {
 	name := restart.Service
 	if restart.Kind == effect.Reboot {
 		name = "the host"
 	}
 	finding := Finding{
 		Pos: use.Step.Pos, Hosts: p.Describe(write),
-		Weak:    !needsTheChange(p, write, use, restart),
+		Weak:    doubt || !needsTheChange(p, write, use, restart),
 		Message: name + " is used while its " + restart.Kind.String() + " is still pending, so it has its old configuration",
 		Trace: []Note{
 			at(write.Step, "changes %s, and notifies a handler", write.Path), at(use.Step, "%s", use.Effect),
@@ -115,7 +124,8 @@ func mayNeedTheChange(p *Pass, write, use, restart *Event) bool {
 			return false
 		}
 	}
-	return needsTheChange(p, write, use, restart) || use.Kind == effect.Start || use.Kind == effect.Use && use.Port != 0 && use.Step.Role == write.Step.Role
+	return needsTheChange(p, write, use, restart) || use.Kind == effect.Start || use.Kind == effect.Use && use.Step.Role == write.Step.Role &&
+		(use.Port != 0 || use.Product().IsSlow())
 }
 
 // needsTheChange tells a use that goes wrong from one that the old settings
@@ -132,7 +142,7 @@ func needsTheChange(p *Pass, write, use, restart *Event) bool {
 			flush != nil && (flush.Pos.Path == use.Step.Pos.Path || isIncludedBy(use.Step, flush.Pos))
 	}
 	// A test of the service passes or fails by what ran before the change.
-	return use.Step.Role == write.Step.Role && canStop(use.Step) && use.Port != 0
+	return use.Step.Role == write.Step.Role && canStop(use.Step) && asksPort(use)
 }
 
 // lateFlush returns the flush with which a role shows that its restart cannot wait, or nil.

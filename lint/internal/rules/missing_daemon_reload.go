@@ -20,7 +20,7 @@ func init() {
 
 func checkDaemonReloads(p *Pass) {
 	for _, write := range p.Of(effect.Write) {
-		if write.Unit == nil || write.IfAbsent || write.Local || write.Step.OnFailure() || isFirstInstall(write) || notifiesUnknown(write.Step) {
+		if write.Unit == nil || write.IfAbsent || isErrand(p, write) || write.Step.OnFailure() || isFirstInstall(write) || notifiesUnknown(write.Step) {
 			continue
 		}
 		c := changeBy(p, write)

@@ -49,7 +49,7 @@ func ownersOf(p *Pass, write *Event) []owner {
 func newOwnership(p *Pass) *ownership {
 	o := &ownership{p: p, byName: map[string][]*Event{}, byFolder: map[string][]*Event{}, silent: map[string][]*Event{}, known: map[*Event][]owner{}}
 	for _, e := range p.Of(effect.Start, effect.Restart, effect.Reload) {
-		if e.Service != "" && e.Runtime != effect.StaticPod && !e.Local && !isGuessedHandler(e.Step) && !slices.Contains(o.managed, e.Service) {
+		if e.Service != "" && e.Runtime != effect.StaticPod && !isErrand(p, e) && !isGuessedHandler(e.Step) && !slices.Contains(o.managed, e.Service) {
 			o.managed = append(o.managed, e.Service)
 		}
 	}
@@ -70,7 +70,7 @@ func newOwnership(p *Pass) *ownership {
 
 // find tries the kinds of evidence from the strongest down, and stops at the first that names a service.
 func (o *ownership) find(write *Event) []owner {
-	if write.Local || write.Path == "" || write.Runtime == effect.StaticPod {
+	if isErrand(o.p, write) || write.Path == "" || write.Runtime == effect.StaticPod {
 		return nil
 	}
 	if owners := o.declared(write); owners != nil {

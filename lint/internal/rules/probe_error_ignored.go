@@ -17,8 +17,9 @@ func init() {
 		Severity: Error,
 		Check: func(p *Pass) {
 			checkSwallowedProbes(p)
-			for _, step := range p.Steps {
+			for _, step := range withBroken(p) {
 				checkTestOfNoFailure(p, step)
+				checkIdleRetries(p, step)
 				checkFailedWhenList(p, step)
 			}
 		},
@@ -77,6 +78,19 @@ func checkTestOfNoFailure(p *Pass, step *Step) {
 				Help:    "use `ignore_errors: true` on the task, or test its `rc` or `status`",
 			})
 		}
+	}
+}
+
+func checkIdleRetries(p *Pass, step *Step) {
+	if step.NeverFails && step.RetriesOnFailure {
+		p.Report(Finding{
+			Pos: step.Pos, Hosts: step.Play.Pattern, Cause: "until",
+			// A local task whose errors do not matter loses little with its retries.
+			Weak:    first(step.Events, func(e *Event) bool { return e.Remote || e.Kind == effect.Wait || e.Starts() }) == nil,
+			Message: step.Register + " never counts as failed, so `until` ends at the first try and waits for nothing",
+			Trace:   []Note{at(step, "`failed_when: false` clears the failure before `until` looks")},
+			Help:    "use `ignore_errors: true` in place of `failed_when`, or have `until` test the `rc` or `status`",
+		})
 	}
 }
 

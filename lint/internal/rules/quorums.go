@@ -57,7 +57,7 @@ func quorumAt(p *Pass, e *Event) (q quorumService, ok bool) {
 		named := anyWordOf(words, known.Clustered) || sparesOneHost(e.On)
 		capable := !named && isSetUpAsCluster(p, e, known)
 		q.doubtful = !named && p.Inventory == nil && (!capable || e.Step.Play.Pattern == "all")
-		return q, named || capable || known.Quorum
+		return q, named || capable || known.Quorum || slices.ContainsFunc(groups, func(group string) bool { return product.OfHosts(group) == known })
 	}
 	return q, known.Quorum
 }

@@ -24,7 +24,7 @@ func checkRemovals(p *Pass) {
 	for _, removal := range p.Of(effect.Remove) {
 		services, what := servicesNeeding(p, removal)
 		isDown := func(service string) bool { return mayBeDown(p, service, removal) }
-		if len(services) == 0 || removal.Local || removal.Step.OnFailure() || slices.ContainsFunc(services, isDown) {
+		if len(services) == 0 || isErrand(p, removal) || removal.Step.OnFailure() || slices.ContainsFunc(services, isDown) {
 			continue
 		}
 		service := services[0]

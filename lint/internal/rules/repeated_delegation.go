@@ -26,7 +26,7 @@ func checkDelegations(p *Pass) {
 		}
 		// A result may have told the hosts apart.
 		chosen := e.Kind != effect.Migrate && simulate.VariesByHost(step.Guard)
-		disruptive := e.Kind != effect.Use && e.Kind != effect.Opaque && e.Kind != effect.Write && e.Kind != effect.Install
+		disruptive := e.Kind != effect.Use && e.Kind != effect.Opaque && e.Kind != effect.Write && e.Kind != effect.Install || e.Names("migrate")
 		if !disruptive && (chosen || step.Register != "" || p.Standalone && e.Kind != effect.Install && !e.Tree) {
 			continue
 		}

@@ -73,7 +73,8 @@ func (o *ownership) byRole(write *Event) (owners []owner) {
 // are all in some other format. It is usually a helper's, unless it is the folder's own config.
 func (o *ownership) isOddKind(write *Event) bool {
 	kind, others := path.Ext(write.Path), o.byFolder[path.Dir(write.Path)]
-	return (kind == ".json" || kind == ".yml" || kind == ".yaml") && path.Base(write.Path) != "config"+kind && len(others) > 0 &&
+	isMain := path.Base(write.Path) == "config"+kind || path.Base(write.Path) == path.Base(path.Dir(write.Path))+kind
+	return (kind == ".json" || kind == ".yml" || kind == ".yaml") && !isMain && len(others) > 0 &&
 		!slices.ContainsFunc(others, func(other *Event) bool { return path.Ext(other.Path) == kind })
 }
 

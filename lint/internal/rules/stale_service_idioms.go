@@ -1,11 +1,14 @@
 package rules
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/intent"
 	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
 // isForOneStart recognises settings that are put in while a service is down,
@@ -56,4 +59,37 @@ func isDownUnderAnotherName(p *Pass, service string, write *Event) bool {
 // isUnreadUnit recognises a unit of unknown name and content, which may be a job with no process.
 func isUnreadUnit(write *Event) bool {
 	return write.Unit != nil && !write.Unit.DropIn && write.Unit.Programs == nil && write.Verbatim && write.Step.Looped && effect.Unknown(write.Service)
+}
+
+// isSeldomStopped recognises a stop that is for some runs only, such as an
+// upgrade, in a role that otherwise counts on its handler to take settings up.
+func isSeldomStopped(p *Pass, service string, write *Event) bool {
+	stopped := logic.False
+	for _, e := range before(p.About(service), write) {
+		if e.Stops() {
+			stopped = logic.Or(stopped, simulate.NoFailure(e.On))
+		}
+	}
+	if write.Step.Handler != nil || stopped == logic.False || usuallyFollows(write.On, stopped) || onlyIfRunning(logic.Given(stopped, write.On)) {
+		return false
+	}
+	return slices.ContainsFunc(write.Step.Play.Handlers, func(h *simulate.Handler) bool {
+		names := h.Name + " " + strings.Join(h.Listen, " ")
+		return h.Role == write.Step.Role && anyWordOf(lowerWords(names), "restart reload") &&
+			(effect.IsNamedAfter(names, service) || slices.ContainsFunc(lowerWords(names), func(word string) bool { return effect.SameService(word, service) }))
+	}) && !p.Intent.At(write.Step).Has(intent.Upgrade)
+}
+
+// fillsFolder recognises files of unknown kind that go into a folder of settings.
+func fillsFolder(p *Pass, write *Event, o owner) bool {
+	return write.Tree && o.reloadable || !write.Tree && !write.Edit && path.Ext(write.Path) == "" &&
+		first(before(p.Of(effect.Configure), write), func(e *Event) bool { return e.Path == write.Path }) != nil
+}
+
+// comesWithRelease recognises a unit that is copied out of an unpacked release,
+// beside a drop-in that names the release and notifies the restart.
+func comesWithRelease(p *Pass, write *Event) bool {
+	return write.Unit != nil && write.From != "" && first(p.About(write.Service), func(e *Event) bool {
+		return e.Unit != nil && e.Unit.DropIn && writtenTogether(e.Step, write.Step) && len(e.Step.Notifies) > 0
+	}) != nil
 }

@@ -38,7 +38,7 @@ func isProvidedFor(p *Pass, c change) bool {
 		return handler.Unresolved || len(handler.Events) == 0 && len(handler.Notifies) == 0 || slices.ContainsFunc(handler.Events, acts)
 	}) || slices.ContainsFunc(readersOfChange(p)[write.Step], func(step *Step) bool {
 		return len(step.Notifies) > 0 || first(step.Events, func(e *Event) bool {
-			return e.Kind == effect.Restart || e.Kind == effect.Reload || e.Kind == effect.Opaque
+			return e.Kind == effect.Restart || e.Kind == effect.Reload || e.Kind == effect.Opaque || e.Kind == effect.Use && write.Unit == nil
 		}) != nil
 	})
 }
@@ -67,8 +67,9 @@ func takenUp(p *Pass, c change, o owner) (best answer) {
 		}
 		switch when, follows := c.leadsTo(e.On); {
 		case !logic.Possible(written, when):
-		case follows || onlyIfRunning(logic.Given(when, written)) || logic.Implies(simulate.WhateverHost(simulate.ByDefault(written)), simulate.WhateverHost(simulate.ByDefault(when))):
+		case follows || onlyIfRunning(logic.Given(when, written)) || usuallyFollows(written, when):
 			return yes
+		case isMeantForOtherRuns(e, logic.Given(when, written), o):
 		case e.Kind != effect.Reboot && simulate.Together(written, when) && (!o.reloadable || !needsNewVersion(logic.Given(when, written))):
 			// A restart that follows a check in the same file, or has a play of its own, was written with this change in mind.
 			checked := e.Step.Pos.Path == c.write.Step.Pos.Path && len(simulate.FieldsIn(e.Step.Guard)) > 0
@@ -82,6 +83,28 @@ func takenUp(p *Pass, c change, o owner) (best answer) {
 		return perhaps
 	}
 	return best
+}
+
+// usuallyFollows reports whether one condition holds wherever another does,
+// with no more defaults changed than the first needs.
+func usuallyFollows(cause, sequel *logic.Cond) bool {
+	usual := simulate.WhateverHost(simulate.ByDefault(cause))
+	if usual == logic.False {
+		usual, sequel = simulate.WhateverHost(cause), logic.Given(sequel, cause)
+		if logic.Implies(usual, simulate.WhateverHost(sequel)) {
+			return true
+		}
+	}
+	return logic.Implies(usual, simulate.WhateverHost(simulate.ByDefault(sequel)))
+}
+
+// isMeantForOtherRuns recognises a stop that users must switch on, and a handler
+// that only other changes notify. A program may well change along with those.
+func isMeantForOtherRuns(e *Event, when *logic.Cond, o owner) bool {
+	if e.Step.Handler == nil {
+		return e.Stops() && simulate.ByDefault(when) == logic.False
+	}
+	return simulate.ByDefault(when) == logic.False || o.reloadable && len(simulate.FieldsIn(when)) == 0
 }
 
 // onlyIfRunning recognises the condition of a restart that spares a service which is down.
@@ -106,8 +129,9 @@ func needsNewVersion(when *logic.Cond) bool {
 // mayBeCuredUnseen looks for a later task that is not understood and could restart the service.
 func mayBeCuredUnseen(p *Pass, c change, service string) bool {
 	return mayHideInUnresolved(p, c.write, service, "restart", "reboot", "service") || first(after(p.Of(effect.Opaque, effect.Restart), c.write), func(e *Event) bool {
-		saysSo := e.Kind == effect.Opaque && writtenTogether(e.Step, c.write.Step) && anyWordOf(lowerWords(e.Step.Name), "reload restart sighup hup")
-		if !saysSo && !e.Names(service) && (e.Kind != effect.Restart || !isAnyService(e.Service)) {
+		saysSo := e.Kind == effect.Opaque && (writtenTogether(e.Step, c.write.Step) || e.Names(service)) && anyWordOf(lowerWords(e.Step.Name), "reload restart sighup hup")
+		unnamed := e.Kind == effect.Restart && isAnyService(e.Service) && (e.Step.Handler == nil || sameRoleTree(e.Step, c.write.Step))
+		if !saysSo && !e.MayControl(service) && !unnamed {
 			return false
 		}
 		when, _ := c.leadsTo(e.On)

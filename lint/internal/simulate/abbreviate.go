@@ -17,7 +17,16 @@ const (
 )
 
 // abbreviation is the origin of the variable that stands for a long condition.
-type abbreviation struct{}
+type abbreviation struct{ of *logic.Cond }
+
+// SpeltOut returns the long condition that an atom stands for, or nil.
+func SpeltOut(atom *logic.Atom) *logic.Cond {
+	if question, ok := atom.Origin.(*jinja.Symbol); ok {
+		long, _ := question.Origin.(abbreviation)
+		return long.of
+	}
+	return nil
+}
 
 func (w *walker) bounded(c *logic.Cond) *logic.Cond { return w.shortened(c, maxConditionSize) }
 
@@ -44,7 +53,7 @@ func (w *walker) abbreviate(c *logic.Cond) *logic.Cond {
 	atom := w.abbreviations[c.Hash()]
 	if atom == nil {
 		name := jinja.NewVariable(jinja.Variable{
-			Name: versioned("a long condition ", len(w.abbreviations)+1), Defined: true, Origin: abbreviation{},
+			Name: versioned("a long condition ", len(w.abbreviations)+1), Defined: true, Origin: abbreviation{c},
 			Guess: func() jinja.Value {
 				if assumed := jinja.AssumeCond(c); assumed.Size() <= maxConditionSize {
 					return boolValue(assumed)

@@ -3,6 +3,7 @@ package simulate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
@@ -76,6 +77,24 @@ func (e *env) loopList(loop *playbook.Loop) jinja.Value {
 	}
 	return over
 }
+
+// hasItems is the condition that the list which a loop's items come from is not empty.
+func (e *env) hasItems(loop *playbook.Loop) *logic.Cond {
+	over := loop.Over
+	if terms := over.AsList(); len(terms) > 1 && slices.Contains([]string{"nested", "cartesian", "subelements"}, loop.Lookup) {
+		over = terms[0]
+	}
+	list := jinja.Eval(over, e)
+	for {
+		filter, ok := list.(*jinja.Symbol)
+		if !ok || filter.Op != "filter" || !slices.Contains(emptyStaysEmpty, filter.Name) {
+			return jinja.Truth(list, e)
+		}
+		list = filter.Args[0]
+	}
+}
+
+var emptyStaysEmpty = strings.Fields("list product subelements dict2items map select reject selectattr rejectattr sort unique flatten")
 
 func allKnown(value jinja.Value) bool {
 	return !slices.ContainsFunc(jinja.Cases(value), func(c jinja.Case) bool { return !jinja.Known(c.Value) })

@@ -79,6 +79,7 @@ func (w *walker) noteReads(t *taskRun, iterations []iteration) {
 			w.noteValue(t, it.env, t.Loop.Over, it.when, nil)
 		}
 		w.noteValue(t, it.env, t.scope.keywords.DelegateTo, it.when, indirect)
+		w.noteTemplateGroups(t, it)
 		var named []string
 		for name, node := range t.Args {
 			if name != "that" && w.namesResult(node, false, indirect) {
@@ -92,16 +93,24 @@ func (w *walker) noteReads(t *taskRun, iterations []iteration) {
 		w.noteConditions(t, it, nil, t.Args["that"].AsList(), it.when, indirect)
 	}
 	for i, read := range t.step.Reads {
+		// An item shows that the list is not empty, which may be all that the result's task asked.
+		if read.Result != nil && read.Fails != logic.False && t.Loop != nil && !overResults &&
+			!logic.Possible(read.Fails, iterations[0].hasItems(t.Loop)) {
+			t.step.Reads[i].Fails = logic.False
+		}
 		t.step.Reads[i].TestsDefined = read.Result != nil && read.Fails != logic.False && slices.ContainsFunc(t.When, func(node *source.Node) bool {
 			return strings.Contains(" "+node.Text(), " "+read.Result.Name+" is defined")
 		})
 	}
+	t.step.RetriesOnFailure = len(t.Until) == 1 && slices.Contains(didNotFail, strings.TrimPrefix(strings.TrimSpace(t.Until[0].Text()), t.Register))
 	for _, verdicts := range [][]*source.Node{t.Until, t.ChangedWhen, t.FailedWhen} {
 		t.step.ReadsOwnResult = t.step.ReadsOwnResult || slices.ContainsFunc(verdicts, func(node *source.Node) bool {
 			return slices.Contains(jinja.Names(node, !jinja.IsTemplate(node.Text())), t.Register)
 		})
 	}
 }
+
+var didNotFail = []string{" is success", " is succeeded", " is successful", " is not failed", " is not failure"}
 
 func (w *walker) namesResult(node *source.Node, bare bool, indirect []string) bool {
 	return node != nil && slices.ContainsFunc(jinja.Names(node, bare), func(name string) bool {

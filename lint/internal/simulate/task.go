@@ -166,7 +166,9 @@ func (w *walker) record(t *taskRun, iterations []iteration) bool {
 		if step.HostCheck.Path != "" && slices.ContainsFunc(iterations, func(it iteration) bool { return logic.Possible(t.reached, it.guard) }) {
 			w.PassedOver = append(w.PassedOver, step)
 		}
-		if slices.ContainsFunc(step.Reads, func(read Read) bool { return read.Fails != logic.False }) {
+		if slices.ContainsFunc(step.Reads, func(read Read) bool {
+			return read.Fails != logic.False || read.Field == "failed" && read.Result.Step.NeverFails
+		}) {
 			step.Name = t.Name.Text()
 			w.Broken = append(w.Broken, step)
 		}

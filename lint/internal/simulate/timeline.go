@@ -27,7 +27,8 @@ type Timeline struct {
 	Inventory *inventory.Inventory
 	Plays     []*Play
 	Steps     []*Step
-	// Broken are the steps that never run, because their condition raises.
+	// Broken are the steps that never run, because their condition raises, or
+	// asks for the failure of a step that never fails.
 	Broken []*Step
 	// PassedOver are the run_once steps that never run, because their condition
 	// holds for some hosts of the inventory but not for the first.
@@ -173,6 +174,8 @@ type Step struct {
 	Looped bool
 	// Retries says that the task repeats until a condition holds.
 	Retries bool
+	// RetriesOnFailure says that the condition is only that the task did not fail.
+	RetriesOnFailure bool
 	// RunOnce is set where the keyword is. With an inventory When is already
 	// narrowed to the first host of each batch.
 	RunOnce    bool

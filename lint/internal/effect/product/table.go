@@ -216,7 +216,7 @@ var table = []Product{
 	{
 		Name: "rabbitmq", Services: "rabbitmq-server", Packages: "rabbitmq-server", Config: "/etc/rabbitmq", Data: "/var/lib/rabbitmq /var/lib/rabbitmq/mnesia",
 		Ports: []int{5672, 5671, 15672}, Clients: "rabbitmqctl rabbitmqadmin rabbitmq-diagnostics rabbitmq-queues", Modules: "rabbitmq_*", Notify: true, Slow: true,
-		Clustered: "cluster clusterer clustering cookie ha quorum",
+		Hosts: "rabbit rabbitmq rabbitmq_all rabbitmq_servers rabbitmq_nodes rabbitmq_cluster", Clustered: "cluster clusterer clustering cookie ha quorum",
 		Commands: Commands{
 			Backup: "rabbitmqctl export_definitions", Join: "rabbitmqctl join_cluster", Leave: "rabbitmqctl forget_cluster_node",
 			Stop: "rabbitmqctl stop_app, rabbitmqctl stop, rabbitmqctl shutdown", Start: "rabbitmqctl start_app",
