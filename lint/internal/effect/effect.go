@@ -175,10 +175,11 @@ func (e Effect) Names(service string) bool {
 }
 
 // MayControl narrows [Effect.Names] to what can start, stop or signal the
-// service: a command with such a word in it, or a bare script.
+// service: a command with such a word in it, or a script that is bare or given its name.
 func (e Effect) MayControl(service string) bool {
 	const verbs = "restart reload stop start kill pkill killall hup sighup up refresh apply reconfigure roll rolling upgrade deploy install cycle bounce"
 	return e.Names(service) && (len(e.words) == 1 && !hasAnyWord(e.words[0], "wait check health") ||
+		e.Path != "" && slices.Contains(e.words[1:], service) ||
 		slices.ContainsFunc(e.words, func(word string) bool { return hasAnyWord(fold(word), verbs) }))
 }
 
