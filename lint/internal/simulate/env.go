@@ -163,7 +163,9 @@ func (e *env) truth(node *source.Node) *logic.Cond {
 	if flag, ok := node.Value.(bool); ok {
 		return logic.Bool(flag)
 	}
-	return jinja.Truth(jinja.Filter("bool", e, jinja.Eval(node, e)), e)
+	return e.w.flags.on(node, e, func(e jinja.Env) *logic.Cond {
+		return jinja.Truth(jinja.Filter("bool", e, jinja.Eval(node, e)), e)
+	})
 }
 
 // flag reads a boolean keyword with assumed values; an unknown one counts as set.

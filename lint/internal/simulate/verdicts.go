@@ -8,9 +8,9 @@ import (
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
-// verdict is the latest evaluation of a condition, with all that it rested on.
-// An inherited condition is asked again for each task, and nearly always finds
-// the same values.
+// verdict is the latest evaluation of a condition or a boolean keyword, with
+// all that it rested on. An inherited one is asked again for each task, and
+// nearly always finds the same values.
 type verdict struct {
 	*env
 	truth  *logic.Cond
@@ -19,20 +19,29 @@ type verdict struct {
 	opaque bool
 }
 
+// verdicts are kept by what was asked.
+type verdicts map[*source.Node]*verdict
+
+func (known verdicts) on(node *source.Node, e *env, judge func(jinja.Env) *logic.Cond) *logic.Cond {
+	v := known[node]
+	if v == nil || !v.standsIn(e) {
+		v = &verdict{env: e}
+		v.truth = judge(v)
+		known[node] = v
+	}
+	return v.truth
+}
+
 // holds is the truth of one condition.
 func (e *env) holds(node *source.Node) *logic.Cond {
-	if v := e.w.verdicts[node]; v != nil && v.standsIn(e) {
-		return v.truth
-	}
-	v := &verdict{env: e}
-	value := jinja.Condition(node, v)
-	truth := jinja.Truth(value, v)
-	if failsToEvaluate(value) {
-		// More likely the walk has missed a definition than that the task cannot work.
-		truth = logic.Is(&logic.Atom{Subject: strings.TrimSpace(node.Text())})
-	}
-	v.truth, e.w.verdicts[node] = truth, v
-	return truth
+	return e.w.conditions.on(node, e, func(e jinja.Env) *logic.Cond {
+		value := jinja.Condition(node, e)
+		if failsToEvaluate(value) {
+			// More likely the walk has missed a definition than that the task cannot work.
+			return logic.Is(&logic.Atom{Subject: strings.TrimSpace(node.Text())})
+		}
+		return jinja.Truth(value, e)
+	})
 }
 
 // Lookup implements [jinja.Env].

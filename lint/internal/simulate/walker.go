@@ -48,7 +48,8 @@ type walker struct {
 
 	symbols       map[symbolKey]*jinja.Symbol
 	abbreviations map[uint64]*logic.Cond
-	verdicts      map[*source.Node]*verdict
+	conditions    verdicts
+	flags         verdicts
 	inspected     map[inheritedCondition]bool
 	masked        map[*source.Node]*source.Node
 	looseVars     map[string]map[string]source.Vars
@@ -119,7 +120,8 @@ func newWalker(loader *playbook.Loader, path, dir string, options Options) *walk
 		facts:         newFacts(),
 		failed:        logic.False,
 		symbols:       map[symbolKey]*jinja.Symbol{},
-		verdicts:      map[*source.Node]*verdict{},
+		conditions:    verdicts{},
+		flags:         verdicts{},
 		inspected:     map[inheritedCondition]bool{},
 		abbreviations: map[uint64]*logic.Cond{},
 		masked:        map[*source.Node]*source.Node{},
