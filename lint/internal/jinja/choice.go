@@ -114,7 +114,7 @@ func alike(a, b Value, budget *int) bool {
 	case *Symbol:
 		b, ok := b.(*Symbol)
 		return ok && (a == b || a.Op == b.Op && a.Name == b.Name && a.variable == b.variable &&
-			a.operation.kind == b.operation.kind && slices.Equal(a.keywords(), b.keywords()) && allAlike(a.operands, b.operands, budget))
+			a.kind == b.kind && slices.Equal(a.keywords(), b.keywords()) && allAlike(a.operands(), b.operands(), budget))
 	case Object:
 		b, ok := b.(Object)
 		return ok && a.Key() == b.Key()

@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 )
 
-// indexedFrom is the size from which a map finds a key sooner than a scan.
-const indexedFrom = 12
+// indexedFrom is the size from which an index pays. Most dicts are asked for a key or two.
+const indexedFrom = 80
 
 // Dict is a Python dict: ordered, with scalar keys. Its values may be lazy.
 // The methods that read accept a nil Dict, which is empty.

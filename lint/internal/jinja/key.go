@@ -142,7 +142,7 @@ func (w *keyWriter) symbol(s *Symbol) string {
 func (w *keyWriter) spell(s *Symbol) string {
 	switch {
 	case s.Op == "call" || s.Op == "opaque":
-		if s.operation.kind == opLookup {
+		if s.kind == opLookup {
 			return "lookup." + s.Name + w.arguments(s.Args, s.keywords())
 		}
 		return s.Name + w.arguments(s.Args, s.keywords())

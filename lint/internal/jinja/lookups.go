@@ -80,7 +80,7 @@ func Loop(lookup string, terms Value, env Env) Value {
 			return List(args)
 		}
 		result := m.apply(op, append(slices.Clip(args), true)...)
-		if s, ok := result.(*Symbol); ok && s.operation.kind == opLookup && s.Name == op.name {
+		if s, ok := result.(*Symbol); ok && s.kind == opLookup && s.Name == op.name {
 			return later(terms)
 		}
 		return result

@@ -97,15 +97,17 @@ func Eval(node *source.Node, env Env) Value {
 	if c.isConstant {
 		return c.value
 	}
+	if node.Kind == source.Scalar {
+		return asVariable(c.template.run(env))
+	}
+	render := func(child Value) Value { return Eval(child.(*source.Node), env) }
 	lazily := func(child *source.Node) Value {
 		if !varies(child) {
 			return constantOf(child)
 		}
-		return Lazy(func() Value { return Eval(child, env) })
+		return &thunk{render, child}
 	}
 	switch node.Kind {
-	case source.Scalar:
-		return asVariable(c.template.run(env))
 	case source.List:
 		return mapped(node.Items, lazily)
 	case source.Map:

@@ -219,18 +219,18 @@ func (m *machine) splitDefault(s *Symbol, depth int) (subject, withSubject *Symb
 		}
 		return subject, subject, func() Value { return s.Args[1] }
 	}
-	at := slices.IndexFunc(s.operands, isSymbol)
-	if at < 0 || depth == reach || slices.ContainsFunc(s.operands[at+1:], isSymbol) {
+	at := slices.IndexFunc(s.operands(), isSymbol)
+	if at < 0 || depth == reach || slices.ContainsFunc(s.operands()[at+1:], isSymbol) {
 		return nil, nil, nil
 	}
-	subject, inner, innerDefault := m.splitDefault(s.operands[at].(*Symbol), depth+1)
+	subject, inner, innerDefault := m.splitDefault(s.operands()[at].(*Symbol), depth+1)
 	if subject == nil {
 		return nil, nil, nil
 	}
 	return subject, s.withOperand(at, inner), func() Value {
-		operands := slices.Clone(s.operands)
+		operands := slices.Clone(s.operands())
 		operands[at] = innerDefault()
-		return m.apply(s.operation, operands...)
+		return m.apply(s.operation(), operands...)
 	}
 }
 
@@ -283,7 +283,7 @@ func (m *machine) equals(a, b Value) *logic.Cond {
 	if !isSymbol(a) && isSymbol(b) {
 		a, b = b, a
 	}
-	if s, ok := a.(*Symbol); ok && s.operation.kind != opOutput {
+	if s, ok := a.(*Symbol); ok && s.kind != opOutput {
 		if _, isString := b.(string); s.Op == "~" && isConcrete(b) && !isString {
 			return logic.False
 		}

@@ -57,13 +57,13 @@ func (a *assumer) symbol(s *Symbol) Value {
 		}
 		return s.unlessRaised(a.value(s.variable.guess))
 	}
-	if len(s.operands) == 0 {
+	if len(s.operands()) == 0 {
 		return s
 	}
 	if entry, ok := knownEntry(s, a.value); ok {
 		return s.unlessRaised(a.value(entry))
 	}
-	operands := mapped(s.operands, a.value)
+	operands := mapped(s.operands(), a.value)
 	if s.Name == "default" && s.Op == "filter" || s.Name == "defined" && s.Op == "test" {
 		operands[0] = eachCase(operands[0], func(v Value) Value {
 			if isAbsent(v) {
@@ -75,13 +75,13 @@ func (a *assumer) symbol(s *Symbol) Value {
 		s.absent = true
 		return s
 	}
-	if allAlike(operands, s.operands, new(len(operands))) {
+	if allAlike(operands, s.operands(), new(len(operands))) {
 		return s
 	}
 	result := s.unlessRaised(s.redo(operands))
-	if s.operation.redo != nil || s.operation.kind == opLookup || s.Op == "item" || s.Op == "filter" || s.Op == "method" {
+	if s.operation().redo != nil || s.kind == opLookup || s.Op == "item" || s.Op == "filter" || s.Op == "method" {
 		// These can bring in values that were not among the operands.
-		return a.fetched(result, s.operation)
+		return a.fetched(result, s.operation())
 	}
 	return result
 }
@@ -90,7 +90,7 @@ func (a *assumer) symbol(s *Symbol) Value {
 func (a *assumer) fetched(result Value, op operation) Value {
 	return eachCase(result, func(v Value) Value {
 		if s, ok := v.(*Symbol); ok && s.variable == nil && !s.assumed.set {
-			repeats := s.operation.kind == op.kind && s.operation.name == op.name && !fetchedEntry(s)
+			repeats := s.kind == op.kind && s.operation().name == op.name && !fetchedEntry(s)
 			// A choice too large to take apart may hide op again in each of its cases.
 			if a.fetches++; repeats || s.Op == "opaque" && s.Name == largeChoice || a.fetches > maxFetches {
 				s.assumed = memo{s, true}
@@ -103,7 +103,7 @@ func (a *assumer) fetched(result Value, op operation) Value {
 // fetchedEntry reports whether s indexes a symbol that Assume has not met, and
 // so came out of an Object.
 func fetchedEntry(s *Symbol) bool {
-	return s.Op == "item" && slices.ContainsFunc(s.operands, func(v Value) bool {
+	return s.Op == "item" && slices.ContainsFunc(s.operands(), func(v Value) bool {
 		operand, ok := v.(*Symbol)
 		return ok && !operand.assumed.set
 	})
@@ -128,7 +128,7 @@ func (s *Symbol) unlessRaised(result Value) Value {
 }
 
 func (s *Symbol) redo(operands []Value) Value {
-	return (&machine{env: s.env}).apply(s.operation, operands...)
+	return (&machine{env: s.env}).apply(s.operation(), operands...)
 }
 
 // knownEntry evaluates a symbolic index into a Dict without rewriting the
@@ -137,11 +137,11 @@ func knownEntry(s *Symbol, rewrite func(Value) Value) (Value, bool) {
 	if s.Op != "item" {
 		return nil, false
 	}
-	d, ok := s.operands[0].(*Dict)
+	d, ok := s.operands()[0].(*Dict)
 	if !ok {
 		return nil, false
 	}
-	if key := rewrite(s.operands[1]); isScalar(key) {
+	if key := rewrite(s.operands()[1]); isScalar(key) {
 		return d.Get(key)
 	}
 	return nil, false
@@ -223,7 +223,7 @@ func rewriteContainer(v Value, rewrite func(Value) Value) Value {
 		if !mayChange(child) {
 			return child
 		}
-		return Lazy(func() Value { return rewrite(child) })
+		return &thunk{rewrite, child}
 	}))
 }
 
@@ -276,8 +276,8 @@ func (r *replacer) symbol(s *Symbol) Value {
 	if entry, ok := knownEntry(s, r.value); ok {
 		return r.value(entry)
 	}
-	operands := mapped(s.operands, r.value)
-	if allAlike(operands, s.operands, new(len(operands))) {
+	operands := mapped(s.operands(), r.value)
+	if allAlike(operands, s.operands(), new(len(operands))) {
 		return s
 	}
 	return s.redo(operands)

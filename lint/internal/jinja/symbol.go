@@ -21,10 +21,9 @@ type Symbol struct {
 	// Origin is that of the Variable, for Op "var".
 	Origin any
 
-	// The operation as it was written, to evaluate it again.
-	operation operation
-	operands  []Value
-	env       Env
+	// written is set where the fields above do not tell how to evaluate it again.
+	written *written
+	env     Env
 
 	variable *variable
 	// guard is set on a question that counts as false when guard is undefined.
@@ -33,6 +32,31 @@ type Symbol struct {
 	assumed memo
 	// absent is set by Assume, on a symbol that it takes to be undefined.
 	absent bool
+	kind   opKind
+}
+
+// written is an operation as it was written. It is kept apart because few
+// symbols need it, and symbols are much of what a walk allocates.
+type written struct {
+	operation operation
+	operands  []Value
+}
+
+func (s *Symbol) operation() operation {
+	switch {
+	case s.written != nil:
+		return s.written.operation
+	case s.kind == opBinary || s.kind == opUnary:
+		return operation{kind: s.kind, name: s.Op}
+	}
+	return operation{kind: s.kind, name: s.Name}
+}
+
+func (s *Symbol) operands() []Value {
+	if s.written != nil {
+		return s.written.operands
+	}
+	return s.Args
 }
 
 // Variable describes a variable whose value is not fixed.
@@ -65,7 +89,10 @@ func NewVariable(v Variable) *Symbol {
 
 // symbol returns op unevaluated.
 func (m *machine) symbol(op operation, args ...Value) *Symbol {
-	s := &Symbol{Op: op.name, Args: args, operation: op, operands: args, env: m.env}
+	s := &Symbol{Op: op.name, Args: args, kind: op.kind, env: m.env}
+	if op.keywords != nil || op.redo != nil {
+		s.written = &written{op, args}
+	}
 	if op.kind != opBinary && op.kind != opUnary {
 		s.Op, s.Name = symbolOps[op.kind], op.name
 	}
@@ -77,7 +104,7 @@ func (s *Symbol) keywords() []string {
 	if s.Op == "~" {
 		return nil
 	}
-	return s.operation.keywords
+	return s.operation().keywords
 }
 
 // opaque returns a symbol that is never evaluated.
@@ -90,9 +117,9 @@ func deferred(name string, args []Value, redo func(args []Value) Value) *Symbol 
 
 // withOperand returns a copy of s in which one operand is another symbol.
 func (s *Symbol) withOperand(i int, operand *Symbol) *Symbol {
-	operands := slices.Clone(s.operands)
+	operands := slices.Clone(s.operands())
 	operands[i] = operand
-	return (&machine{env: s.env}).symbol(s.operation, operands...)
+	return (&machine{env: s.env}).symbol(s.operation(), operands...)
 }
 
 // isFilter reports whether s applies one of the named filters, with no arguments.

@@ -38,9 +38,7 @@ func (m *machine) text(op operation, operands, parts []Value) Value {
 		return t.literal.String()
 	}
 	t.flush()
-	s := m.symbol(op, operands...)
-	s.Op, s.Name, s.Args = "~", "", t.parts
-	return s
+	return &Symbol{Op: "~", Args: t.parts, kind: op.kind, written: &written{op, operands}, env: m.env}
 }
 
 type textBuilder struct {

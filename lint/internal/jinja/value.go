@@ -81,8 +81,9 @@ func (u Undefined) used() *Failure {
 	return &Failure{Message: "'" + u.Name + "' is undefined", Undefined: &u}
 }
 
+// thunk holds the argument of compute until it is forced, and then the result.
 type thunk struct {
-	compute func() Value
+	compute func(Value) Value
 	value   Value
 }
 
@@ -90,16 +91,18 @@ type thunk struct {
 var circular = &Failure{Message: "a value refers to itself"}
 
 // Lazy returns a List element or Dict value that is computed when first read.
-func Lazy(compute func() Value) Value { return &thunk{compute: compute} }
+func Lazy(compute func() Value) Value { return &thunk{callFunc, compute} }
+
+func callFunc(f Value) Value { return f.(func() Value)() }
 
 func force(v Value) Value {
 	t, ok := v.(*thunk)
 	if !ok {
 		return v
 	}
-	if compute := t.compute; compute != nil {
+	if compute, arg := t.compute, t.value; compute != nil {
 		t.compute, t.value = nil, circular
-		t.value = force(compute())
+		t.value = force(compute(arg))
 	}
 	if t.value == Value(circular) {
 		// Naming a container reads more of it than Ansible would, so the cycle
