@@ -8,7 +8,7 @@ import (
 )
 
 // heapAllowance is how far the heap grows before a collection is worth its time.
-const heapAllowance = 140 << 20
+const heapAllowance = 130 << 20
 
 // paceCollector spends memory on speed up to the allowance, and no further than
 // a large project needs. A fixed percentage does only one or the other.
@@ -18,7 +18,7 @@ func paceCollector() {
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	const smallestHeap, leastGrowth = 4 << 20, 70
+	const smallestHeap, leastGrowth = 4 << 20, 55
 	size := int(max(live[0].Value.Uint64(), smallestHeap))
 	goal := max(heapAllowance, size+size/100*leastGrowth)
 	debug.SetGCPercent((goal - size) * 100 / size)
