@@ -12,7 +12,7 @@ var foreignFolders = strings.Fields(`logrotate.d cron.d cron.daily cron.hourly c
 	firewalld ufw udev selinux apparmor.d ld.so.conf.d init.d init rc.d systemd pki ssl alternatives`)
 
 // helperWords mark the configuration of a server's tools, which lies beside its own.
-const helperWords = "client cli ctl admin ca-key openssl ssh-config backup example sample"
+const helperWords = "client producer consumer cli ctl admin ca-key openssl ssh-config backup example sample"
 
 var configExtensions = strings.Fields(".conf .cfg .cnf .ini .yml .yaml .toml .json .properties .env .xml .hcl .options .config .local .rules")
 
@@ -80,6 +80,12 @@ func IsKeyStore(file string) bool {
 // IsContent reports whether a file is one that servers hand out, and read anew each time.
 func IsContent(file string) bool {
 	return among(path.Ext(file), ".html .htm .css .js .png .jpg .svg .ico .txt .md") || path.Ext(file) == "" && hasAnyWord(fold(path.Base(file)), "static html htdocs")
+}
+
+// NeedsNoRestart reports whether a file is made once and for all, or is that of the JMX exporter, which watches it.
+func NeedsNoRestart(file string) bool {
+	name := fold(path.Base(file))
+	return hasAnyWord(name, "dhparam dhparams") || hasWord(name, "jmx") && among(path.Ext(name), ".yml .yaml")
 }
 
 // IsCertificate reports whether a file is named like a TLS certificate or key.

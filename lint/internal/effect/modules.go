@@ -205,6 +205,9 @@ func Reports(call Call) Reporting {
 		if state := a.text("state"); state == "restarted" || state == "reloaded" {
 			return AlwaysChanged
 		}
+		if a.value("name", "service", "unit", "state") == nil {
+			return NeverChanged // a daemon-reload alone
+		}
 	case "reboot", "tempfile":
 		return AlwaysChanged
 	case "add_host", "group_by":

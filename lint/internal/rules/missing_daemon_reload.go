@@ -35,7 +35,7 @@ func checkDaemonReloads(p *Pass) {
 		pending := first(after(p.Of(effect.DaemonReload), start), func(e *Event) bool { return slices.Contains(caused(write.Step), e.Step) })
 		restart := first(after(p.About(write.Service), start), func(e *Event) bool { return e.Kind == effect.Restart && follows(e) })
 		// A start that finds the service running leaves it to the restart.
-		mended := start.Kind == effect.Start && restart != nil && reloadedBetween(p, c, restart)
+		mended := start.Kind == effect.Start && restart != nil && reloadedBetween(p, c, restart) || isMendedByHandlers(p, c, start)
 		// A member of a quorum does harm even in a short run with old settings.
 		isMember := start.Product() != nil && start.Product().Quorum
 		switch {
@@ -54,6 +54,7 @@ func checkDaemonReloads(p *Pass) {
 		finding := Finding{
 			Pos: write.Step.Pos, Hosts: p.Describe(start),
 			Weak: start.Kind == effect.Start && (pending == nil || !isMember || write.Unit.OnlySupervises) ||
+				mended && !start.Product().Notify || // a start that waits for the member fails before the handlers come
 				write.Conditional || start.Step.Play != write.Step.Play || mayReloadUnseen(p, write, start),
 			Message: write.Service + " is " + start.Kind.String() + "ed with its old unit: systemd has not read " + path.Base(write.Path) + " again",
 			Trace:   []Note{at(write.Step, "%s changes", write.Path), at(start.Step, "%sed here, with no daemon-reload before", start.Kind)},
@@ -64,6 +65,14 @@ func checkDaemonReloads(p *Pass) {
 		}
 		p.ReportOnce(fileInTaskFile(write), finding)
 	}
+}
+
+// isMendedByHandlers reports whether the change's handlers reload and then restart, after a task has done so too early.
+func isMendedByHandlers(p *Pass, c change, early *Event) bool {
+	handlers := caused(c.write.Step)
+	return early.Step.Handler == nil && first(after(p.About(c.write.Service), early), func(e *Event) bool {
+		return e.Kind == effect.Restart && slices.Contains(handlers, e.Step) && reloadedBetween(p, c, e)
+	}) != nil
 }
 
 // reloadedBetween reports whether systemd reads its units between a change and

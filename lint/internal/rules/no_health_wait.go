@@ -102,11 +102,22 @@ func checkNextBatch(p *Pass, play *simulate.Play) {
 	}
 	p.Report(Finding{
 		Pos: restart.Step.Pos, Hosts: p.Describe(restart),
-		Weak: minor || restart.Conditional || slices.ContainsFunc(rest, mayCheckUnseen) ||
+		Weak: minor || startsByAwaitingCluster(p, events, restart) || restart.Conditional || slices.ContainsFunc(rest, mayCheckUnseen) ||
 			slices.ContainsFunc(play.Steps, func(s *Step) bool { return s.Unresolved && s.Index > restart.Step.Index }),
 		Message: "the rolling play moves on to the next hosts without waiting for " + what + " to be ready",
 		Trace:   append(playStory(p, restart.Step, "this play goes batch by batch"), at(restart.Step, "%s comes back up, and nothing checks it", what)),
 		Help:    "after this task, " + healthWaitHelp,
+	})
+}
+
+// startsByAwaitingCluster recognises a batch that first polls a cluster's
+// health, which may be the wait for the batch before it.
+func startsByAwaitingCluster(p *Pass, batch []*Event, restart *Event) bool {
+	outage := first(batch, func(e *Event) bool {
+		return e == restart || e.Kind == effect.Drain || e.Stops() || interruptsService(p, e)
+	})
+	return slices.ContainsFunc(before(batch, outage), func(e *Event) bool {
+		return e.Kind == effect.Probe && isReadinessWait(e) && e.Remote && e.Product() != nil && e.Product().Quorum && inOneRun(e, restart)
 	})
 }
 

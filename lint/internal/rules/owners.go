@@ -83,7 +83,7 @@ func (o *ownership) find(write *Event) []owner {
 		return []owner{{service: write.Service, firm: write.Unit != nil, why: "it defines the service"}}
 	}
 	_, role := product.OfPath(write.Path)
-	if role == product.Watched || role == product.Data || effect.IsContent(write.Path) {
+	if role == product.Watched || role == product.Data || effect.IsContent(write.Path) || effect.NeedsNoRestart(write.Path) {
 		return nil
 	}
 	if owners := o.namedByUnit(write); owners != nil || effect.IsScratch(write.Path) || isSpareCopy(write) || o.isSubmitted(write) {
@@ -91,10 +91,19 @@ func (o *ownership) find(write *Event) []owner {
 	}
 	for _, evidence := range []func(*Event) []owner{o.sameFileNotifies, o.ofProduct, o.byConvention, o.neighboursNotify, o.byRole} {
 		if owners := evidence(write); owners != nil {
-			return owners
+			return slices.DeleteFunc(owners, func(candidate owner) bool { return isOthersFile(write, candidate.service) })
 		}
 	}
 	return nil
+}
+
+// isOthersFile recognises a file that the table names as one product's, in another's folder.
+func isOthersFile(write *Event, service string) bool {
+	owning, role := product.OfPath(write.Path)
+	ofFolder, _ := product.OfPath(path.Dir(write.Path))
+	known := product.OfService(service)
+	return role == product.Config && ofFolder != owning && known != nil && known != owning && effect.IsNamedAfter(path.Dir(write.Path), known.Name) &&
+		!effect.IsNamedAfter(path.Dir(write.Path), owning.Name)
 }
 
 // isSpareCopy recognises a file that is copied under a name made from its own.

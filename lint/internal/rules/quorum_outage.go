@@ -174,6 +174,12 @@ func isPlannedOutage(p *Pass, e *Event) bool {
 	})
 }
 
+// preparesHosts recognises a reboot on the way to making the cluster.
+func preparesHosts(p *Pass, e *Event) bool {
+	return e.Kind == effect.Reboot && !p.Intent.At(e.Step).Has(intent.Upgrade) &&
+		first(after(p.Of(effect.Bootstrap), e), func(other *Event) bool { return inOneRun(e, other) }) != nil
+}
+
 func reportQuorumOutage(p *Pass, e *Event, q quorumService, howMany string, spares bool) {
 	step, serial := e.Step, e.Step.Play.Serial
 	verb := map[effect.Kind]string{effect.Stop: "stops", effect.Restart: "restarts", effect.Reboot: "reboots", effect.Drain: "drains"}[e.Kind]
@@ -181,7 +187,7 @@ func reportQuorumOutage(p *Pass, e *Event, q quorumService, howMany string, spar
 		Pos: step.Pos, Hosts: p.Describe(e), Cause: q.name,
 		// A role on its own may be meant for a serial play, and a play whose
 		// serial is a variable leaves the choice to its user.
-		Weak:    e.Delegate == "" && (p.Standalone && !seesWholeCluster(p) || serial.Variable && !spares) || e.Conditional || q.doubtful,
+		Weak:    e.Delegate == "" && (p.Standalone && !seesWholeCluster(p) || serial.Variable && !spares) || e.Conditional || q.doubtful || preparesHosts(p, e),
 		Message: fmt.Sprintf("this %s %s of %s at once, so the cluster is out of service", verb, howMany, q.name),
 		Help:    "add `serial: 1` to the play, and wait for each member to be healthy",
 	}

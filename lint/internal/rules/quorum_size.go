@@ -44,7 +44,7 @@ func checkQuorumSizes(p *Pass) {
 		}
 		reported[same] = true
 		p.Report(Finding{
-			Pos: groupDeclaration(p.Inventory, group), Hosts: group, Cause: group, Weak: hasArbiter(p.Inventory, groups),
+			Pos: groupDeclaration(p.Inventory, group), Hosts: group, Cause: group, Weak: hasArbiter(p.Inventory, groups) || isSample(p),
 			Message: fmt.Sprintf("%s has %d members: it survives no more failures than with %d, and an even split stops it", service, size, size-1),
 			Help:    fmt.Sprintf("put %d or %d hosts in %s", size-1, size+1, group),
 		})

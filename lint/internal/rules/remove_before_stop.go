@@ -95,6 +95,8 @@ func mayStop(e *Event, service string) bool {
 	switch {
 	case e.Kind == effect.Uninstall:
 		return strings.Contains(e.Name, effect.Family(service))
+	case e.Kind == effect.Reset && e.Product().Uses(product.OfService(service)):
+		return true // a control plane takes its own store along
 	case e.Stops() || e.Kind == effect.Reset:
 		return effect.SameService(e.Service, service) || isAnyService(e.Service) || e.Product() != nil && e.Product() == product.OfService(service)
 	}

@@ -23,7 +23,8 @@ func isForOneStart(p *Pass, write *Event) bool {
 // later task puts settings: they are new with each release, and notify the restart.
 func isVersionWithItsOwnSettings(p *Pass, link *Event) bool {
 	return link.From != "" && first(p.Of(effect.Write), func(e *Event) bool {
-		return e != link && (effect.Under(e.Path, link.Path) || effect.Under(e.Path, link.From)) && e.Step.Play == link.Step.Play && len(refreshedBy(e.Step)) > 0
+		return e != link && (effect.Under(e.Path, link.Path) || effect.Under(e.Path, link.From)) && e.Step.Play == link.Step.Play &&
+			(len(refreshedBy(e.Step)) > 0 || e.Index > link.Index && isProvidedFor(p, changeBy(p, e)))
 	}) != nil
 }
 
@@ -31,6 +32,9 @@ func isVersionWithItsOwnSettings(p *Pass, link *Event) bool {
 // It changes only in the first run, in which that task does too.
 func ridesAlong(p *Pass, write *Event, o owner) bool {
 	return write.Edit && write.Verbatim && first(p.Of(effect.Write), func(e *Event) bool {
+		if e.Path == write.Path && e.Step != write.Step && e.Step.Pos.Path == write.Step.Pos.Path && e.Index > write.Index && (e.Verbatim || !e.Edit) {
+			return together(e, write) && isProvidedFor(p, changeBy(p, e))
+		}
 		return e.Step.Pos.Path == write.Step.Pos.Path && !e.Edit && slices.Contains(refreshedBy(e.Step), o.service) && together(e, write) &&
 			slices.ContainsFunc(caused(e.Step), func(handler *Step) bool { return handler.Index > write.Step.Index })
 	}) != nil
