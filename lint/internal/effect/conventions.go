@@ -25,11 +25,11 @@ func Conventional(file, service string) (config, program bool) {
 	if instance != "" && hasAnyWord(family, "compose docker podman container") {
 		family = instance
 	}
-	name := fold(family)
-	if !strings.Contains(fold(file), name) {
-		return isSuiteConfig(fold(file), name), false
+	name, folded := fold(family), fold(file)
+	if !strings.Contains(folded, name) {
+		return isSuiteConfig(folded, name), false
 	}
-	dir, base := path.Split(fold(file))
+	dir, base := path.Split(folded)
 	folders := strings.Split(strings.Trim(dir, "/"), "/")
 	parent := folders[len(folders)-1]
 	if parent == "bin" || parent == "sbin" {

@@ -111,7 +111,7 @@ func habitsOf(t *simulate.Timeline) (groups []string, habits map[string]*groupHa
 	habits = map[string]*groupHabits{}
 	for _, step := range slices.Concat(t.Steps, t.Broken) {
 		for _, read := range step.Reads {
-			if read.Group == "" || effect.Unknown(read.Group) || isCreated(t, read.Group) {
+			if read.Group == "" || effect.Unknown(read.Group) || habits[read.Group] == nil && isCreated(t, read.Group) {
 				continue
 			}
 			if habits[read.Group] == nil {
