@@ -103,7 +103,7 @@ func In(hosts HostSet) *Cond {
 	switch {
 	case hosts.Empty():
 		return False
-	case hosts.Complement().Empty():
+	case hosts.isAll():
 		return True
 	}
 	return &Cond{op: opHosts, size: 1, hosts: new(hosts), hash: hosts.hash(), mentions: hostsBit}

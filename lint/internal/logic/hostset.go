@@ -58,6 +58,13 @@ func (s HostSet) Union(other HostSet) HostSet {
 
 // Intersect returns the hosts in both sets.
 func (s HostSet) Intersect(other HostSet) HostSet {
+	// Each atom of a condition stands for all hosts, so these are the usual cases.
+	switch {
+	case other.isAll():
+		return s
+	case s.isAll():
+		return other
+	}
 	return s.zip(other, func(a, b uint64) uint64 { return a & b })
 }
 
@@ -71,6 +78,8 @@ func (s HostSet) Complement() HostSet { return AllHosts().Without(s) }
 
 // Empty reports whether the set has no host.
 func (s HostSet) Empty() bool { return len(s.words) == 0 && s.rest == 0 }
+
+func (s HostSet) isAll() bool { return len(s.words) == 0 && s.rest != 0 }
 
 // Has reports whether a host is in the set.
 func (s HostSet) Has(index int) bool { return s.word(index/64)&(1<<(index%64)) != 0 }

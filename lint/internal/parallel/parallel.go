@@ -27,6 +27,9 @@ func Map[T, R any](items []T, work func(T) R) []R {
 // MapLargestFirst is [Map] for work of uneven size, so that no processor is
 // left alone with a large item at the end.
 func MapLargestFirst[T, R any](items []T, size func(T) int, work func(T) R) []R {
+	if len(items) < 2 {
+		return Map(items, work)
+	}
 	sizes := Map(items, size)
 	order := make([]int, len(items))
 	for i := range order {

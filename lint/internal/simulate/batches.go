@@ -70,6 +70,14 @@ func inOrder(hosts []*inventory.Host, order string) []*inventory.Host {
 	return hosts
 }
 
+// setOf returns the set of some of the play's hosts, which are usually all of them.
+func (p *Play) setOf(hosts []*inventory.Host) logic.HostSet {
+	if len(hosts) == len(p.listed) {
+		return p.listedSet
+	}
+	return inventory.SetOf(hosts)
+}
+
 // leaders returns the first host of each batch among those that get this far.
 func (p *Play) leaders(reached *logic.Cond) *logic.Cond {
 	if p.Batches == nil {
@@ -93,17 +101,21 @@ func (p *Play) toWholeBatch(c, leaders *logic.Cond) *logic.Cond {
 		var spread []*inventory.Host
 		hosts = hosts.Intersect(chosen)
 		for _, batch := range p.Batches {
-			if slices.ContainsFunc(batch, func(h *inventory.Host) bool { return hosts.Has(h.Index) }) {
+			switch {
+			case !slices.ContainsFunc(batch, func(h *inventory.Host) bool { return hosts.Has(h.Index) }):
+			case spread == nil:
+				spread = slices.Clip(batch)
+			default:
 				spread = append(spread, batch...)
 			}
 		}
-		return logic.In(inventory.SetOf(spread))
+		return logic.In(p.setOf(spread))
 	})
 }
 
 // isSpoilt reports whether so many hosts of a batch failed in this play that the playbook ends.
 func (p *playState) isSpoilt(batch []*inventory.Host, failed logic.HostSet) bool {
-	count := inventory.SetOf(batch).Intersect(failed).Without(p.failedEarlier).Len()
+	count := p.setOf(batch).Intersect(failed).Without(p.failedEarlier).Len()
 	tolerated, err := strconv.ParseFloat(p.MaxFailPercentage, 64)
 	return count == len(batch) || err == nil && float64(count)/float64(len(batch)) > tolerated/100
 }
@@ -113,7 +125,7 @@ func (w *walker) failSpoiltBatches() {
 	failed := w.failed.CertainHosts()
 	for _, batch := range w.play.Batches {
 		if w.play.isSpoilt(batch, failed) {
-			w.setFailed(logic.Or(w.failed, logic.In(inventory.SetOf(batch))))
+			w.setFailed(logic.Or(w.failed, logic.In(w.play.setOf(batch))))
 		}
 	}
 }
@@ -137,7 +149,7 @@ func (w *walker) settleBatches() {
 	failed := w.failed.CertainHosts()
 	for i, batch := range play.Batches {
 		switch {
-		case play.endsPlay.Overlaps(inventory.SetOf(batch)):
+		case play.endsPlay.Overlaps(play.setOf(batch)):
 			w.undoPlayFor(inventory.SetOf(slices.Concat(play.Batches[i+1:]...)))
 		case play.isSpoilt(batch, failed):
 			w.stopped = true

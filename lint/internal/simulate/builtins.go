@@ -137,10 +137,10 @@ func (v varsOfHost) Attr(name string) jinja.Value {
 	}
 	// Any condition in the value would be about the other host, so only a plain value can be used.
 	unknown := jinja.Variable{Name: v.Key() + "." + name}
-	if target, ok := v.e.hostsIn(v.host); ok && !v.e.ofOtherHost && target.cond != logic.False {
-		other.context = target.cond
+	if target := v.e.membership(v.host); target != nil && !v.e.ofOtherHost && target != logic.False {
+		other.context = target
 		value := other.byHost(other.Lookup(name))
-		if cases := possibleCases(value, target.cond); len(cases) == 1 && cases[0].When == logic.True && jinja.Known(cases[0].Value) && len(v.e.scope.play.Batches) <= 1 {
+		if cases := possibleCases(value, target); len(cases) == 1 && cases[0].When == logic.True && jinja.Known(cases[0].Value) && len(v.e.scope.play.Batches) <= 1 {
 			return cases[0].Value
 		} else if _, missing := value.(jinja.Undefined); !missing {
 			unknown.Guess = func() jinja.Value {

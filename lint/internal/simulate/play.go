@@ -29,8 +29,6 @@ type playState struct {
 	likelyGroups []source.Vars
 	likelyFor    *logic.Cond
 
-	// listed are the hosts in the pattern's order, whatever the play's `order`.
-	listed []*inventory.Host
 	// failedEarlier holds the hosts that an earlier play lost.
 	failedEarlier logic.HostSet
 	// factsBefore is the version of the facts when the play began.
@@ -159,7 +157,7 @@ func (w *walker) describePlay(play *playbook.Play, s *scope) {
 	state.Pattern, state.Hosts = target.label, target.cond
 	s.assumed = !jinja.Known(pattern) || state.Serial.Variable && w.hosts.inventory != nil && len(state.Serial.Sizes) == 0
 	if w.hosts.inventory != nil {
-		state.listed = target.order
+		state.listed, state.listedSet = target.order, inventory.SetOf(target.order)
 		state.Batches = batches(inOrder(target.order, e.text(play.Order)), state.Serial.Sizes)
 	}
 }

@@ -79,6 +79,9 @@ type Play struct {
 	// hold more tasks and handlers.
 	Incomplete bool
 
+	// listed are the hosts in the pattern's order, whatever the play's `order`.
+	listed    []*inventory.Host
+	listedSet logic.HostSet
 	// mayStopEarly says that one batch may be the last, so no later one is certain.
 	mayStopEarly bool
 }
