@@ -64,7 +64,7 @@ func Conventional(file, service string) (config, program bool) {
 // isSuiteConfig recognises /etc/NAME/NAME.conf for a daemon such as NAME-api.
 func isSuiteConfig(file, service string) bool {
 	suite, part, _ := strings.Cut(service, "-")
-	return file == "/etc/"+suite+"/"+suite+".conf" && among(part, "api server engine scheduler conductor worker agent registry")
+	return part != "" && file == "/etc/"+suite+"/"+suite+".conf" && among(part, "api server engine scheduler conductor worker agent registry")
 }
 
 // IsConfigName reports whether a file is named like a configuration file.

@@ -157,8 +157,9 @@ func (s *scan) role(node *source.Node) {
 		}
 	}
 	pattern = filepath.Base(pattern)
+	fits, fitsShort := matcher(pattern), matcher(pattern[strings.LastIndexByte(pattern, '.')+1:])
 	for _, dir := range s.Roles {
-		if matches(pattern, dir) || matches(pattern[strings.LastIndexByte(pattern, '.')+1:], dir) {
+		if fits(dir) || fitsShort(dir) {
 			s.links.guessed = append(s.links.guessed, RoleFile(dir))
 		}
 	}
@@ -179,9 +180,10 @@ func (s *scan) file(node *source.Node, kind Kind, found string) {
 	}
 	pattern := filepath.Base(name)
 	s.links.missing = append(s.links.missing, pattern)
+	fits := matcher(pattern)
 	intoRoles := strings.Contains(name, "roles/") || strings.Contains(name, "..")
 	for _, file := range s.Files {
-		if (file.Kind == kind || kind == Data && file.Kind == Vars) && (file.Role == "" || intoRoles) && matches(pattern, file.Path) {
+		if (file.Kind == kind || kind == Data && file.Kind == Vars) && (file.Role == "" || intoRoles) && fits(file.Path) {
 			s.links.guessed = append(s.links.guessed, file)
 		}
 	}
@@ -196,8 +198,15 @@ func wildcard(name string) string {
 	return name[:first] + "*" + name[last+1:]
 }
 
-func matches(pattern, path string) bool {
-	base := path[strings.LastIndexByte(path, '/')+1:]
+// matcher tests the base names of paths against a pattern with one star or none.
+func matcher(pattern string) func(path string) bool {
 	before, after, wild := strings.Cut(pattern, "*")
-	return base == pattern || wild && strings.HasPrefix(base, before) && strings.HasSuffix(base, after)
+	if !wild {
+		end := "/" + pattern
+		return func(path string) bool { return strings.HasSuffix(path, end) }
+	}
+	return func(path string) bool {
+		base := path[strings.LastIndexByte(path, '/')+1:]
+		return strings.HasPrefix(base, before) && strings.HasSuffix(base, after)
+	}
 }

@@ -27,7 +27,9 @@ type ownership struct {
 	p *Pass
 	// managed are the services that the timeline starts, restarts or reloads.
 	managed []string
-	units   []*Event
+	// units are the writes of unit files; also by each file that they name.
+	units       []*Event
+	unitsNaming map[string][]*Event
 	// notifying are the writes that notify a restart or reload; also by the base name and by the folder of their file.
 	notifying        []*Event
 	byName, byFolder map[string][]*Event
@@ -47,7 +49,7 @@ func ownersOf(p *Pass, write *Event) []owner {
 }
 
 func newOwnership(p *Pass) *ownership {
-	o := &ownership{p: p, byName: map[string][]*Event{}, byFolder: map[string][]*Event{}, silent: map[string][]*Event{}, known: map[*Event][]owner{}}
+	o := &ownership{p: p, unitsNaming: map[string][]*Event{}, byName: map[string][]*Event{}, byFolder: map[string][]*Event{}, silent: map[string][]*Event{}, known: map[*Event][]owner{}}
 	for _, e := range p.Of(effect.Start, effect.Restart, effect.Reload) {
 		if e.Service != "" && e.Runtime != effect.StaticPod && !isErrand(p, e) && !isGuessedHandler(e.Step) && !slices.Contains(o.managed, e.Service) {
 			o.managed = append(o.managed, e.Service)
@@ -56,6 +58,9 @@ func newOwnership(p *Pass) *ownership {
 	for _, write := range p.Of(effect.Write) {
 		if write.Unit != nil {
 			o.units = append(o.units, write)
+			for _, file := range slices.Concat(write.Unit.Programs, write.Unit.EnvironmentFiles, write.Unit.Files) {
+				o.unitsNaming[file] = append(o.unitsNaming[file], write)
+			}
 		}
 		if len(write.Step.Notifies) == 0 {
 			o.silent[path.Dir(write.Path)] = append(o.silent[path.Dir(write.Path)], write)
@@ -138,10 +143,14 @@ func (o *ownership) declared(write *Event) (owners []owner) {
 }
 
 func (o *ownership) namedByUnit(write *Event) (owners []owner) {
-	for _, unit := range o.units {
+	units, replacesTree := o.unitsNaming[write.Path], write.Tree || write.From != ""
+	if replacesTree {
+		units = o.units
+	}
+	for _, unit := range units {
 		runs := slices.Contains(unit.Unit.Programs, write.Path) || slices.Contains(unit.Unit.EnvironmentFiles, write.Path)
 		// An archive that is unpacked, or a link that is turned, replaces what lies below it.
-		runs = runs || (write.Tree || write.From != "") && strings.Contains(write.Path, effect.Family(unit.Service)) &&
+		runs = runs || replacesTree && strings.Contains(write.Path, effect.Family(unit.Service)) &&
 			slices.ContainsFunc(unit.Unit.Programs, func(program string) bool { return effect.Under(program, write.Path) })
 		if (runs || slices.Contains(unit.Unit.Files, write.Path)) && unit.Unit.Type != "oneshot" && together(unit, write) {
 			owners = addOwner(owners, owner{service: unit.Service, reloadable: !runs, firm: true, why: "its unit names the file"})
