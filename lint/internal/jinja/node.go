@@ -147,6 +147,14 @@ func Condition(node *source.Node, env Env) Value {
 	return Eval(node, env)
 }
 
+// ConditionError returns why a condition cannot be parsed, or nil.
+func ConditionError(node *source.Node) error {
+	if p := conditionOf(node); p != nil {
+		return p.err
+	}
+	return nil
+}
+
 func allHold(nodes []*source.Node, env Env) Value {
 	if len(nodes) == 0 {
 		return true

@@ -37,7 +37,9 @@ func checkQuorumOutages(p *Pass) {
 			continue
 		}
 		howMany, spares := q.lostAt(p, e)
-		if howMany == "" || spares && q.anyOne || slices.ContainsFunc(reported, func(other *Event) bool { return isVariantOf(e, other) }) {
+		// Whoever runs the play chooses its batches, unless the task itself goes for all but one.
+		usersChoice := e.Delegate == "" && e.Step.Play.Serial.Variable && !spares
+		if howMany == "" || usersChoice || spares && q.anyOne || slices.ContainsFunc(reported, func(other *Event) bool { return isVariantOf(e, other) }) {
 			continue
 		}
 		reported = append(reported, e)
@@ -185,9 +187,8 @@ func reportQuorumOutage(p *Pass, e *Event, q quorumService, howMany string, spar
 	verb := map[effect.Kind]string{effect.Stop: "stops", effect.Restart: "restarts", effect.Reboot: "reboots", effect.Drain: "drains"}[e.Kind]
 	f := Finding{
 		Pos: step.Pos, Hosts: p.Describe(e), Cause: q.name,
-		// A role on its own may be meant for a serial play, and a play whose
-		// serial is a variable leaves the choice to its user.
-		Weak:    e.Delegate == "" && (p.Standalone && !seesWholeCluster(p) || serial.Variable && !spares) || e.Conditional || q.doubtful || preparesHosts(p, e),
+		// A role on its own may be meant for a serial play.
+		Weak:    e.Delegate == "" && p.Standalone && !seesWholeCluster(p) || e.Conditional || q.doubtful || preparesHosts(p, e),
 		Message: fmt.Sprintf("this %s %s of %s at once, so the cluster is out of service", verb, howMany, q.name),
 		Help:    "add `serial: 1` to the play, and wait for each member to be healthy",
 	}

@@ -29,12 +29,12 @@ func checkStaleServices(p *Pass) {
 			continue
 		}
 		c := changeBy(p, write)
-		if isProvidedFor(p, c) || isVersionWithItsOwnSettings(p, write) || repeatsEarlierWrite(p, write) {
+		if isProvidedFor(p, c) || isVersionWithItsOwnSettings(p, write) || comesWithRelease(p, write) || repeatsEarlierWrite(p, write) {
 			continue
 		}
 		// Which of several services reads the file is not known, so one that is fresh clears it.
 		doubt := p.Intent.At(write.Step).Has(intent.ScaleUp|intent.Bootstrap|intent.Restore) || write.Conditional ||
-			ridesAlong(p, write, owners[0]) || fillsFolder(p, write, owners[0]) || comesWithRelease(p, write)
+			ridesAlong(p, write, owners[0]) || fillsFolder(p, write, owners[0])
 		if !slices.ContainsFunc(owners, func(o owner) bool {
 			taken := takenUp(p, c, o)
 			doubt = doubt || taken == perhaps

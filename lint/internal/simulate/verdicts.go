@@ -34,9 +34,13 @@ func (known verdicts) on(node *source.Node, e *env, judge func(jinja.Env) *logic
 
 // holds is the truth of one condition.
 func (e *env) holds(node *source.Node) *logic.Cond {
-	return e.w.conditions.on(node, e, func(e jinja.Env) *logic.Cond {
+	w := e.w
+	return w.conditions.on(node, e, func(e jinja.Env) *logic.Cond {
 		value := jinja.Condition(node, e)
 		if failsToEvaluate(value) {
+			if err := jinja.ConditionError(node); err != nil {
+				w.cannotResolve(node.Pos, "condition", "it is not valid Jinja: "+err.Error())
+			}
 			// More likely the walk has missed a definition than that the task cannot work.
 			return logic.Is(&logic.Atom{Subject: strings.TrimSpace(node.Text())})
 		}
