@@ -43,7 +43,7 @@ func checkQuorumOutages(p *Pass) {
 			continue
 		}
 		reported = append(reported, e)
-		reportQuorumOutage(p, e, q, howMany, spares)
+		reportQuorumOutage(p, e, q, howMany)
 	}
 }
 
@@ -182,7 +182,7 @@ func preparesHosts(p *Pass, e *Event) bool {
 		first(after(p.Of(effect.Bootstrap), e), func(other *Event) bool { return inOneRun(e, other) }) != nil
 }
 
-func reportQuorumOutage(p *Pass, e *Event, q quorumService, howMany string, spares bool) {
+func reportQuorumOutage(p *Pass, e *Event, q quorumService, howMany string) {
 	step, serial := e.Step, e.Step.Play.Serial
 	verb := map[effect.Kind]string{effect.Stop: "stops", effect.Restart: "restarts", effect.Reboot: "reboots", effect.Drain: "drains"}[e.Kind]
 	f := Finding{
