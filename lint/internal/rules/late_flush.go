@@ -33,7 +33,7 @@ func checkLateFlushes(p *Pass) {
 			use := cmp.Or(first(asking, putsBackToWork), first(asking, func(e *Event) bool { return mayNeedTheChange(p, write, e, restart) }))
 			if use != nil && !refreshedMeanwhile(p, write, use, restart) && !comesBeforeFirstStart(p, use, restart) {
 				// That earlier requests do with the old settings suggests that this one does too.
-				reportLateFlush(p, write, use, restart, use != asking[0] && !putsBackToWork(use))
+				reportLateFlush(p, write, use, restart, use != asking[0] && !putsBackToWork(use) || awaitsStart(p, write, use, restart))
 				break
 			}
 		}
@@ -85,6 +85,11 @@ func refreshedMeanwhile(p *Pass, write, use, restart *Event) bool {
 	return first(between(p.About(restart.Service), write, use), func(e *Event) bool {
 		return (e.Kind == effect.Restart || e.Kind == effect.Reload || e.Stops()) && logic.Possible(e.On, write.On)
 	}) != nil || isDown(p, restart.Service, write) && !isSeldomStopped(p, restart.Service, write)
+}
+
+// awaitsStart recognises a bare wait for a port that belongs to the start before it, and tests nothing.
+func awaitsStart(p *Pass, write, use, restart *Event) bool {
+	return use.Kind == effect.Wait && first(between(p.About(restart.Service), write, use), func(e *Event) bool { return e.Kind == effect.Start }) != nil
 }
 
 func putsBackToWork(e *Event) bool { return e.Kind == effect.Uncordon || e.Kind == effect.Attach }

@@ -41,10 +41,11 @@ func checkDaemonReloads(p *Pass) {
 		switch {
 		case mended && (pending == nil || write.Unit.DropIn || !isMember):
 			continue
-		case pending != nil && start.Kind == effect.Restart && slices.Contains(caused(write.Step), start.Step):
-			continue // the order of the two handlers is the cause, which handler-order reports
 		case start.Kind == effect.Start && restart != nil && !mended:
 			start = restart
+		}
+		if pending != nil && start.Kind == effect.Restart && slices.Contains(caused(write.Step), start.Step) {
+			continue // the order of the two handlers is the cause, which handler-order reports
 		}
 		// A start alone finds a new unit fresh and an old one running. It goes wrong only if the service is down.
 		onlyStarted := start.Kind == effect.Start && pending == nil

@@ -85,7 +85,11 @@ func (o *ownership) find(write *Event) []owner {
 		if slices.Contains([]string{".timer", ".target", ".path"}, path.Ext(write.Service)) || write.Unit != nil && (write.Unit.Type == "oneshot" || write.Unit.OnlySupervises) {
 			return nil
 		}
-		return []owner{{service: write.Service, firm: write.Unit != nil, why: "it defines the service"}}
+		owners := []owner{{service: write.Service, firm: write.Unit != nil, why: "it defines the service"}}
+		if served, isSocket := strings.CutSuffix(write.Service, ".socket"); isSocket && write.Unit != nil && slices.Contains(write.Unit.Requires, served) {
+			owners = append(owners, owner{service: served, why: "its socket is restarted with it"})
+		}
+		return owners
 	}
 	_, role := product.OfPath(write.Path)
 	if role == product.Watched || role == product.Data || effect.IsContent(write.Path) || effect.NeedsNoRestart(write.Path) {

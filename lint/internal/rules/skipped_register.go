@@ -20,7 +20,7 @@ func init() {
 func checkSkippedResults(p *Pass) {
 	for _, step := range withBroken(p) {
 		for _, read := range step.Reads {
-			if !failsIfSkipped(step, read) || isRuledOut(p, step, read) || followsRetries(read.Result.Step) || needsThirdSystem(read) {
+			if !failsIfSkipped(step, read) || isRuledOut(p, step, read) || followsRetries(read.Result.Step) || needsThirdValue(read) {
 				continue
 			}
 			source := read.Result.Step
@@ -44,8 +44,18 @@ func failsIfSkipped(step *Step, read simulate.Read) bool {
 		return false
 	}
 	// Overrides apart, a variable whose default follows from others means what they do.
-	fails := simulate.NoFailure(read.Fails)
+	fails := withUsualResults(simulate.NoFailure(read.Fails))
 	return simulate.Understood(fails) && logic.Possible(fails) && logic.Possible(simulate.WithDefinitions(fails)) && !readsOwnCondition(read.Result.Step, read)
+}
+
+// withUsualResults is a condition where tasks that ran return the fields that are asked for.
+func withUsualResults(c *logic.Cond) *logic.Cond {
+	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
+		if strings.HasSuffix(atom.Subject, " is defined") && slices.ContainsFunc(simulate.FieldsIn(logic.Is(atom)), func(f simulate.FieldOf) bool { return canStop(f.Step) }) {
+			return logic.True
+		}
+		return nil
+	})
 }
 
 // isRuledOut reports whether a check stops the host anyway where the read would fail.
@@ -66,12 +76,13 @@ func followsRetries(source *Step) bool {
 	})
 }
 
-// needsThirdSystem recognises a read that fails only on none of the several
-// operating systems that the tasks provide for.
-func needsThirdSystem(read simulate.Read) bool {
+// needsThirdValue recognises a read that fails only on none of the several
+// operating systems, or exit codes, that the tasks provide for.
+func needsThirdValue(read simulate.Read) bool {
 	excluded := 0
 	for _, part := range read.Fails.Conjuncts() {
-		if atom, holds := part.Literal(); atom != nil && !holds && atom.Equals != "" && strings.HasSuffix(atom.Subject, "os_family") {
+		if atom, holds := part.Literal(); atom != nil && !holds && atom.Equals != "" &&
+			(strings.HasSuffix(atom.Subject, "os_family") || strings.HasSuffix(atom.Subject, ".rc")) {
 			excluded++
 		}
 	}

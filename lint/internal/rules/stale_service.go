@@ -34,7 +34,7 @@ func checkStaleServices(p *Pass) {
 		}
 		// Which of several services reads the file is not known, so one that is fresh clears it.
 		doubt := p.Intent.At(write.Step).Has(intent.ScaleUp|intent.Bootstrap|intent.Restore) || write.Conditional ||
-			ridesAlong(p, write, owners[0]) || fillsFolder(p, write, owners[0])
+			ridesAlong(p, write, owners[0]) || fillsFolder(p, write, owners[0]) || seedsPackage(p, write, owners[0])
 		if !slices.ContainsFunc(owners, func(o owner) bool {
 			taken := takenUp(p, c, o)
 			doubt = doubt || taken == perhaps

@@ -97,3 +97,10 @@ func comesWithRelease(p *Pass, write *Event) bool {
 		return e.Unit != nil && e.Unit.DropIn && writtenTogether(e.Step, write.Step) && len(e.Step.Notifies) > 0
 	}) != nil
 }
+
+// seedsPackage recognises a fixed line that is put in before the service's package is installed.
+func seedsPackage(p *Pass, write *Event, o owner) bool {
+	return write.Edit && write.Verbatim && first(after(p.Of(effect.Install), write), func(e *Event) bool {
+		return e.Name == o.service && writtenTogether(e.Step, write.Step)
+	}) != nil
+}

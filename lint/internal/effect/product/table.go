@@ -96,6 +96,7 @@ var table = []Product{
 		Name: "pacemaker", Services: "hacluster-pacemaker", Clients: "pcs crm crm_* cibadmin", Modules: "pacemaker_* pcs_*", Needs: "corosync", Slow: true,
 		Commands: Commands{
 			Bootstrap: "pcs cluster setup", Reset: "pcs cluster destroy", Wait: "crm_resource --wait",
+			Start: "pcs cluster start, crm cluster start",
 			Drain: "pcs node standby, pcs cluster standby, crm node standby", Undrain: "pcs node unstandby, pcs cluster unstandby, crm node online",
 		},
 	},
