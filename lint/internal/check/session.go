@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -89,7 +90,7 @@ func (s *session) isNarrowed() bool {
 func (s *session) discover(folders []string) {
 	s.project.Discover(folders)
 	s.facts = rules.Project{
-		Playbooks:  s.project.Paths(project.Playbook),
+		Playbooks:  slices.DeleteFunc(s.project.Paths(project.Playbook), s.testsRole),
 		Roles:      s.project.Roles,
 		Declared:   s.config.Declared,
 		Mentioning: s.project.Mentioning,

@@ -63,7 +63,7 @@ func (s *session) walkAll(want *targets) *outcome {
 		}
 	}
 	playbooks = slices.DeleteFunc(playbooks, func(file project.File) bool {
-		return s.testsRole(file) && !want.byName[file.Path] && !s.config.Names(file.Path)
+		return s.testsRole(file.Path) && !want.byName[file.Path]
 	})
 	covered := map[string]bool{}
 	s.walkOutermost(playbooks, want, covered, total)
@@ -151,10 +151,10 @@ func (s *session) sizeOf(file project.File) int {
 
 // testsRole recognises a playbook in a role's tests folder. It runs on
 // localhost or on hosts that are thrown away, which says nothing of how users run the role.
-func (s *session) testsRole(file project.File) bool {
-	for dir := filepath.Dir(file.Path); len(dir) > len(s.project.Root); dir = filepath.Dir(dir) {
+func (s *session) testsRole(path string) bool {
+	for dir := filepath.Dir(path); len(dir) > len(s.project.Root); dir = filepath.Dir(dir) {
 		if name := filepath.Base(dir); (name == "tests" || name == "test") && s.loader.IsRole(filepath.Dir(dir)) {
-			return true
+			return !s.config.Names(path)
 		}
 	}
 	return false

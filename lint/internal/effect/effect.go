@@ -186,8 +186,11 @@ func (e Effect) MayControl(service string) bool {
 // Submits reports whether a request is given a file, which is then its input
 // and no server's configuration.
 func (e Effect) Submits(file string) bool {
-	isRequest := e.Kind != Opaque || slices.ContainsFunc(e.words, func(word string) bool { return among(word, "add create import submit register") })
-	return isRequest && slices.ContainsFunc(e.words, func(word string) bool { return strings.HasSuffix(word, file) || word == "@"+path.Base(file) })
+	base := path.Base(file)
+	isGiven := slices.ContainsFunc(e.words, func(word string) bool {
+		return strings.HasSuffix(word, base) && (strings.HasSuffix(word, file) || word == "@"+base)
+	})
+	return isGiven && (e.Kind != Opaque || slices.ContainsFunc(e.words, func(word string) bool { return among(word, "add create import submit register") }))
 }
 
 // String describes the effect for a plan. It holds neither a command's

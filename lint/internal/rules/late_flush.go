@@ -26,10 +26,12 @@ func checkLateFlushes(p *Pass) {
 			continue
 		}
 		for _, write := range notifyingWrites(restart.Step) {
-			asking := slices.DeleteFunc(slices.Clone(between(dependents, write, restart)), func(e *Event) bool {
-				return e.Step.Handler != nil || e.Step.OnFailure() || !dependsOn(p, e, restart, write) ||
-					!logic.Possible(simulate.NoFailure(write.When), e.When, restart.When)
-			})
+			var asking []*Event
+			for _, e := range between(dependents, write, restart) {
+				if e.Step.Handler == nil && !e.Step.OnFailure() && dependsOn(p, e, restart, write) && logic.Possible(simulate.NoFailure(write.When), e.When, restart.When) {
+					asking = append(asking, e)
+				}
+			}
 			use := cmp.Or(first(asking, putsBackToWork), first(asking, func(e *Event) bool { return mayNeedTheChange(p, write, e, restart) }))
 			if use != nil && !refreshedMeanwhile(p, write, use, restart) && !comesBeforeFirstStart(p, use, restart) {
 				// That earlier requests do with the old settings suggests that this one does too.
