@@ -127,5 +127,18 @@ func isLooseFile(p *Pass) bool {
 // isErrand reports whether an event is a side trip to the machine that runs
 // Ansible, as against the work of a play that manages that machine.
 func isErrand(p *Pass, e *Event) bool {
-	return e.Local && (e.Delegate != "" || first(inPlay(p.Events, e.Step.Play), func(other *Event) bool { return !other.Local }) != nil)
+	return e.Local && (e.Delegate != "" || remotePlays(p)[e.Step.Play])
+}
+
+// remotePlays are those with some event on another machine.
+func remotePlays(p *Pass) map[*simulate.Play]bool {
+	return shared(p, "remote plays", func(p *Pass) map[*simulate.Play]bool {
+		remote := map[*simulate.Play]bool{}
+		for _, e := range p.Events {
+			if !e.Local {
+				remote[e.Step.Play] = true
+			}
+		}
+		return remote
+	})
 }

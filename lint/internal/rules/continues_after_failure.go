@@ -127,7 +127,7 @@ func holdsMembers(p *Pass, play *simulate.Play, change *Event) bool {
 // failsHostAlone reports whether an event's failure drops its host, and no more.
 func failsHostAlone(p *Pass, e *Event) bool {
 	step := e.Step
-	if step.AnyErrorsFatal || step.RunOnce || step.OnFailure() || step.IgnoresErrors || step.NeverFails || e.Kind == effect.Prompt || p.OneHost(e.When) {
+	if step.AnyErrorsFatal || step.RunOnce || step.OnFailure() || !canStop(step) || e.Kind == effect.Prompt || p.OneHost(e.When) {
 		return false
 	}
 	for block := step.Block; block != nil; block = block.Parent {

@@ -68,9 +68,11 @@ func dependsOn(p *Pass, e, restart, write *Event) bool {
 	if e.Gone || e.Kind == effect.Probe && !e.Remote || e.Kind == effect.Wait && e.Path != "" && e.Service == "" || e.Delegate != "" && !e.Local {
 		return false
 	}
-	if e.Service != "" || e.Product() != nil && e.Product() == restart.Product() {
-		namedAfter := isAnyService(restart.Service) && e.Service != "" && strings.Contains(restart.Service, e.Service)
-		return namedAfter || effect.SameService(e.Service, restart.Service) || e.Product() != nil && e.Product() == restart.Product()
+	if known := e.Product(); known != nil && known == restart.Product() {
+		return true
+	}
+	if e.Service != "" {
+		return isAnyService(restart.Service) && strings.Contains(restart.Service, e.Service) || effect.SameService(e.Service, restart.Service)
 	}
 	// A request to a port of no known product, straight after the service is started, is a test of it.
 	start := last(before(p.Of(effect.Start), e), func(s *Event) bool { return s.Step.Play == e.Step.Play })

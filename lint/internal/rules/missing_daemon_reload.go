@@ -32,10 +32,11 @@ func checkDaemonReloads(p *Pass) {
 		if start == nil || reloadedBetween(p, c, start) {
 			continue
 		}
-		pending := first(after(p.Of(effect.DaemonReload), start), func(e *Event) bool { return slices.Contains(caused(write.Step), e.Step) })
+		handlers := caused(write.Step)
+		pending := first(after(p.Of(effect.DaemonReload), start), func(e *Event) bool { return slices.Contains(handlers, e.Step) })
 		restart := first(after(p.About(write.Service), start), func(e *Event) bool { return e.Kind == effect.Restart && follows(e) })
 		// A start that finds the service running leaves it to the restart.
-		mended := start.Kind == effect.Start && restart != nil && reloadedBetween(p, c, restart) || isMendedByHandlers(p, c, start)
+		mended := start.Kind == effect.Start && restart != nil && reloadedBetween(p, c, restart) || isMendedByHandlers(p, c, handlers, start)
 		// A member of a quorum does harm even in a short run with old settings.
 		isMember := start.Product() != nil && start.Product().Quorum
 		switch {
@@ -44,7 +45,7 @@ func checkDaemonReloads(p *Pass) {
 		case start.Kind == effect.Start && restart != nil && !mended:
 			start = restart
 		}
-		if pending != nil && start.Kind == effect.Restart && slices.Contains(caused(write.Step), start.Step) {
+		if pending != nil && start.Kind == effect.Restart && slices.Contains(handlers, start.Step) {
 			continue // the order of the two handlers is the cause, which handler-order reports
 		}
 		// A start alone finds a new unit fresh and an old one running. It goes wrong only if the service is down.
@@ -69,8 +70,7 @@ func checkDaemonReloads(p *Pass) {
 }
 
 // isMendedByHandlers reports whether the change's handlers reload and then restart, after a task has done so too early.
-func isMendedByHandlers(p *Pass, c change, early *Event) bool {
-	handlers := caused(c.write.Step)
+func isMendedByHandlers(p *Pass, c change, handlers []*Step, early *Event) bool {
 	return early.Step.Handler == nil && first(after(p.About(c.write.Service), early), func(e *Event) bool {
 		return e.Kind == effect.Restart && slices.Contains(handlers, e.Step) && reloadedBetween(p, c, e)
 	}) != nil

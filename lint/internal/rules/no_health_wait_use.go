@@ -24,9 +24,9 @@ func checkEarlyUse(p *Pass, start *Event) {
 			return // the later start is judged on its own
 		case mayCheckUnseen(e):
 			doubt = true
-		case needsAnswerOf(e, start) && e.Step.Register != "" && (e.Step.IgnoresErrors || e.Step.NeverFails):
+		case needsAnswerOf(e, start) && e.Step.Register != "" && !canStop(e.Step):
 			doubt = true // what follows may depend on its having answered
-		case needsAnswerOf(e, start) && !e.Step.IgnoresErrors && !e.Step.NeverFails && inOneRun(e, start):
+		case needsAnswerOf(e, start) && canStop(e.Step) && inOneRun(e, start):
 			slow := server.IsSlow() || server != nil && start.Runtime == effect.Container && e.Kind != effect.Probe
 			p.Report(Finding{
 				Pos: e.Step.Pos, Hosts: p.Describe(start), Cause: serviceOf(start),
@@ -48,7 +48,7 @@ func standsForWait(e, start *Event) bool {
 		return false
 	}
 	if e.Port != 0 || e.Loopback {
-		return !start.Product().IsSlow() || !needsAnswerOf(e, start) || e.Step.IgnoresErrors || e.Step.NeverFails
+		return !start.Product().IsSlow() || !needsAnswerOf(e, start) || !canStop(e.Step)
 	}
 	return isCalledCheck(e.Step)
 }

@@ -60,10 +60,13 @@ func checkRescues(p *Pass) {
 
 // isOutAlready recognises a second drain of a node that has not been put back since the first.
 func isOutAlready(p *Pass, out *Event) bool {
+	if out.Kind != effect.Drain {
+		return false
+	}
 	earlier := last(before(inPlay(takenOut(p), out.Step.Play), out), func(e *Event) bool {
 		return undoneBy[e.Kind] == effect.Uncordon && simulate.Together(e.When, out.When)
 	})
-	return out.Kind == effect.Drain && earlier != nil && len(before(undos(p, earlier, false), out)) == 0
+	return earlier != nil && len(before(undos(p, earlier, false), out)) == 0
 }
 
 func canFail(e *Event) bool { return canStop(e.Step) }

@@ -29,7 +29,7 @@ func init() {
 func checkSwallowedProbes(p *Pass) {
 	swallowed := map[*Step]bool{}
 	for _, probe := range p.Of(effect.Probe) {
-		if step := probe.Step; probe.Remote && step.Register != "" && (step.NeverFails || step.IgnoresErrors) && !step.Retries {
+		if step := probe.Step; probe.Remote && step.Register != "" && !canStop(step) && !step.Retries {
 			swallowed[step] = true
 		}
 	}

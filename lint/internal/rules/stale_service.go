@@ -33,14 +33,13 @@ func checkStaleServices(p *Pass) {
 			continue
 		}
 		// Which of several services reads the file is not known, so one that is fresh clears it.
-		doubt := p.Intent.At(write.Step).Has(intent.ScaleUp|intent.Bootstrap|intent.Restore) || write.Conditional ||
-			ridesAlong(p, write, owners[0]) || fillsFolder(p, write, owners[0]) || seedsPackage(p, write, owners[0])
+		doubt := p.Intent.At(write.Step).Has(intent.ScaleUp|intent.Bootstrap|intent.Restore) || write.Conditional
 		if !slices.ContainsFunc(owners, func(o owner) bool {
 			taken := takenUp(p, c, o)
 			doubt = doubt || taken == perhaps
 			return taken == yes || (isDown(p, o.service, write) || isDownUnderAnotherName(p, o.service, write)) && (!o.reloadable || !isSeldomStopped(p, o.service, write))
 		}) {
-			reportStale(p, write, owners, doubt)
+			reportStale(p, write, owners, doubt || ridesAlong(p, write, owners[0]) || fillsFolder(p, write, owners[0]) || seedsPackage(p, write, owners[0]))
 		}
 	}
 }

@@ -32,10 +32,13 @@ func isVersionWithItsOwnSettings(p *Pass, link *Event) bool {
 // It changes only in the first run, in which that task does too.
 func ridesAlong(p *Pass, write *Event, o owner) bool {
 	return write.Edit && write.Verbatim && first(p.Of(effect.Write), func(e *Event) bool {
-		if e.Path == write.Path && e.Step != write.Step && e.Step.Pos.Path == write.Step.Pos.Path && e.Index > write.Index && (e.Verbatim || !e.Edit) {
-			return together(e, write) && isProvidedFor(p, changeBy(p, e))
+		if e.Step.Pos.Path != write.Step.Pos.Path || !together(e, write) {
+			return false
 		}
-		return e.Step.Pos.Path == write.Step.Pos.Path && !e.Edit && slices.Contains(refreshedBy(e.Step), o.service) && together(e, write) &&
+		if e.Path == write.Path && e.Step != write.Step && e.Index > write.Index && (e.Verbatim || !e.Edit) {
+			return isProvidedFor(p, changeBy(p, e))
+		}
+		return !e.Edit && slices.Contains(refreshedBy(e.Step), o.service) &&
 			slices.ContainsFunc(caused(e.Step), func(handler *Step) bool { return handler.Index > write.Step.Index })
 	}) != nil
 }

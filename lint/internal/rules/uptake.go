@@ -65,12 +65,15 @@ func takenUp(p *Pass, c change, o owner) (best answer) {
 		if e.Kind != effect.Restart && e.Kind != effect.Reboot && !e.Stops() && !e.Converges && (e.Kind != effect.Reload || !o.reloadable) {
 			continue
 		}
-		switch when, follows := c.leadsTo(e.On); {
-		case !logic.Possible(written, when):
-		case follows || onlyIfRunning(logic.Given(when, written)) || usuallyFollows(written, when):
+		when, follows := c.leadsTo(e.On)
+		if !logic.Possible(written, when) {
+			continue
+		}
+		switch rest := logic.Given(when, written); {
+		case follows || onlyIfRunning(rest) || usuallyFollows(written, when):
 			return yes
-		case isMeantForOtherRuns(e, logic.Given(when, written), o):
-		case e.Kind != effect.Reboot && simulate.Together(written, when) && (!o.reloadable || !needsNewVersion(logic.Given(when, written))):
+		case isMeantForOtherRuns(e, rest, o):
+		case e.Kind != effect.Reboot && simulate.Together(written, when) && (!o.reloadable || !needsNewVersion(rest)):
 			// A restart that follows a check in the same file, or has a play of its own, was written with this change in mind.
 			checked := e.Step.Pos.Path == c.write.Step.Pos.Path && len(simulate.FieldsIn(e.Step.Guard)) > 0
 			if e.Step.Handler == nil && !isOptIn(e.Step) && (checked || e.Step.Play != c.write.Step.Play) {
