@@ -200,17 +200,26 @@ func (e Effect) Product() *product.Product {
 // Names reports whether an opaque effect mentions the service, so that it may
 // be doing anything to it. It is false for every other kind.
 func (e Effect) Names(service string) bool {
+	if e.Kind != Opaque {
+		return false
+	}
 	name := product.Fold(Family(service))
-	return e.Kind == Opaque && name != "" && slices.ContainsFunc(e.words, func(word string) bool { return hasWord(product.Fold(word), name) })
+	return slices.ContainsFunc(e.words, func(word string) bool { return len(word) >= len(name) && hasWord(product.Fold(word), name) })
 }
 
 // MayControl narrows [Effect.Names] to what can start, stop or signal the
 // service: a command with such a word in it, or a script that is bare or given its name.
 func (e Effect) MayControl(service string) bool {
+	return e.Names(service) && (e.Path != "" && slices.Contains(e.words[1:], service) || e.controls())
+}
+
+// MayControlAny reports whether there may be a service for which [Effect.MayControl] holds.
+func (e Effect) MayControlAny() bool { return e.Kind == Opaque && (e.Path != "" || e.controls()) }
+
+func (e Effect) controls() bool {
 	const verbs = "restart reload stop start kill pkill killall hup sighup up refresh apply reconfigure roll rolling upgrade deploy install cycle bounce"
-	return e.Names(service) && (len(e.words) == 1 && !hasAnyWord(e.words[0], "wait check health") ||
-		e.Path != "" && slices.Contains(e.words[1:], service) ||
-		slices.ContainsFunc(e.words, func(word string) bool { return hasAnyWord(product.Fold(word), verbs) }))
+	return len(e.words) == 1 && !hasAnyWord(e.words[0], "wait check health") ||
+		slices.ContainsFunc(e.words, func(word string) bool { return hasAnyWord(product.Fold(word), verbs) })
 }
 
 // MayStop reports whether an opaque command has a word in it that stops something.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/parallel"
 )
 
 // Shared is something that a task changes, and that hosts may have in common.
@@ -98,6 +99,9 @@ func SharedBy(call Call) Shared {
 	}) {
 		return Shared{}
 	}
+	for i, word := range words {
+		words[i] = path.Base(word)
+	}
 	for _, row := range sharedChanges {
 		if !matchesAny(row.modules, module) && !holdsCommand(words, row.commands) {
 			continue
@@ -139,18 +143,24 @@ func holdsCommand(words []string, commands string) bool {
 	if len(words) == 0 {
 		return false
 	}
-	for command := range strings.SplitSeq(commands, ",") {
-		wanted := strings.Fields(command)
+	return slices.ContainsFunc(splitCommands.Get(commands, func() (all [][]string) {
+		for command := range strings.SplitSeq(commands, ",") {
+			all = append(all, strings.Fields(command))
+		}
+		return all
+	}), func(wanted []string) bool {
 		for _, word := range words {
-			if len(wanted) > 0 && matchesAny(wanted[0], path.Base(word)) {
+			if len(wanted) > 0 && (wanted[0] == word || globMatches(wanted[0], word)) {
 				if wanted = wanted[1:]; len(wanted) == 0 {
 					return true
 				}
 			}
 		}
-	}
-	return false
+		return false
+	})
 }
+
+var splitCommands parallel.Memo[string, [][]string]
 
 // RewritesFile reports whether the effect reads a file and writes it back
 // whole, so that of two at the same moment one is lost. Appending is safe.

@@ -22,8 +22,8 @@ func (t Thing) String() string { return "the " + t.Kind + " " + t.Name }
 const systemAccounts = `root nobody nogroup daemon bin sys adm wheel sudo staff users mail lp www-data backup operator disk tty dialout
 	audio video games news uucp proxy list irc man shadow utmp plugdev systemd-journal systemd-network syslog ssh input kvm render ftp src`
 
-// Needs returns the accounts and folders without which a call fails.
-func Needs(call Call) (things []Thing) {
+// Needs returns the accounts and, if asked, the folders without which a call fails.
+func Needs(call Call, folders bool) (things []Thing) {
 	a := args{call}
 	account := func(kind string, names ...string) {
 		for _, name := range names {
@@ -38,6 +38,9 @@ func Needs(call Call) (things []Thing) {
 	case among(module, "file copy template unarchive get_url lineinfile blockinfile ini_file replace assemble"):
 		account("user", a.text("owner"))
 		account("group", a.text("group"))
+		if !folders {
+			break
+		}
 		if folder := folderNeededBy(module, a); folder != "" {
 			things = append(things, Thing{"folder", folder})
 		}
@@ -104,14 +107,14 @@ func (t Thing) IsOf(known *product.Product) bool {
 	return known != nil && (owner == known || slices.Contains(InPackage(known.Name), t))
 }
 
-const systemFolders = `/ /etc /opt /srv /tmp /var /root /home /mnt /run /usr /usr/bin /usr/sbin /usr/lib /usr/share /usr/src /usr/local /usr/local/bin
+var systemFolders = strings.Fields(`/ /etc /opt /srv /tmp /var /root /home /mnt /run /usr /usr/bin /usr/sbin /usr/lib /usr/share /usr/src /usr/local /usr/local/bin
 	/usr/local/sbin /usr/local/etc /usr/local/lib /usr/local/share /usr/local/src /var/lib /var/log /var/tmp /var/run /var/cache /var/spool
 	/etc/default /etc/sysconfig /etc/init.d /etc/systemd /etc/systemd/system /lib/systemd/system /usr/lib/systemd/system /etc/profile.d /etc/sudoers.d
 	/etc/cron.d /etc/cron.daily /etc/logrotate.d /etc/sysctl.d /etc/modprobe.d /etc/modules-load.d /etc/security/limits.d /etc/tmpfiles.d /etc/udev/rules.d
 	/etc/ssh /etc/ssl /etc/ssl/certs /etc/ssl/private /etc/pki/tls/certs /etc/pki/tls/private /etc/rsyslog.d /etc/pam.d /etc/yum.repos.d
-	/etc/apt/sources.list.d /etc/apt/preferences.d /etc/apt/apt.conf.d /etc/apt/trusted.gpg.d /usr/share/keyrings`
+	/etc/apt/sources.list.d /etc/apt/preferences.d /etc/apt/apt.conf.d /etc/apt/trusted.gpg.d /usr/share/keyrings`)
 
 // ComesWithTheSystem reports whether a fresh host of most distributions has the thing.
 func (t Thing) ComesWithTheSystem() bool {
-	return t.Kind == "folder" && slices.Contains(strings.Fields(systemFolders), t.Name) || t.Kind == "unit" && ComesWithTheSystem(t.Name)
+	return t.Kind == "folder" && slices.Contains(systemFolders, t.Name) || t.Kind == "unit" && ComesWithTheSystem(t.Name)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/parallel"
 )
 
 // IsFixed reports whether a change seems to be the same in every run, so that
@@ -48,9 +49,14 @@ var (
 	comment  = regexp.MustCompile(`(?m)^\s*[#;].*$|(?s)\{#.*?#\}`)
 )
 
+// settingsIn remembers each template, which many plays write.
+var settingsIn parallel.Memo[string, bool]
+
 func hasSettings(template string) bool {
-	return slices.ContainsFunc(variable.FindAllStringSubmatch(comment.ReplaceAllString(template, ""), -1), func(match []string) bool {
-		return isSetting(match[1])
+	return settingsIn.Get(template, func() bool {
+		return slices.ContainsFunc(variable.FindAllStringSubmatch(comment.ReplaceAllString(template, ""), -1), func(match []string) bool {
+			return isSetting(match[1])
+		})
 	})
 }
 

@@ -29,11 +29,12 @@ type World struct {
 	// kin holds the services by [effect.Kin], and vague those whose name may mean any.
 	kin map[string][]string
 	// reading holds them by the products whose settings they read, and stems by [effect.Stems].
-	reading map[string][]string
-	stems   map[string][]string
-	vague   []string
-	about   map[string][]*Event
-	remote  map[*simulate.Play]bool
+	reading   map[string][]string
+	stems     map[string][]string
+	vague     []string
+	about     map[string][]*Event
+	spellings map[string][]string
+	remote    map[*simulate.Play]bool
 
 	files    *files
 	roles    map[string]*role
@@ -47,7 +48,7 @@ func New(t *simulate.Timeline, declared Declared) *World {
 	w := &World{
 		Timeline: t, declared: declared, byKind: map[effect.Kind][]*Event{}, byService: map[string][]*Event{},
 		kin: map[string][]string{}, reading: map[string][]string{}, stems: map[string][]string{},
-		about: map[string][]*Event{}, remote: map[*simulate.Play]bool{}, links: map[*Event][]Link{}, spoken: map[[3]string]bool{},
+		about: map[string][]*Event{}, spellings: map[string][]string{}, remote: map[*simulate.Play]bool{}, links: map[*Event][]Link{}, spoken: map[[3]string]bool{},
 	}
 	for _, e := range t.Events {
 		if !e.Local {
@@ -122,16 +123,20 @@ func (w *World) Services() []string { return w.services }
 
 // Spellings returns those of them that can mean a service.
 func (w *World) Spellings(service string) []string {
+	names, known := w.spellings[service]
+	if known {
+		return names
+	}
 	candidates := w.services
 	if !isVague(service) {
 		candidates = slices.Concat(w.kin[effect.Kin(service)], w.vague)
 	}
-	var names []string
 	for _, other := range candidates {
 		if effect.SameService(service, other) {
 			names = append(names, other)
 		}
 	}
+	w.spellings[service] = slices.Clip(names)
 	return names
 }
 

@@ -107,7 +107,7 @@ func Eval(node *source.Node, env Env) Value {
 		if !varies(child) {
 			return constantOf(child)
 		}
-		return &thunk{render, child}
+		return &thunk{compute: render, value: child}
 	}
 	switch node.Kind {
 	case source.List:

@@ -43,10 +43,37 @@ func (a *assumer) value(v Value) Value {
 		}
 		return v.assumed
 	case List, Tuple:
-		return rewriteContainer(v, Assume)
+		if !slices.ContainsFunc(children(v), mayChangeByGuess) {
+			return v
+		}
+		return withChildren(v, mapped(children(v), assumedLazily))
 	default:
 		return v
 	}
+}
+
+// mayChangeByGuess is mayChange for [Assume], which has nothing to add to its own results.
+func mayChangeByGuess(v Value) bool {
+	if t, ok := v.(*thunk); ok {
+		return t.assumed != t
+	}
+	return mayChange(v)
+}
+
+// assumedLazily wraps an element only once, though a list that a loop extends is assumed again for each item.
+func assumedLazily(v Value) Value {
+	if !mayChange(v) {
+		return v
+	}
+	lazy, isLazy := v.(*thunk)
+	if isLazy && lazy.assumed != nil {
+		return lazy.assumed
+	}
+	result := &thunk{compute: Assume, value: v}
+	if result.assumed = result; isLazy {
+		lazy.assumed = result
+	}
+	return result
 }
 
 func (a *assumer) symbol(s *Symbol) Value {
@@ -223,7 +250,7 @@ func rewriteContainer(v Value, rewrite func(Value) Value) Value {
 		if !mayChange(child) {
 			return child
 		}
-		return &thunk{rewrite, child}
+		return &thunk{compute: rewrite, value: child}
 	}))
 }
 

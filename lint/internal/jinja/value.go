@@ -92,13 +92,15 @@ func (u Undefined) used() *Failure {
 type thunk struct {
 	compute func(Value) Value
 	value   Value
+	// assumed gives the result after [Assume]. It is the thunk itself if that made it.
+	assumed *thunk
 }
 
 // circular is the value of a thunk that needs itself.
 var circular = &Failure{Message: "a value refers to itself"}
 
 // Lazy returns a List element or Dict value that is computed when first read.
-func Lazy(compute func() Value) Value { return &thunk{callFunc, compute} }
+func Lazy(compute func() Value) Value { return &thunk{compute: callFunc, value: compute} }
 
 func callFunc(f Value) Value { return f.(func() Value)() }
 

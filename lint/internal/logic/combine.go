@@ -52,14 +52,20 @@ func decide(c, fact *Cond) *Cond {
 			return Bool(c.op == opNotAtom)
 		}
 	case c.op == opHosts && fact.op == opHosts:
-		if !c.hosts.Overlaps(*fact.hosts) {
-			return False
-		}
-		if c.hosts.Covers(*fact.hosts) {
-			return True
-		}
+		return decideHosts(*c.hosts, *fact.hosts)
 	case fact.negation != nil && c.hash == fact.negation.hash:
 		return False
+	}
+	return nil
+}
+
+// decideHosts says whether a host that is among some is among those asked for, or returns nil.
+func decideHosts(asked, among HostSet) *Cond {
+	switch {
+	case !asked.Overlaps(among):
+		return False
+	case asked.Covers(among):
+		return True
 	}
 	return nil
 }

@@ -11,7 +11,6 @@ package logic
 
 import (
 	"iter"
-	"slices"
 	"strings"
 	"sync/atomic"
 )
@@ -243,14 +242,18 @@ func (c *Cond) rewrite(leaf func(*Cond) *Cond) *Cond {
 }
 
 func (c *Cond) mapTerms(replace func(*Cond) *Cond) *Cond {
-	terms := make([]*Cond, 0, fewTerms)
-	for _, term := range c.terms {
-		terms = append(terms, replace(term))
+	for i, term := range c.terms {
+		replaced := replace(term)
+		if replaced == term {
+			continue
+		}
+		terms := append(append(make([]*Cond, 0, fewTerms), c.terms[:i]...), replaced)
+		for _, term := range c.terms[i+1:] {
+			terms = append(terms, replace(term))
+		}
+		return combine(c.op, terms)
 	}
-	if slices.Equal(terms, c.terms) {
-		return c
-	}
-	return combine(c.op, terms)
+	return c
 }
 
 // PossibleHosts returns the hosts for which c may hold.

@@ -10,6 +10,7 @@ package results
 import (
 	"iter"
 	"slices"
+	"sort"
 
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
@@ -55,7 +56,9 @@ type Flow struct {
 	// Steps are those that hosts reach, run or skipped, in order.
 	Steps []*simulate.Step
 
-	place     map[*simulate.Step]int
+	place map[*simulate.Step]int
+	// ofName has the definitions of each name, the latest first once all are found.
+	ofName    map[string][]*Definition
 	latest    map[string]*Definition
 	stored    map[*simulate.Step]*Definition
 	misplaced map[string]*simulate.Step
@@ -63,7 +66,7 @@ type Flow struct {
 
 // Of finds the definitions of a timeline.
 func Of(t *simulate.Timeline) *Flow {
-	f := &Flow{Steps: slices.Concat(t.Skipped, t.Steps), latest: map[string]*Definition{}, stored: map[*simulate.Step]*Definition{}}
+	f := &Flow{Steps: slices.Concat(t.Skipped, t.Steps), ofName: map[string][]*Definition{}, latest: map[string]*Definition{}, stored: map[*simulate.Step]*Definition{}}
 	slices.SortStableFunc(f.Steps, func(a, b *simulate.Step) int { return a.Index - b.Index })
 	f.place, f.misplaced = make(map[*simulate.Step]int, len(f.Steps)), map[string]*simulate.Step{}
 	for place, step := range f.Steps {
@@ -84,10 +87,13 @@ func Of(t *simulate.Timeline) *Flow {
 		}
 		for _, name := range step.WouldSet() {
 			d := &Definition{Name: name, Step: step, Previous: f.latest[name], place: place}
-			if f.latest[name] = d; d.IsResult() {
+			if f.latest[name], f.ofName[name] = d, append(f.ofName[name], d); d.IsResult() {
 				f.stored[step] = d
 			}
 		}
+	}
+	for _, definitions := range f.ofName {
+		slices.Reverse(definitions)
 	}
 	return f
 }
@@ -135,13 +141,9 @@ func (f *Flow) Reads() iter.Seq2[*simulate.Step, simulate.Read] {
 func (f *Flow) Defines(name string) bool { return f.latest[name] != nil }
 
 // Before lists the definitions that come before a use, the latest first.
-func (f *Flow) Before(use simulate.Use) (earlier []*Definition) {
-	for d := f.latest[use.Name]; d != nil; d = d.Previous {
-		if d.place < f.place[use.Step] {
-			earlier = append(earlier, d)
-		}
-	}
-	return earlier
+func (f *Flow) Before(use simulate.Use) []*Definition {
+	all, place := f.ofName[use.Name], f.place[use.Step]
+	return all[sort.Search(len(all), func(i int) bool { return all[i].place < place }):]
 }
 
 // Reaching lists the definitions that a use may see, the latest first, and
@@ -150,16 +152,16 @@ func (f *Flow) Reaching(use simulate.Use) (reaching []*Definition, sure bool) {
 	if isOfOwnResult(use) {
 		return []*Definition{f.stored[use.Step]}, true
 	}
-	open := use.Step.Reached
+	open := append(make([]*logic.Cond, 0, maxReaching+2), use.Step.Reached)
 	for _, d := range f.Before(use) {
 		if len(reaching) == maxReaching {
 			break
 		}
-		if !logic.Possible(open, d.Holds()) {
+		if !logic.Possible(append(open, d.Holds())...) {
 			continue
 		}
 		reaching = append(reaching, d)
-		if open = logic.And(open, logic.Not(d.Holds())); !logic.Possible(open) {
+		if open = append(open, logic.Not(d.Holds())); !logic.Possible(open...) {
 			return reaching, true
 		}
 	}

@@ -19,7 +19,7 @@ func init() {
 		Severity: Warning,
 		Check: func(p *Pass) {
 			for _, step := range p.Steps {
-				if e := first(step.Events, func(e *Event) bool { return e.Changes() && e.Delegate == "" }); e != nil && !goesHostByHost(step) {
+				if e := first(step.Events, func(e *Event) bool { return e.Changes() && e.Delegate == "" }); e != nil && !goesHostByHost(step) && !step.RunOnce && step.Changed != logic.False {
 					checkRepeatedChange(p, e)
 				}
 			}

@@ -121,7 +121,7 @@ func adviseRestart(p *Pass, stale *state.Fact, service string) (help string, fix
 // lastOutage returns the stop before a change, and the start that has ended it too early.
 func lastOutage(p *Pass, service string, change *Event) (stop, start *Event) {
 	for _, down := range p.FactsOf(state.Down, service) {
-		if back := down.First(state.Ends); back != nil && back.Index < change.Index && back.Event != p.MeantStart(down.Since) && down.Since.Kind == effect.Stop && down.Since.Step.Handler == nil && down.Since.Meets(change) {
+		if back := down.First(state.Ends); back != nil && back.Index < change.Index && down.Since.Kind == effect.Stop && down.Since.Step.Handler == nil && down.Since.Meets(change) && back.Event != p.MeantStart(down.Since) {
 			stop, start = down.Since, back.Event
 		}
 	}

@@ -40,17 +40,16 @@ func selections(p *Pass, step *Step) (all [][]string) {
 }
 
 func checkSetterIsSelected(p *Pass, use simulate.Use) {
-	if !flowOf(p).Defines(use.Name) || use.Name == use.Step.Register && use.Part == simulate.InVerdict {
-		return
-	}
-	all := selections(p, use.Step)
-	if len(all) == 0 {
+	if use.Name == use.Step.Register && use.Part == simulate.InVerdict {
 		return
 	}
 	setters := flowOf(p).Before(use)
-	for _, tags := range all {
+	if len(setters) == 0 || len(p.Tags)+len(p.SkipTags) == 0 && slices.Equal(setters[0].Step.Tags(), use.Step.Tags()) && setters[0].Step.Via == use.Step.Via {
+		return
+	}
+	for _, tags := range selections(p, use.Step) {
 		runs := func(d *results.Definition) bool { return d.Step.SelectedBy(tags, p.SkipTags) }
-		if len(setters) == 0 || slices.ContainsFunc(setters, runs) || !use.Needed() || use.IsDeclared() || !logic.Possible(use.When()) {
+		if slices.ContainsFunc(setters, runs) || !use.Needed() || use.IsDeclared() || !logic.Possible(use.When()) {
 			continue
 		}
 		setter, given := setters[0].Step, len(p.Tags)+len(p.SkipTags) > 0

@@ -84,7 +84,9 @@ func AboutHost(atom *logic.Atom) bool {
 }
 
 // HostsOf keeps what a condition says about which hosts it holds for.
-func HostsOf(c *logic.Cond) *logic.Cond { return logic.Project(c, AboutHost) }
+func HostsOf(c *logic.Cond) *logic.Cond { return hostsOf(c) }
+
+var hostsOf = logic.View(func(c *logic.Cond) *logic.Cond { return logic.Project(c, AboutHost) })
 
 // WhateverHost drops what a condition says about which hosts it holds for.
 func WhateverHost(c *logic.Cond) *logic.Cond { return whateverHost(c) }

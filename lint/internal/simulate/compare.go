@@ -19,14 +19,16 @@ func IsOff(c *logic.Cond) bool { return ByDefault(c) == logic.False }
 var byDefault = logic.View(func(c *logic.Cond) *logic.Cond { return NoFailure(jinja.AssumeCond(c)) })
 
 // NoFailure is a condition in a run in which no task fails.
-func NoFailure(c *logic.Cond) *logic.Cond {
+func NoFailure(c *logic.Cond) *logic.Cond { return noFailure(c) }
+
+var noFailure = logic.View(func(c *logic.Cond) *logic.Cond {
 	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
 		if _, failure := atom.Origin.(DidFail); failure {
 			return logic.False
 		}
 		return nil
 	})
-}
+})
 
 // Groups lists the groups that a condition asks its host to be in. It is empty
 // with an inventory, where conditions hold the hosts themselves.
@@ -43,23 +45,41 @@ func Groups(c *logic.Cond) []string {
 // Together reports whether two conditions can hold on one host, with evidence
 // that they are about the same hosts. Without an inventory any two groups
 // might overlap, so that evidence is a group that they share.
-func Together(a, b *logic.Cond) bool {
-	if !logic.Possible(a, b) {
-		return false
-	}
-	first, second := Groups(a), Groups(b)
-	if len(first) == 0 || len(second) == 0 {
+func Together(a, b *logic.Cond) bool { return mayShareHosts(a, b) && logic.Possible(a, b) }
+
+func mayShareHosts(a, b *logic.Cond) bool {
+	if !asksGroup(a, anyGroup) || !asksGroup(b, anyGroup) {
 		return true
 	}
-	others := func(atom *logic.Atom) *logic.Cond {
-		if in, ok := atom.Origin.(InGroup); ok && !slices.Contains(second, in.Group) {
+	inSecond := func(group string) bool { return asksGroup(b, func(other string) bool { return other == group }) }
+	return asksGroup(a, inSecond) || logic.False != logic.Substitute(HostsOf(a), func(atom *logic.Atom) *logic.Cond {
+		if in, ok := atom.Origin.(InGroup); ok && !inSecond(in.Group) {
 			return logic.False
 		}
 		return nil
-	}
-	return slices.ContainsFunc(first, func(group string) bool { return slices.Contains(second, group) }) ||
-		logic.Substitute(HostsOf(a), others) != logic.False
+	})
 }
+
+func anyGroup(string) bool { return true }
+
+// asksGroup reports whether one of a condition's [Groups] fits.
+func asksGroup(c *logic.Cond, fits func(group string) bool) bool {
+	for atom, holds := range groupsAsked(c).Literals() {
+		if holds && fits(atom.Origin.(InGroup).Group) {
+			return true
+		}
+	}
+	return false
+}
+
+// groupsAsked is a condition of the groups that another asks its host to be in, and of nothing else.
+var groupsAsked = logic.View(func(c *logic.Cond) *logic.Cond {
+	var groups []*logic.Cond
+	for _, group := range Groups(c) {
+		groups = append(groups, inGroup(group))
+	}
+	return logic.Or(groups...)
+})
 
 // OneHost reports whether a condition holds for one host at most, or for one
 // at a time.

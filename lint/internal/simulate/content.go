@@ -76,8 +76,10 @@ func (e *Event) Render(text string) string {
 	return e.item.show(jinja.Render(text, e.item.env))
 }
 
-// Needs returns the accounts and folders that must exist for the event's task to succeed.
-func (e *Event) Needs() []effect.Thing { return effect.Needs(newCall(e.run, e.item)) }
+// Needs returns the accounts and, if asked, the folders that must exist for the event's task to succeed.
+func (e *Event) Needs(folders bool) []effect.Thing {
+	return effect.Needs(newCall(e.run, e.item), folders)
+}
 
 // Makes returns the accounts and folders that the event's task creates.
 func (e *Event) Makes() []effect.Thing { return effect.Makes(newCall(e.run, e.item)) }

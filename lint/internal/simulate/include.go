@@ -249,12 +249,12 @@ func (w *walker) addUnresolvedStep(pos source.Pos, name string, s *scope) {
 func (w *walker) announceImports(tasks []*playbook.Task, outer *scope) {
 	for _, task := range tasks {
 		switch {
-		case task.IsBlock:
+		case task.IsBlock && holdsImport(task):
 			s := outer.inherit(&task.Keywords)
 			w.announceImports(task.Block, s)
 			w.announceImports(task.Rescue, s)
 			w.announceImports(task.Always, s)
-		case isStatic(task) && outer.depth() < MaxIncludeDepth && w.spend(task.Pos):
+		case !task.IsBlock && isStatic(task) && outer.depth() < MaxIncludeDepth && w.spend(task.Pos):
 			s := outer.inherit(&task.Keywords)
 			e := w.newEnv(s, s.reached())
 			for _, target := range w.includeTargets(task, e) {
@@ -271,4 +271,11 @@ func (w *walker) announceImports(tasks []*playbook.Task, outer *scope) {
 			}
 		}
 	}
+}
+
+func holdsImport(task *playbook.Task) bool {
+	if !task.IsBlock {
+		return isStatic(task)
+	}
+	return slices.ContainsFunc(task.Block, holdsImport) || slices.ContainsFunc(task.Rescue, holdsImport) || slices.ContainsFunc(task.Always, holdsImport)
 }

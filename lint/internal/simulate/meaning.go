@@ -77,8 +77,11 @@ func (o Operand) Fact() string {
 
 // Asks returns the question that an atom is, if it is one.
 func Asks(atom *logic.Atom) (Question, bool) {
-	question, ok := Meaning(atom).(Question)
-	return question, ok
+	symbol, ok := atom.Origin.(*jinja.Symbol)
+	if !ok || SpeltOut(atom) != nil {
+		return Question{}, false
+	}
+	return questionIn(symbol), true
 }
 
 // Runs reports whether a yes means that a service is running, by service_facts,

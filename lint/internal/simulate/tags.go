@@ -9,7 +9,12 @@ import (
 )
 
 // Tags returns the step's own tags and those that it inherits.
-func (s *Step) Tags() []string { return tagNames(s.tags) }
+func (s *Step) Tags() []string {
+	if s.tagNames == nil {
+		s.tagNames = tagNames(s.tags)
+	}
+	return s.tagNames
+}
 
 func tagNames(nodes []*source.Node) (tags []string) {
 	for _, node := range nodes {

@@ -229,9 +229,10 @@ type Step struct {
 	failure *logic.Cond
 	isMeta  bool
 	// task is nil where tasks are missing, and unrun unless the step is skipped.
-	task  *playbook.Task
-	unrun *call
-	tags  []*source.Node
+	task     *playbook.Task
+	unrun    *call
+	tags     []*source.Node
+	tagNames []string
 	// run and env let the step be asked after the walk; both are nil where tasks are missing.
 	run  *taskRun
 	env  *env

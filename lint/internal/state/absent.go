@@ -26,7 +26,12 @@ func (s *State) Absent() (found []Absence) {
 		if use.Step.DryRun || use.Conditional {
 			continue
 		}
-		for _, thing := range needsOf(use) {
+		// Working out a folder renders the task's options again.
+		isMadeLater := func(folder string) bool {
+			made := makers[effect.Thing{Kind: "folder", Name: folder}]
+			return len(made) > 0 && made[len(made)-1].Index > use.Index
+		}
+		for _, thing := range needsOf(use, isMadeLater(use.Path) || isMadeLater(path.Dir(use.Path))) {
 			maker := simulate.First(makers[thing], func(e *Event) bool { return logic.Possible(e.On, use.On) && s.IsErrand(e) == s.IsErrand(use) })
 			if maker == nil || maker.Step.Index <= use.Step.Index || !maker.Meets(use) || isGuarded(use) {
 				continue
@@ -72,10 +77,10 @@ func (s *State) makers() (makers map[effect.Thing][]*Event, end int) {
 	return makers, end
 }
 
-func needsOf(e *Event) []effect.Thing {
+func needsOf(e *Event, folders bool) []effect.Thing {
 	var things []effect.Thing
 	if e == e.Step.Events[0] || e.Step.Looped {
-		things = e.Needs()
+		things = e.Needs(folders)
 	}
 	switch {
 	case e.Runtime == effect.System && e.Service != "" && e.Service != product.TrustStore && (e.Starts() || e.Kind == effect.Stop || e.Kind == effect.Enable):

@@ -13,13 +13,13 @@ import (
 var ordinarily = logic.View(func(c *logic.Cond) *logic.Cond { return logic.Substitute(c, ordinaryAnswer) })
 
 func ordinaryAnswer(atom *logic.Atom) *logic.Cond {
-	switch meaning := simulate.Meaning(atom).(type) {
-	case simulate.DidFail:
+	if _, failed := atom.Origin.(simulate.DidFail); failed {
 		return logic.False
-	case simulate.Question:
-		_, runs := meaning.Runs()
-		_, present := meaning.Present()
-		if runs || present && meaning.Of.Fact() == "services" {
+	}
+	if q, asks := simulate.Asks(atom); asks {
+		_, runs := q.Runs()
+		_, present := q.Present()
+		if runs || present && q.Of.Fact() == "services" {
 			return logic.True
 		}
 	}

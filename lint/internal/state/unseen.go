@@ -35,7 +35,7 @@ func (s *State) blindSpots() *blindSpots {
 		}
 	}
 	for _, e := range s.Events {
-		if e.Kind == effect.Opaque || e.Kind == effect.Restart && effect.Unknown(e.Service) {
+		if e.MayControlAny() || isCalledRestart(e) || e.Kind == effect.Restart && effect.Unknown(e.Service) {
 			s.blind.controls = append(s.blind.controls, e)
 		}
 		if e.Stops() || e.Gone && e.Port != 0 || e.Kind == effect.Reset || e.Kind == effect.Uninstall || e.Kind == effect.Opaque && e.MayStop() {
@@ -91,7 +91,7 @@ func unseenRestart(s *State, f *Fact, until *Event) bool {
 		return true
 	}
 	return slices.ContainsFunc(simulate.Between(blind.controls, write, until), func(e *Event) bool {
-		saysSo := e.Kind == effect.Opaque && (e.Step.WrittenWith(write.Step) || e.Names(f.Subject)) && effect.HasAnyWord(e.Step.Name, "reload restart sighup hup")
+		saysSo := isCalledRestart(e) && (e.Step.WrittenWith(write.Step) || e.Names(f.Subject))
 		unnamed := e.Kind == effect.Restart && effect.IsAnyService(e.Service) && e.Step.InTreeOf(write.Step) && !f.Link.Is(e.Service)
 		return (saysSo || unnamed || e.MayControl(f.Subject)) && f.HoldsAt(e)
 	})
@@ -135,4 +135,9 @@ func (s *State) areApart(a, b string) bool {
 		return false
 	}
 	return (first != nil || ownUnit(a)) && (second != nil || ownUnit(b))
+}
+
+// isCalledRestart recognises a command that is not understood, in a task that says that it restarts something.
+func isCalledRestart(e *Event) bool {
+	return e.Kind == effect.Opaque && effect.HasAnyWord(e.Step.Name, "reload restart sighup hup")
 }
