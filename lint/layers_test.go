@@ -40,7 +40,7 @@ var layers = []layer{
 	{"effect", "effect/product mvdan.cc/sh/v3/syntax modules/spec"},
 	{"simulate", "source logic jinja inventory playbook effect effect/product"},
 	{"intent", "source logic effect effect/product simulate"},
-	{"results", "logic jinja simulate"},
+	{"results", "logic jinja effect simulate"},
 	{"entity", "source logic doubt jinja inventory effect effect/product simulate"},
 	{"state", "logic doubt effect effect/product simulate entity"},
 	{"rules", "results source logic doubt policy jinja inventory openshift effect effect/product simulate intent entity state"},

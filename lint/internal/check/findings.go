@@ -23,7 +23,7 @@ func (s *session) finish(raw []rules.Finding, files []project.File, judged []str
 	isOff := func(f rules.Finding) bool {
 		return s.config.Levels[f.Rule] == config.Off && !slices.Contains(s.options.Rules, f.Rule) || s.config.Excludes(f.Pos.Path)
 	}
-	raw = slices.DeleteFunc(raw, isOff)
+	raw = withoutEchoes(slices.DeleteFunc(raw, isOff))
 	// Before merging, since each playbook that reaches a hazard has its own story.
 	left, faults := s.suppress(raw, files, judged)
 	// After suppressing, or the comments for every other rule would seem stale.
@@ -44,6 +44,20 @@ func (s *session) finish(raw []rules.Finding, files []project.File, judged []str
 	s.unfold(kept)
 	s.fingerprint(kept)
 	return kept
+}
+
+// withoutEchoes drops a finding at a handler where another, as sure as it, tells of a change that the same edit would mend.
+func withoutEchoes(findings []rules.Finding) []rules.Finding {
+	isShown := map[rules.Fix]bool{}
+	for _, f := range findings {
+		if f.Fix.Kind == rules.SetRestarted && f.Pos != f.Fix.At {
+			isShown[f.Fix] = isShown[f.Fix] || !needsStrict(f)
+		}
+	}
+	return slices.DeleteFunc(findings, func(f rules.Finding) bool {
+		shown, told := isShown[f.Fix]
+		return told && f.Pos == f.Fix.At && (shown || needsStrict(f))
+	})
 }
 
 // unfold gives each finding those that it stands for, unless another has them already.

@@ -2,6 +2,7 @@ package effect
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -179,9 +180,11 @@ func DefinesContainers(file string) bool {
 	return hasAnyWord(product.Fold(path.Base(file)), "compose env dockerfile stack") || Unknown(path.Base(file))
 }
 
-// AdmitsOnlyNetwork reports whether a line for pg_hba.conf leaves the clients of the local socket as they are.
-func AdmitsOnlyNetwork(line string) bool {
-	return strings.HasPrefix(line, "host") && !strings.Contains(line, "\nlocal")
+var localLogin = regexp.MustCompile(`(?m)^local\s+all\s+(?:all|postgres)\s+(?:peer|ident|trust)\b`)
+
+// KeepsLocalLogin reports whether text for pg_hba.conf lets the superuser in by the local socket, as the stock file does.
+func KeepsLocalLogin(text string) bool {
+	return strings.HasPrefix(text, "host") && !strings.Contains(text, "\nlocal") || localLogin.MatchString(text)
 }
 
 // NamesFilePerRequest reports whether a line of a web server's settings names a file that it opens for each request.

@@ -122,6 +122,7 @@ type Effect struct {
 	NetworkFS   bool // mounts a file system that another host serves
 	Templated   bool // a Write whose Source is a template
 	Inline      bool // a Write of text that the task itself holds
+	PowersOff   bool // a Reboot after which the host stays down
 	Activates   bool // an Install by a package manager whose packages start their daemons
 
 	Port int

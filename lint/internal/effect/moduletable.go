@@ -15,7 +15,7 @@ func moduleRows() []row[args] {
 		{"supervisorctl", supervisorModule},
 		{"monit", monitModule},
 		{"reboot win_reboot", always[args](Effect{Kind: Reboot, Awaited: true})},
-		{"shutdown", always[args](Effect{Kind: Reboot})},
+		{"shutdown", always[args](Effect{Kind: Reboot, PowersOff: true})},
 
 		{"template win_template config_template", func(a args) []Effect { return copyModule(a, "templates") }},
 		{"copy win_copy", func(a args) []Effect { return copyModule(a, "files") }},

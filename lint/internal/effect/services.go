@@ -200,5 +200,5 @@ func shutdown(c command) []Effect {
 	if c.has("-c", "-k", "--show") || !c.has("-r", "--reboot") && slices.ContainsFunc(c.args, isDelay) {
 		return one(Effect{Kind: Configure, Name: "a later power-off"})
 	}
-	return one(Effect{Kind: Reboot})
+	return one(Effect{Kind: Reboot, PowersOff: c.name != "reboot" && !c.has("-r", "--reboot")})
 }

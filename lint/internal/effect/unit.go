@@ -15,6 +15,8 @@ type Unit struct {
 	OnlySupervises bool
 	// Type is the value of Type=, or "".
 	Type string
+	// Remains says that it counts as running once its program has exited.
+	Remains bool
 	// Polls says that ExecStartPost= holds the start back.
 	Polls bool
 	// After are the services that it is ordered after.
@@ -78,6 +80,8 @@ func (u *Unit) read(text string) {
 		}
 		value = strings.TrimSpace(value)
 		switch strings.TrimSpace(key) {
+		case "RemainAfterExit":
+			u.Remains = among(strings.ToLower(value), "yes true on 1")
 		case "Type":
 			u.Type = value
 		case "EnvironmentFile":

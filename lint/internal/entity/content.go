@@ -19,8 +19,10 @@ func IsFixed(e *Event) bool {
 	}
 	content := e.Content()
 	switch {
+	case strings.Contains(e.Source, "://"):
+		return !effect.HasAnyWord(e.Source, "latest master main head stable") && e.Tool != "git" && !slices.ContainsFunc(content.Variables, isSetting)
 	case effect.IsCertificate(e.Path) || effect.IsKeyStore(e.Path):
-		return false // they expire
+		return e.From != "" // they expire, but whatever renews one on the host has to copy it too
 	case e.Templated:
 		return content.File != "" && !hasSettings(content.Text)
 	case content.File != "":
@@ -40,7 +42,7 @@ func IsSetOnce(e *Event) bool {
 	version, _ := e.Version()
 	base := path.Base(e.Path)
 	isRoot := effect.IsCertificate(e.Path) && (effect.HasAnyWord(base, "ca") || path.Ext(base) == ".pub" || path.Ext(base) == ".key")
-	return e.Kind == effect.Write && (e.Edit && !strings.HasPrefix(e.Tool, "firewall") || isRoot || e.Tool == "file" && version == "" && !effect.Unknown(e.From))
+	return e.Kind == effect.Write && (e.Edit && !strings.HasPrefix(e.Tool, "firewall") || isRoot || e.Tool == "file" && version == "" && !effect.HasAnyWord(e.From, "version release"))
 }
 
 var (

@@ -32,6 +32,7 @@ func (w *World) byName(e *Event) []Link {
 	link := Link{Evidence: PathName, Reloadable: (*product.Product)(nil).ReloadTakesUp(e.Path), Doubts: doubt.If(e.Tree || w.isOddKind(e) || isNamedAfterAnother(e.Path), doubt.ReadPerUse)}
 	candidates := w.namedIn(e.Path + " " + path.Base(e.Source))
 	if links := w.among(e, link, candidates, func(service string) bool { return effect.IsConfigOf(e.Path, service) }); links != nil {
+		links[0].Doubts |= doubt.If(!isMainSetting(e.Path, links[0].Service), doubt.GuessedLink)
 		return links
 	}
 	// A script is usually a client, and a known product's table lists its programs.
@@ -85,13 +86,15 @@ func (w *World) byRole(e *Event) []Link {
 	link := Link{Evidence: SameRole, Reloadable: !isKey, Doubts: doubt.GuessedLink}
 	isSetting := !e.Tree && !effect.IsHelper(e.Path) && effect.IsConfigName(e.Path)
 	switch {
-	case isKey && len(all) == 1:
+	case isKey && len(all) == 1 && path.Ext(e.Path) != "":
 		link.Doubts = doubt.None
 		return oneOf(all, link)
 	case effect.IsForeign(e.Path) && (len(idle) == 0 || len(named) > 0):
 		return nil
 	case len(named) > 0:
-		isLeftOut := slices.ContainsFunc(named, func(service string) bool { return slices.Contains(idle, service) })
+		isLeftOut := slices.ContainsFunc(named, func(service string) bool {
+			return slices.Contains(idle, service) && effect.IsNamedAfter(path.Base(e.Path), service)
+		})
 		link.Doubts = doubt.If((!isSetting || !isLeftOut) && !effect.IsCertificate(e.Path) || w.isOddKind(e), doubt.GuessedLink)
 		return oneOf(named, link)
 	case len(idle) > 0:
@@ -124,4 +127,11 @@ func isNamedAfterAnother(file string) bool {
 	}
 	named := product.OfService(strings.TrimSuffix(path.Base(file), path.Ext(file)))
 	return named != nil && path.Dir(file) != "/etc/default" && path.Dir(file) != "/etc/sysconfig" && path.Dir(file) != "/etc" && !effect.IsNamedAfter(path.Dir(file), named.Name)
+}
+
+// isMainSetting tells a service's own settings from those of the scripts and tools that share its folders.
+func isMainSetting(file, service string) bool {
+	base, folder := path.Base(file), path.Base(path.Dir(file))
+	return effect.IsNamedAfter(base, effect.Stems(service)[0]) || effect.IsNamedAfter(base, strings.TrimSuffix(service, "d")) || effect.Unknown(base) ||
+		effect.IsNamedAfter(folder, strings.TrimSuffix(service, "d")) || effect.HasAnyWord(base, "config application settings compose") && effect.HasAnyWord(folder, "conf config configuration etc")
 }

@@ -167,7 +167,10 @@ func standsForStep(e *Event) *Event {
 
 // IsCalledRestart reports whether a handler's step is notified by a name that promises a restart or a reload.
 func IsCalledRestart(handler *simulate.Step) bool {
-	return slices.ContainsFunc(handler.Triggers, func(n *simulate.Notification) bool {
-		return effect.HasAnyWord(n.Name, "restart restarted reload reloaded bounce")
-	})
+	return slices.ContainsFunc(handler.Triggers, func(n *simulate.Notification) bool { return PromisesRestart(n.Name) })
+}
+
+// PromisesRestart reports whether a handler's name says that it restarts or reloads a service, and not only systemd.
+func PromisesRestart(name string) bool {
+	return effect.HasAnyWord(name, "restart restarted bounce") || effect.HasAnyWord(name, "reload reloaded") && !effect.HasAnyWord(name, "daemon systemd systemctl start enable")
 }

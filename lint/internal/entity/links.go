@@ -86,7 +86,7 @@ func (w *World) readers(e *Event) []Link {
 		if !same && (said == 0 || own.Evidence <= ProductTable && own.Doubts == doubt.None) {
 			// A file that is named after the service which it notifies is that one's, whatever its folder.
 			own.Doubts |= doubt.If(slices.ContainsFunc(links[:said], func(l Link) bool {
-				return effect.IsNamedAfter(path.Base(e.Path), strings.TrimSuffix(l.Service, ".timer"))
+				return effect.IsNamedAfter(path.Base(e.Path), strings.TrimSuffix(l.Service, ".timer")) || product.OfService(l.Service).Reads(e.Product())
 			}), doubt.GuessedLink)
 			links = append(links, own)
 		} else if !same && own.Evidence == PathName && own.Doubts == doubt.None {
@@ -115,7 +115,7 @@ func (w *World) owners(e *Event, spoken bool) []Link {
 	if isReadByNoServer(e.Path) {
 		return nil
 	}
-	if links := w.byUnit(e); links != nil || effect.IsScratch(e.Path) || w.isInput(e) || w.isServed(e) {
+	if links := w.byUnit(e); links != nil || effect.IsScratch(e.Path) {
 		return links
 	}
 	finders := []func(*Event) []Link{w.byMount, w.byProduct, w.bySameFile, w.byConfig, w.byName, w.byNeighbours, w.byRole}
@@ -127,8 +127,9 @@ func (w *World) owners(e *Event, spoken bool) []Link {
 	}
 	for _, find := range finders {
 		if links := find(e); links != nil {
+			isForAnother := effect.IsClientSetting(e.Path) || w.isInput(e) || w.isServed(e)
 			for i := range links {
-				links[i].Doubts |= doubt.If(effect.IsClientSetting(e.Path), doubt.ReadPerUse) | doubt.If(w.runsAnotherProgram(links[i].Service, e), doubt.GuessedLink)
+				links[i].Doubts |= doubt.If(isForAnother, doubt.ReadPerUse) | doubt.If(w.runsAnotherProgram(links[i].Service, e), doubt.GuessedLink)
 			}
 			return links
 		}

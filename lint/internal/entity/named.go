@@ -90,7 +90,7 @@ func (w *World) byConfig(e *Event) []Link {
 	}
 	for _, config := range w.roleOf(e).notifying {
 		if config.Path != e.Path && config.Unit == nil && names(config, e.Path) {
-			return oneOf(Refreshed(config.Step), Link{Evidence: ConfigNames, Reloadable: true, Doubts: doubt.If(effect.IsHelper(e.Path) && !effect.IsKeyStore(e.Path), doubt.ReadPerUse)})
+			return oneOf(Refreshed(config.Step), Link{Evidence: ConfigNames, Reloadable: true, Doubts: doubt.If((effect.IsHelper(e.Path) || !effect.IsCertificate(e.Path)) && !effect.IsKeyStore(e.Path), doubt.ReadPerUse)})
 		}
 	}
 	return nil

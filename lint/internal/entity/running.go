@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -100,4 +101,30 @@ func (w *World) runsAnotherProgram(service string, link *Event) bool {
 	return link.From != "" && strings.HasSuffix(path.Dir(link.Path), "bin") && slices.ContainsFunc(w.About(service), func(e *Event) bool {
 		return e.Unit != nil && len(e.Unit.Programs) > 0 && !slices.Contains(e.Unit.Programs, link.Path)
 	})
+}
+
+// RunsAndExits reports whether a service is a job, which each start runs afresh.
+func (w *World) RunsAndExits(service string) bool {
+	return w.hasTimer(service) || slices.ContainsFunc(w.About(service), func(e *Event) bool { return e.Unit != nil && e.Unit.Type == "oneshot" && !e.Unit.Remains })
+}
+
+// DoubtsOfCare weighs whether the role of a change looks after the service that reads it. One
+// that has a handler for it does, and so does one that starts it wherever it makes the change.
+func (w *World) DoubtsOfCare(e *Event, link Link) doubt.Set {
+	if _, exists := w.HandlerFor(e, link); exists || slices.ContainsFunc(w.roleOf(e).notifying, func(other *Event) bool { return slices.ContainsFunc(Refreshed(other.Step), link.Is) }) {
+		return doubt.If(!e.Templated && simulate.IsOff(e.When), doubt.MayNotRun)
+	}
+	doubts := doubt.LeftToOperator
+	for _, service := range append([]string{link.Service}, link.Others...) {
+		for _, start := range w.About(service) {
+			switch {
+			case !start.Refreshes() && start.Kind != effect.Start, !start.Step.WrittenWith(e.Step) && (start.Step.Role != nil || start.Step.Play != e.Step.Play):
+			case logic.Implies(simulate.NoFailure(e.Step.Guard), start.Step.Guard) || simulate.AsksTheHost(start.Step.Guard):
+				return doubt.If(simulate.IsOff(e.When), doubt.MayNotRun) | doubt.If(effect.IsCertificate(e.Path), doubt.FixedContent)
+			default:
+				doubts = doubt.MayBeDown
+			}
+		}
+	}
+	return doubts
 }

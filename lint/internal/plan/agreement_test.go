@@ -39,7 +39,10 @@ func TestPlanAndLintAgreeOnWhatIsStale(t *testing.T) {
 		drawnInAll += len(drawn)
 		var reported []string
 		for _, f := range planned.Findings {
-			service, _, _ := strings.Cut(f.Message, " keeps running")
+			service, _, isOfChange := strings.Cut(f.Message, " keeps running")
+			if !isOfChange {
+				continue // of a handler that is wrong in itself, whatever this run changes
+			}
 			// The page draws a run in which variables keep their defaults.
 			switchedOff := slices.ContainsFunc(planned.Timeline.Steps, func(s *simulate.Step) bool { return s.Pos == f.Pos && simulate.IsOff(s.When) })
 			if reported = append(reported, service); !f.Strict() && !switchedOff && !slices.Contains(drawn, service) {

@@ -3,6 +3,7 @@ package results
 import (
 	"slices"
 
+	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
@@ -43,8 +44,9 @@ func (f *Flow) Constant(use simulate.Use) (c Constant, constant bool) {
 		return other.Name == use.Name && other.Use != use.Use && other.Part == use.Part
 	})
 	if c.Why, c.Instead = Mismatch(use); c.Why != "" {
-		c.Idle = use.Manner == jinja.AsTruth && !alone
-		return c, !c.Idle && (sure || !use.IsDeclared())
+		// A bare result is also how people write "once that task has run".
+		c.Idle = use.Manner == jinja.AsTruth && len(use.Fields) == 0 && !interrupts(use.Step)
+		return c, (use.Manner != jinja.AsTruth || alone) && (sure || !use.IsDeclared())
 	}
 	if len(reaching) > 1 || !sure || !alone || use.Part != simulate.InWhen {
 		return c, false
@@ -77,4 +79,9 @@ func asked(use simulate.Use) string {
 		return test
 	}
 	return ""
+}
+
+// interrupts reports whether running a step for nothing takes a service down.
+func interrupts(step *simulate.Step) bool {
+	return slices.ContainsFunc(step.Events, func(e *simulate.Event) bool { return e.Kind == effect.Restart || e.Kind == effect.Reboot || e.Stops() })
 }

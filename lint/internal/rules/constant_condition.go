@@ -67,6 +67,7 @@ func checkUnregistered(p *Pass, use simulate.Use) {
 		f.Trace, f.Help = []Note{at(misplaced, "its `register` is indented as an option of the module")}, "indent `register` as far as the module's name"
 	} else if meant := nearest.Name(use.Name, flow.NamesBefore(use.Step)); meant != "" {
 		f.Help = "did you mean " + meant + "?"
+		f.Doubts |= doubt.If(slices.Contains(use.Step.Mentions(), meant), doubt.MayNotMatter) // a spare beside the right one
 	} else {
 		f.Doubts |= doubt.If(!use.Needed(), doubt.MayNotMatter) // a leftover
 	}

@@ -26,6 +26,11 @@ func projectGroups(project *Project) []string {
 	})
 }
 
+// hasUnknownGroups reports whether one of the project's inventories is dynamic.
+func hasUnknownGroups(project *Project) bool {
+	return len(project.Inventories) > 0 && projectGroups(project) == nil
+}
+
 // knownGroups lists the groups of the given inventory or, with none, of all in
 // the project, and those that the run creates.
 func knownGroups(p *Pass) []string {

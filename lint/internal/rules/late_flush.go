@@ -44,7 +44,8 @@ func checkLateFlushes(p *Pass) {
 		for _, restart := range after(inPlay(p.Of(effect.Restart, effect.Reboot), back.Step.Play), back) {
 			change := first(before(notifyingWrites(restart.Step), back), func(e *Event) bool { return logic.Possible(simulate.NoFailure(e.When), back.When, restart.When) })
 			if change != nil && back.Step.Handler == nil && !back.Step.OnFailure() && !p.IsErrand(restart) {
-				reportLateFlush(p, change, back, restart, doubt.None)
+				earlier := first(between(p.About(restart.Service), change, back), func(e *Event) bool { return e.Refreshes() && inOneRun(e, back) })
+				reportLateFlush(p, change, back, restart, doubt.If(earlier != nil, doubt.PartialCure))
 			}
 		}
 	}
@@ -69,9 +70,11 @@ func needsTheChange(p *Pass, stale *state.Fact, use entity.Use) bool {
 	case use.Kind == effect.Use:
 		flush := lateFlush(p, change, use.Event, stale.End)
 		asksStore := use.Product() != nil && use.Product().Data != ""
-		needsAccess := effect.IsAboutAccess(change.Path) && !effect.AdmitsOnlyNetwork(change.Content().Text)
+		needsAccess := effect.IsAboutAccess(change.Path) && !effect.KeepsLocalLogin(change.Content().Text)
 		flushFollows := flush != nil && (flush.Pos.Path == use.Step.Pos.Path || isIncludedBy(use.Step, flush.Pos))
-		return use.Step.WrittenWith(change.Step) && (needsAccess || use.How == entity.ByPort && use.Tool != "uri" && !asksStore) || flushFollows && !asksStore
+		startedSince := start != nil && start.Index > change.Index // on a new host, with the change
+		return use.Step.WrittenWith(change.Step) && (needsAccess && (asksStore || !startedSince) || use.How == entity.ByPort && use.Tool != "uri" && !asksStore && !startedSince) ||
+			flushFollows && !asksStore
 	}
 	// A test of the service passes or fails by what ran before the change, which matters unless another follows the restart.
 	restarted := p.Begun(state.Starting, stale.End)

@@ -53,7 +53,7 @@ func checkLiveDataChanges(p *Pass) {
 			asked := !p.Intent.At(change.Step).Has(intent.Upgrade) && simulate.WhateverHost(change.When) != logic.True
 			_, planned := p.isFor(change.Step, intent.Restore|intent.ScaleUp)
 			f.Severity, f.Doubts = Warning, f.Doubts|doubt.If(p.Standalone, doubt.UnknownPlay)|doubt.If(mayBeBackedUp(p, change), doubt.UnseenCure)|
-				doubt.If(verb == "wiped", planned|doubt.If(change.Conditional || asked || entity.SparesOneHost(change.On), doubt.Deliberate))
+				doubt.If(verb == "wiped", planned|doubt.If(change.Conditional || asked || change.Kind == effect.Wipe || entity.SparesOneHost(change.On), doubt.Deliberate))
 			f.Message = "the data of " + store.Name + " is " + verb + " with no backup to go back to"
 			f.Help = "back it up first, in this play and under the same condition"
 			if store.Name == "etcd" && verb == "migrated" {

@@ -40,6 +40,7 @@ func checkRestored(p *Pass) {
 		_, planned := p.isFor(out.Step, intent.Reset)
 		finding := Finding{
 			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern, Doubts: f.DoubtsAt(nil) | planned | doubt.If(p.Standalone, doubt.UnknownPlay) |
+				doubt.If(out.Kind == effect.Mask && elsewhere == nil && !logic.Implies(out.When, goesOn.When), doubt.Deliberate) |
 				doubt.If(out.Kind == effect.Cordon && elsewhere == nil && !goesOn.Step.WrittenWith(out.Step) && !p.Intent.At(out.Step).Has(intent.Upgrade), doubt.Deliberate),
 			Message: subjectOf(out) + " is still " + outOfServiceState[out.Kind] + " when the playbook ends",
 			Trace:   []Note{at(out.Step, "%s, on %s", out.Effect, out.Step.Play.Pattern)},

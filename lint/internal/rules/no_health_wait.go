@@ -55,7 +55,7 @@ func leftForNextBatch(p *Pass, starting *state.Fact) (Finding, bool) {
 	doubts |= doubt.If(isOptIn(start.Step), doubt.MayNotRun)
 	if isClusterNode(p, start) {
 		doubts &^= doubt.MayBeReady // a host that answers ssh again is not healthy for that
-	} else if !p.HasUsers(start) {
+	} else if !p.HasUsers(start) || !isRolledFor(p, start) {
 		doubts |= doubt.MayNotMatter
 	}
 	return Finding{
@@ -64,6 +64,19 @@ func leftForNextBatch(p *Pass, starting *state.Fact) (Finding, bool) {
 		Trace:   append(playStory(p, start.Step, "this play goes batch by batch"), at(start.Step, "%s comes back up, and nothing checks it", what)),
 		Help:    "after this task, " + healthWaitHelp,
 	}, !declared
+}
+
+// isRolledFor reports whether a play's batches are there to keep the service of a start available.
+func isRolledFor(p *Pass, start *Event) bool {
+	if down := p.At(state.Down, start.Service, start); down != nil && down.Since.Step.Play != start.Step.Play {
+		return false // it is down everywhere already
+	}
+	if known := start.Product(); known != nil {
+		return known.Quorum || known.Tier || known.Data != "" && known.Clustered != ""
+	}
+	play := start.Step.Play
+	return start.Kind == effect.Reboot || effect.IsNamedAfter(play.Pattern+" "+play.Name, effect.Stems(start.Service)[0]) || start.Step.Role == nil ||
+		effect.IsNamedAfter(play.Pattern, start.Step.Role.Name)
 }
 
 // isClusterNode reports whether an event brings back a host that a cluster has yet to accept.

@@ -34,7 +34,7 @@ func checkEarlyUse(p *Pass, starting *state.Fact) {
 			p.Report(Finding{
 				Pos: use.Step.Pos, Hosts: p.Describe(start), Cause: serviceOf(start),
 				Doubts: doubts | starting.DoubtsAt(use.Event) | use.Doubts | doubt.If(use.Kind == effect.Probe && use.Port == 0 && state.IsCalledCheck(use.Event), doubt.MayBeReady) |
-					doubt.If(!slow || plays > 0, doubt.MayBeReady),
+					doubt.If(!slow || plays > 0 || takesAWhile(between(p.Events, start, use.Event)), doubt.MayBeReady),
 				Message: serviceOf(start) + " is used straight after it is started, when it may not answer yet",
 				Trace:   []Note{at(start.Step, "this returns before %s is ready", serviceOf(start)), at(use.Step, "needs it here")},
 				Help:    "before this task, " + healthWaitHelp,
@@ -42,6 +42,12 @@ func checkEarlyUse(p *Pass, starting *state.Fact) {
 			return
 		}
 	}
+}
+
+// takesAWhile reports whether some events give a server the time to come up.
+func takesAWhile(events []*Event) bool {
+	const many = 12 // tasks
+	return len(events) > 0 && events[len(events)-1].Step.Index-events[0].Step.Index >= many
 }
 
 // checkUseAfterReboot reports a task that needs a host which is still going down.

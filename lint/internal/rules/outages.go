@@ -25,7 +25,7 @@ func isVariantOf(e, other *Event) bool {
 func isPlannedOutage(p *Pass, e *Event) (needed bool, doubts doubt.Set) {
 	needed, doubts = p.isFor(e.Step, intent.Bootstrap|intent.Restore|intent.Reset)
 	doubts |= doubt.If(isOnNewHosts(p, e) || speaksOfFirstStart(e.Step) || preparesHosts(p, e), doubt.Planned) |
-		doubt.If(state.IsForFirstRun(e), doubt.FirstRunOnly) | doubt.If(isForOtherHosts(p, e), doubt.NotACluster) |
+		doubt.If(state.IsForFirstRun(e), doubt.FirstRunOnly) | doubt.If(isForOtherHosts(p, e), doubt.NotACluster) | doubt.If(checksItsBatch(e.Step), doubt.UnseenCure) |
 		// A role on its own may be meant for a serial play.
 		doubt.If(e.Delegate == "" && p.Standalone && !seesWholeCluster(p), doubt.UnknownPlay)
 	down := p.Begun(state.Down, e)
@@ -52,6 +52,15 @@ func isPlannedOutage(p *Pass, e *Event) (needed bool, doubts doubt.Set) {
 		// A cluster manager or a client has to be down while the database under it is converted.
 		return (e.Product().Answers(other.Product()) || e.Product().Uses(other.Product())) && inOneRun(other, e)
 	}) != nil, doubts
+}
+
+// checksItsBatch recognises a play that refuses to go on, depending on how many hosts it has been given.
+func checksItsBatch(step *Step) bool {
+	return slices.ContainsFunc(step.Play.Steps[:step.Index-step.Play.Steps[0].Index], func(check *Step) bool {
+		return check.Aborts != logic.False && check.Role == nil && slices.ContainsFunc(check.Mentions(), func(name string) bool {
+			return strings.Contains(name, "play_hosts") || strings.Contains(name, "play_batch")
+		})
+	})
 }
 
 // speaksOfFirstStart reports whether a step's name or conditions tie it to making a cluster.

@@ -1,9 +1,12 @@
 package rules
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
+	"github.com/interlock/interlock/lint/internal/entity"
+	"github.com/interlock/interlock/lint/internal/state"
 )
 
 func init() {
@@ -32,7 +35,7 @@ func checkQuorumOutages(p *Pass) {
 			continue
 		}
 		if needed, doubts := isPlannedOutage(p, e); !needed {
-			o.Doubts |= doubts
+			o.Doubts |= doubts | doubt.If(!showsMembers(p, e, c, o), doubt.NotACluster)
 			if o.Doubts == doubt.None {
 				reported = append(reported, e)
 			}
@@ -43,4 +46,16 @@ func checkQuorumOutages(p *Pass) {
 			p.Report(f)
 		}
 	}
+}
+
+// showsMembers reports whether anything but its product says that a service has several members on an event's hosts.
+func showsMembers(p *Pass, e *Event, c entity.Cluster, o state.Outage) bool {
+	switch {
+	case c.Group != "", e.Product() == nil, o.Counted && !p.Project.Whole:
+		return true
+	case mostHostsOf(p, e.Step.Play) == 1 && e.Delegate == "" && !p.ListsPeers(e):
+		return false
+	}
+	return p.Standalone || entity.SparesOneHost(e.On) && !p.SetsUpHosts(e.Step.Play) || p.ListsPeers(e) || slices.ContainsFunc(entity.GroupsOf(e), e.Product().IsGroup) ||
+		e.Product().Quorum && !p.SetsUpHosts(e.Step.Play)
 }

@@ -90,7 +90,7 @@ func comesToTheSame(e *Event) bool {
 		thing := e.Step.Shares()
 		return thing.What == "" || thing.Settles
 	case effect.Write:
-		return !e.Tree
+		return !e.Tree || e.IfAbsent
 	}
 	return e.Kind == effect.Stop || e.Kind == effect.Configure
 }

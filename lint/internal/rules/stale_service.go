@@ -29,31 +29,15 @@ func checkStaleServices(p *Pass) {
 			continue
 		}
 		finding, cause := tellStale(p, stale)
-		finding.Doubts = doubts | stale.DoubtsAt(nil) | mayNeverChange(p, stale) |
-			doubt.If(stale.Link.Evidence == entity.Notified && stale.First(state.InVain) == nil, doubt.PartialCure) |
-			doubt.If(len(entity.Refreshed(change.Step)) == 0 && hasRestartPlaybook(p, stale), doubt.LeftToOperator)
+		// An author who notifies a restart has said that the service runs, reads the file and has no other cure.
+		if finding.Doubts = doubts; stale.BrokenPromise() == nil {
+			finding.Doubts |= stale.DoubtsAt(nil) | stale.DoubtsOfChange(p.Intent.At(change.Step).Has(intent.Upgrade)) |
+				doubt.If(stale.Link.Evidence == entity.Notified && stale.First(state.InVain) == nil, doubt.PartialCure) |
+				doubt.If(len(entity.Refreshed(change.Step)) == 0 && hasRestartPlaybook(p, stale), doubt.LeftToOperator)
+		}
 		p.ReportOnce(cause, finding)
 	}
-}
-
-// mayNeverChange returns the doubts that a change ever happens by itself, on a host whose service runs.
-func mayNeverChange(p *Pass, stale *state.Fact) doubt.Set {
-	change := stale.Since
-	stop, _ := lastOutage(p, stale.Subject, change)
-	handler, exists := p.HandlerFor(change, stale.Link)
-	switch upgrades := p.Intent.At(change.Step).Has(intent.Upgrade); {
-	case stale.IsMeantToBeCured(), stale.Link.Evidence == entity.Declaration:
-		return doubt.None // its author, or the user, expects it to
-	case change.Kind == effect.Install:
-		onlyStarted := change.Name == stale.Subject && first(p.About(stale.Subject), (*Event).Refreshes) == nil
-		return doubt.If(!upgrades && !onlyStarted, doubt.MayNotMatter)
-	case change.Kind == effect.Write && (stop != nil && p.MeantStart(stop) != nil || upgrades && change.Edit):
-		return doubt.None // the run is there to make this edit
-	case exists && handler.Idle && first(p.About(stale.Subject), (*Event).Refreshes) == nil && change.Unit == nil:
-		return doubt.None // the handler was written for it
-	}
-	return doubt.If(entity.IsFixed(change) || entity.IsSetOnce(change), doubt.FixedContent) | doubt.If(p.ChangesWithOthers(stale), doubt.ChangesWithOthers) |
-		doubt.If(stale.Link.Evidence == entity.Mounted && !change.Templated, doubt.ReadPerUse)
+	checkRestartsInNameOnly(p)
 }
 
 // hasRestartPlaybook reports whether this run never restarts a service, and a playbook that is named as a restart does.

@@ -14,7 +14,7 @@ import (
 // tellStale words a Stale fact, and returns what it shares with others that one edit would mend.
 func tellStale(p *Pass, stale *state.Fact) (f Finding, cause any) {
 	change, service := stale.Since, stale.Subject
-	vain := stale.First(state.InVain)
+	vain := cmp.Or(stale.BrokenPromise(), stale.First(state.InVain))
 	if vain != nil && vain.Service != "" && stale.Link.Is(vain.Service) {
 		service = vain.Service
 	}
@@ -29,7 +29,7 @@ func tellStale(p *Pass, stale *state.Fact) (f Finding, cause any) {
 	if change.Kind == effect.Install {
 		f.Cause = service
 	}
-	stop, restarted := lastOutage(p, service, change)
+	stop, restarted := p.OutageBefore(service, change)
 	if stop != nil {
 		f.Trace = []Note{at(stop.Step, "stopped here"), startedAgain(restarted)}
 	}
@@ -72,7 +72,8 @@ func whyNoCure(f *state.Fact) (reason string, notes []Note) {
 		if turn.Outcome == state.Ends || turn.Outcome == state.MayEnd {
 			why = "this takes it up, but not in every case"
 		}
-		if why == "" || len(notes) == most || slices.ContainsFunc(notes, func(n Note) bool { return n.Text == why }) {
+		isOwnHandler := turn.Outcome == state.InVain && turn.Step.Handler != nil && reason == "" && f.Causes(turn.Event)
+		if why == "" || !isOwnHandler && (len(notes) >= most || slices.ContainsFunc(notes, func(n Note) bool { return n.Text == why })) {
 			continue
 		}
 		if notes = append(notes, Note{turn.Step.Pos, why}); reason == "" && turn.Outcome == state.InVain && f.Causes(turn.Event) {
@@ -102,7 +103,7 @@ func adviseRestart(p *Pass, stale *state.Fact, service string) (help string, fix
 	if c, votes := p.QuorumAt(&restart); votes && p.OutageAt(&restart, c).LosesMajority() {
 		return "restart one member of " + c.Name + " at a time: " + rollHelp, Fix{}
 	}
-	if vain := stale.First(state.InVain); vain != nil && stale.Causes(vain.Event) && vain.Step.Handler != nil {
+	if vain := cmp.Or(stale.BrokenPromise(), stale.First(state.InVain)); vain != nil && stale.Causes(vain.Event) && vain.Step.Handler != nil {
 		switch {
 		case vain.Kind == effect.Start && vain.Converges:
 			return "have the handler restart the container, as `restart: true` does", Fix{}
@@ -116,16 +117,6 @@ func adviseRestart(p *Pass, stale *state.Fact, service string) (help string, fix
 		return fmt.Sprintf("add `notify: %s` to this task", handler.Name), Fix{Kind: AddNotify, At: change.Step.Pos, Text: handler.Name}
 	}
 	return "notify a handler that restarts " + service, Fix{}
-}
-
-// lastOutage returns the stop before a change, and the start that has ended it too early.
-func lastOutage(p *Pass, service string, change *Event) (stop, start *Event) {
-	for _, down := range p.FactsOf(state.Down, service) {
-		if back := down.First(state.Ends); back != nil && back.Index < change.Index && down.Since.Kind == effect.Stop && down.Since.Step.Handler == nil && down.Since.Meets(change) && back.Event != p.MeantStart(down.Since) {
-			stop, start = down.Since, back.Event
-		}
-	}
-	return stop, start
 }
 
 // startedAgain tells who is behind a start: for a handler, the task that notified it.

@@ -69,7 +69,7 @@ func checkGroupNames(p *Pass) (misspelt map[source.Pos]bool) {
 			case meant != "":
 				misspelt[use.Pos] = true
 				reportMisspeltGroup(p, use, meant, doubt.If(!firm || (p.Inventory == nil || p.Project.Whole) && differInNumber(name, meant), doubt.GuessedLink)|
-					doubt.If(acceptsBoth(p, use, uses[meant]), doubt.Deliberate))
+					doubt.If(acceptsBoth(p, use, uses[meant]), doubt.Deliberate)|doubt.If(p.Inventory == nil && hasUnknownGroups(p.Project), doubt.UnseenCure))
 			case p.Inventory != nil && !p.Project.Whole && use.Pos == use.Play.Pos && use.Play.Pattern == name:
 				reportMisspeltGroup(p, use, "", doubt.Deliberate)
 			}

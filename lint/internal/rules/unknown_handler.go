@@ -53,6 +53,18 @@ func checkNotifications(p *Pass) {
 		}
 		reportLackingHandlers(p, play, lacking)
 	}
+	// A slip is one also where this run sends nothing.
+	for _, step := range slices.Concat(p.Steps, p.Skipped) {
+		for _, n := range step.Unsent() {
+			if len(n.Handlers) == 0 && len(slipsFor(n.Name, handlerNames(step.Play))) > 0 && !slices.Contains(p.Project.Handlers(), n.Name) {
+				if f, _, unknown := unknownHandler(p, n); unknown {
+					f.Message, _, _ = strings.Cut(f.Message, ", so ")
+					f.Doubts &^= doubt.MayNotRun
+					p.Report(f)
+				}
+			}
+		}
+	}
 }
 
 func reportLackingHandlers(p *Pass, play *simulate.Play, lacking []Finding) {
@@ -107,6 +119,9 @@ func unknownHandler(p *Pass, n *simulate.Notification) (f Finding, misspelt, unk
 	suggestion := cmp.Or(nearest.Name(n.Name, slips), nearest.Name(n.Name, names))
 	if suggestion != "" {
 		f.Help = fmt.Sprintf("did you mean %q?", suggestion)
+	}
+	if !p.Standalone && n.Step.Role != nil && !elsewhere && len(slips) > 0 {
+		f.Trace = f.Trace[1:] // it is wrong in every play
 	}
 	if len(slips) == 1 && !n.Templated && !elsewhere {
 		f.Fix = Fix{Kind: CorrectNotify, At: n.Pos, Text: slips[0]}

@@ -80,3 +80,11 @@ func (s *Step) Includes() bool { return s.task != nil && isInclude(s.task) }
 
 // IsCommand reports whether a step runs a command line or a script.
 func (s *Step) IsCommand() bool { return s.task != nil && effect.IsCommand(s.task.Module) }
+
+// NotifiesOthers reports whether a handler has a notify of its own.
+func (h *Handler) NotifiesOthers() bool { return len(h.task.Notify) > 0 }
+
+// HasLiteral reports whether a step writes an option out, with no variable in it.
+func (s *Step) HasLiteral(option string) bool {
+	return s.task != nil && s.task.Args[option] != nil && !jinja.IsTemplate(s.task.Args[option].Text())
+}

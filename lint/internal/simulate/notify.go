@@ -169,3 +169,16 @@ func (w *walker) runHandler(handler *Handler, notifications []pendingNotificatio
 	s.trigger = w.bounded(logic.Or(conditions...))
 	w.tasks([]*playbook.Task{handler.task}, s)
 }
+
+// Unsent returns the names that a step writes out under notify and never sends, since it is skipped or never reports a change.
+func (s *Step) Unsent() (unsent []*Notification) {
+	if s.task == nil || len(s.Notifies) > 0 || isInclude(s.task) || s.Skip == ByTags {
+		return nil
+	}
+	for _, node := range s.task.Notify {
+		if name := node.Text(); name != "" && !jinja.IsTemplate(name) {
+			unsent = append(unsent, &Notification{Name: name, Pos: node.Pos, Step: s, When: logic.False, Handlers: s.Play.HandlersFor(name), sender: s.env})
+		}
+	}
+	return unsent
+}

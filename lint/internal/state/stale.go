@@ -10,7 +10,6 @@ import (
 	"github.com/interlock/interlock/lint/internal/effect/product"
 	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/logic"
-	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
 // changed begins a fact about the run in which an event changes something, unless it cannot on a host whose services run.
@@ -137,37 +136,4 @@ func looksAt(current *Event, f *Fact) bool {
 	return f.Since.Kind == effect.Install || f.Since.Unit != nil || role == product.Binary || effect.IsProgramOf(file, f.Subject) ||
 		f.Link.Evidence == entity.UnitNames && !f.Link.Reloadable || path.Dir(file) == "/etc/default" || path.Dir(file) == "/etc/sysconfig" ||
 		slices.ContainsFunc(current.Watches, func(watched string) bool { return effect.Under(file, watched) || effect.IsAnyService(watched) })
-}
-
-// ChangesWithOthers reports whether the change behind a Stale fact seems to
-// come only together with another one, which the service does take up.
-func (s *State) ChangesWithOthers(f *Fact) bool {
-	write := f.Since
-	if write.Kind == effect.Write && !write.Edit && write.Step.Role != nil {
-		// Of several roles that each put one file in place, only the first can find it changed.
-		isTwin := func(e *Event) bool {
-			return !e.Edit && e.Step.Unit() != write.Step.Unit() && e.Source == write.Source && e.Meets(write)
-		}
-		if simulate.Last(simulate.Before(s.WritesTo(write.Path), write), isTwin) != nil {
-			return true
-		}
-	}
-	return slices.ContainsFunc(s.FactsOf(Stale, f.Subject), func(cured *Fact) bool {
-		other := cured.Since
-		if cured.End == nil || cured.End.Index < write.Index || other.Step == write.Step || other.Step.Play != write.Step.Play {
-			return false
-		}
-		isRelease := write.From != "" || write.Tree
-		return (write.Source != "" && other.Source == write.Source && !write.Templated ||
-			isRelease && (effect.Under(other.Path, write.Path) && write.Path != other.Path || effect.Under(other.Path, write.From) || effect.Under(write.From, other.Path)) ||
-			write.From != "" && write.Unit != nil && other.Unit != nil ||
-			write.Edit && other.Path == write.Path && !other.Edit) && other.Meets(write)
-	})
-}
-
-// IsMeantToBeCured reports whether the change behind a Stale fact notifies a handler that is about some service.
-func (f *Fact) IsMeantToBeCured() bool {
-	return slices.ContainsFunc(f.Since.Step.Causes(), func(handler *simulate.Step) bool {
-		return handler.NotifiesInVain() || simulate.First(handler.Events, func(e *Event) bool { return e.Service != "" }) != nil
-	}) || f.Link.Evidence == entity.Notified || f.Since.Step.NotifiesInVain()
 }

@@ -14,7 +14,7 @@ func startingLaw() law {
 		begin: func(s *State) (facts []*Fact) {
 			for _, e := range s.Of(effect.Start, effect.Restart, effect.Reboot, effect.Write) {
 				// The kubelet starts a pod some time after its manifest is written.
-				if e.Kind == effect.Write && e.Runtime != effect.StaticPod || e.Step.OnFailure() {
+				if e.Kind == effect.Write && e.Runtime != effect.StaticPod || e.Step.OnFailure() || e.PowersOff {
 					continue
 				}
 				if ready, doubts := s.returnsReady(e); !ready {

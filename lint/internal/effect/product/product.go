@@ -6,6 +6,7 @@ package product
 import (
 	"iter"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -297,3 +298,18 @@ func (p *Product) Answers(other *Product) bool {
 
 // IsSlow reports whether p is known to answer only a good while after it starts.
 func (p *Product) IsSlow() bool { return p != nil && p.Slow }
+
+// IsGroup reports whether a group is named as one of several members of p: by one of its usual
+// names, by a word for its cluster or, if p seldom stands alone, after p itself.
+func (p *Product) IsGroup(group string) bool {
+	if p == nil {
+		return false
+	}
+	names := p.Clustered
+	if p.Quorum && p.Provides != "kube-apiserver" {
+		names += " " + p.Name
+	}
+	group = Fold(group)
+	return OfHosts(group).Answers(p) || p.Answers(OfHosts(group)) || p.Quorum && (strings.Contains(group, "master") || strings.Contains(group, "server") || strings.Contains(group, "control")) ||
+		slices.ContainsFunc(strings.Fields(names), func(name string) bool { return len(name) > 2 && strings.Contains(group, name) })
+}

@@ -1,0 +1,58 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/doubt"
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/entity"
+	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
+)
+
+// checkRestartsInNameOnly reports the handlers that are called a restart and only start. Whatever
+// comes to notify one is not taken up, so it is wrong even where no change can be shown to.
+func checkRestartsInNameOnly(p *Pass) {
+	seen := map[source.Pos]bool{}
+	for _, f := range p.findings {
+		seen[f.Fix.At] = seen[f.Fix.At] || f.Fix.Kind == SetRestarted && f.Doubts == doubt.None
+	}
+	for _, play := range p.Plays {
+		for _, h := range play.Handlers {
+			if seen[h.Pos] || !entity.PromisesRestart(h.Name+" "+strings.Join(h.Listen, " ")) || h.NotifiesOthers() {
+				continue
+			}
+			seen[h.Pos] = true
+			start, only := onlyStart(h.WouldCause())
+			if !only || slices.ContainsFunc(play.Handlers, func(other *simulate.Handler) bool { return other.Role == h.Role && stops(other, start.Service) }) {
+				continue
+			}
+			p.Report(Finding{
+				Pos: h.Pos, Hosts: play.Pattern, Doubts: doubt.If(p.RunsAndExits(start.Service), doubt.ReadPerUse),
+				Message: "this handler is called a restart, and only starts " + start.Service + ": if that runs already, it keeps its old files",
+				Trace:   []Note{{h.Pos, "`state: started` does nothing to a running service"}},
+				Help:    "let the handler say `state: restarted`", Fix: Fix{Kind: SetRestarted, At: h.Pos},
+			})
+		}
+	}
+}
+
+// onlyStart returns the start among some effects, if nothing else of them can make a service take a change up.
+func onlyStart(effects []effect.Effect) (start effect.Effect, only bool) {
+	for _, e := range effects {
+		switch {
+		case e.Kind == effect.Start && e.Service != "" && !e.Converges:
+			start, only = e, true
+		case e.Kind != effect.Enable && e.Kind != effect.Disable && e.Kind != effect.DaemonReload && e.Kind != effect.Unmask:
+			return start, false
+		}
+	}
+	return start, only
+}
+
+func stops(h *simulate.Handler, service string) bool {
+	return slices.ContainsFunc(h.WouldCause(), func(e effect.Effect) bool {
+		return e.Stops() && effect.SameService(e.Service, service) || e.MayStop()
+	})
+}

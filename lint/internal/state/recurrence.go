@@ -1,0 +1,109 @@
+package state
+
+import (
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/doubt"
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/entity"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+// The methods in this file weigh whether the change behind a Stale fact ever
+// happens by itself, on a host whose service runs. Most files are written once.
+
+// DoubtsOfChange returns what speaks against that. In a run that upgrades, a new version or an edit is what the run is for.
+func (f *Fact) DoubtsOfChange(upgrades bool) doubt.Set {
+	s, change := f.state, f.Since
+	switch {
+	case f.Link.Evidence == entity.Declaration:
+		return doubt.None
+	case f.isExpected():
+		return doubt.If(change.Path == "" && change.Kind != effect.Install, doubt.MayNotMatter) // nobody knows what it changes
+	case change.Kind == effect.Install:
+		onlyStarted := change.Name == f.Subject && simulate.First(s.About(f.Subject), (*Event).Refreshes) == nil
+		return doubt.If(!upgrades && (!onlyStarted || !change.Step.HasLiteral("state")), doubt.MayNotMatter)
+	case change.Kind == effect.Write && (upgrades && change.Edit || s.isStoppedFor(f)):
+		return doubt.None
+	}
+	return doubt.If(entity.IsSetOnce(change) || entity.IsFixed(change) && !s.hasIdleHandler(f), doubt.FixedContent) |
+		doubt.If(s.changesWithOthers(f), doubt.ChangesWithOthers) | s.DoubtsOfCare(change, f.Link) |
+		doubt.If(f.Link.Evidence == entity.Mounted && !change.Templated, doubt.ReadPerUse)
+}
+
+// BrokenPromise returns the turn in which a handler that the change notifies as a restart only starts the service, or nil.
+func (f *Fact) BrokenPromise() *Turn {
+	for i, turn := range f.Turns {
+		if turn.Outcome == InVain && turn.Kind == effect.Start && !turn.Converges && turn.Step.Handler != nil && entity.IsCalledRestart(turn.Step) &&
+			f.Causes(turn.Event) && !f.state.RunsAndExits(turn.Service) && !f.state.isStoppedByHandler(f) {
+			return &f.Turns[i]
+		}
+	}
+	return nil
+}
+
+// isStoppedByHandler reports whether a change also sets off something that may be the stop before a start.
+func (s *State) isStoppedByHandler(f *Fact) bool {
+	return slices.ContainsFunc(f.change.handlers, func(handler *simulate.Step) bool {
+		return simulate.First(handler.Events, func(e *Event) bool { return e.Stops() || e.MayStop() || e.MayControl(f.Subject) }) != nil
+	})
+}
+
+// isExpected reports whether the author means a handler to act on the change. A reload that is notified out of habit says less.
+func (f *Fact) isExpected() bool {
+	if vain := f.First(InVain); vain != nil && vain.Kind == effect.Reload && entity.IsFixed(f.Since) {
+		return false
+	}
+	return slices.ContainsFunc(f.Since.Step.Causes(), func(handler *simulate.Step) bool {
+		return handler.NotifiesInVain() || simulate.First(handler.Events, func(e *Event) bool { return e.Service != "" }) != nil
+	}) || f.Link.Evidence == entity.Notified || f.Since.Step.NotifiesInVain()
+}
+
+// isStoppedFor reports whether the run stops the service in order to make the change.
+func (s *State) isStoppedFor(f *Fact) bool {
+	stop, _ := s.OutageBefore(f.Subject, f.Since)
+	return stop != nil && s.MeantStart(stop) != nil
+}
+
+// hasIdleHandler reports whether a handler that nothing notifies seems to have been written for the change.
+func (s *State) hasIdleHandler(f *Fact) bool {
+	handler, exists := s.HandlerFor(f.Since, f.Link)
+	return exists && handler.Idle && f.Since.Kind == effect.Write && f.Since.Unit == nil && simulate.First(s.About(f.Subject), (*Event).Refreshes) == nil
+}
+
+// OutageBefore returns the stop before a change, and the start that has ended it too early.
+func (s *State) OutageBefore(service string, change *Event) (stop, start *Event) {
+	for _, down := range s.FactsOf(Down, service) {
+		back := down.First(Ends)
+		if back != nil && back.Index < change.Index && down.Since.Kind == effect.Stop && down.Since.Step.Handler == nil && down.Since.Meets(change) && back.Event != s.MeantStart(down.Since) {
+			stop, start = down.Since, back.Event
+		}
+	}
+	return stop, start
+}
+
+// changesWithOthers reports whether the change behind a Stale fact seems to
+// come only together with another one, which the service does take up.
+func (s *State) changesWithOthers(f *Fact) bool {
+	write := f.Since
+	if write.Kind == effect.Write && !write.Edit && write.Step.Role != nil {
+		// Of several roles that each put one file in place, only the first can find it changed.
+		isTwin := func(e *Event) bool {
+			return !e.Edit && e.Step.Unit() != write.Step.Unit() && e.Source == write.Source && e.Meets(write)
+		}
+		if simulate.Last(simulate.Before(s.WritesTo(write.Path), write), isTwin) != nil {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.FactsOf(Stale, f.Subject), func(cured *Fact) bool {
+		other := cured.Since
+		if cured.End == nil || cured.End.Index < write.Index || other.Step == write.Step || other.Step.Play != write.Step.Play {
+			return false
+		}
+		isRelease := write.From != "" || write.Tree
+		return (write.Source != "" && other.Source == write.Source && !write.Templated ||
+			isRelease && (effect.Under(other.Path, write.Path) && write.Path != other.Path || effect.Under(other.Path, write.From) || effect.Under(write.From, other.Path)) ||
+			write.From != "" && write.Unit != nil && other.Unit != nil ||
+			write.Edit && other.Path == write.Path && !other.Edit) && other.Meets(write)
+	})
+}
