@@ -25,6 +25,8 @@ type targets struct {
 	paths map[string]bool
 	// owners holds the roles and the folders of variables that they lie in.
 	owners map[string]bool
+	// bypassed holds what playbooks name, whether or not their hosts get there.
+	bypassed map[string]bool
 	// needsContext says that other playbooks than the named ones may be concerned.
 	needsContext bool
 }

@@ -18,14 +18,18 @@ func (s *session) withDoubtOfUse(file project.File, findings []rules.Finding, wa
 		return findings
 	}
 	isSample := file.Kind == project.Playbook && s.isSample(file.Path)
-	unused := s.isRetired(file.Path) || file.Kind != project.Playbook && s.runsMostRoles() && !s.mayBeNamed(file)
+	retired := s.isRetired(file.Path)
+	unused := file.Kind != project.Playbook && s.runsMostRoles() && !s.mayBeNamed(file)
 	// A file that another names, and that no walk got to, is included under some condition.
 	isPart := file.Kind == project.Tasks && len(s.project.Mentioning(filepath.Base(file.Path))) > 0
 	askedFor := !want.whole && !s.options.Changed
 	for i := range findings {
 		// A sample says nothing of the batches and hosts that its users choose.
 		aboutPlay := s.isSample(findings[i].Pos.Path) || slices.ContainsFunc(findings[i].Trace, func(note rules.Note) bool { return note.Pos.Path == file.Path })
-		findings[i].Doubts |= doubt.If((unused || s.isRetired(findings[i].Pos.Path)) && !askedFor, doubt.Unused) | doubt.If(isSample && aboutPlay || isPart && !askedFor, doubt.UnknownPlay)
+		// A misspelt notify, or a restart that only starts, is wrong whoever comes to run it.
+		asWritten := findings[i].Fix.Kind == rules.CorrectNotify || findings[i].Fix.Kind == rules.SetRestarted && findings[i].Doubts == doubt.None
+		findings[i].Doubts |= doubt.If((unused && !asWritten || retired || s.isRetired(findings[i].Pos.Path)) && !askedFor, doubt.Unused) |
+			doubt.If(isSample && aboutPlay || isPart && !askedFor && !asWritten, doubt.UnknownPlay) | doubt.If(want.bypassed[file.Path] && !asWritten, doubt.MayNotRun)
 	}
 	return findings
 }

@@ -70,6 +70,10 @@ func (s *session) walkAll(want *targets) *outcome {
 	})
 	covered := map[string]bool{}
 	s.walkOutermost(playbooks, want, covered, total)
+	// Where nobody has said which hosts and variables to take, what the project's own leave out is still checked, on its own.
+	if s.options.Inventory == nil && len(s.options.Extra) == 0 && !s.isNarrowed() && s.compare == nil {
+		want.bypassed, covered = covered, maps.Clone(total.reached)
+	}
 	s.walkOutermost(s.withDependents(roles, want, covered), want, covered, total)
 	taskFiles = slices.DeleteFunc(taskFiles, func(file project.File) bool {
 		return covered[file.Path] || len(s.project.Tasks(file)) == 0

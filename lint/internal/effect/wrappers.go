@@ -89,7 +89,7 @@ func programIn(variable string) string {
 	}
 	for _, word := range slices.Backward(words) {
 		switch {
-		case among(word, "kubectl oc docker podman crictl nerdctl systemctl"):
+		case among(word, "kubectl oc docker podman crictl nerdctl systemctl certbot"):
 			return word
 		case strings.HasPrefix(word, "etcdctl"):
 			return "etcdctl"

@@ -68,7 +68,7 @@ func (w *World) QuorumAt(e *Event) (c Cluster, ok bool) {
 		c.Doubts = doubt.If(!isOwnGroup && !w.Standalone || !w.speaksOf(e, "server servers") && !w.ListsPeers(e), doubt.NotACluster)
 	case known.Clustered != "":
 		// A role that can make a cluster is as often given a single host.
-		named := effect.HasAnyWord(names, known.Clustered) || SparesOneHost(e.On) || w.ListsPeers(e)
+		named := effect.HasAnyWord(names, known.Clustered) || known.Quorum && CallsItselfRolling(e.Step.Play) || SparesOneHost(e.On) || w.ListsPeers(e)
 		capable := !named && w.speaksOf(e, known.Clustered)
 		c.Doubts = doubt.If(!named && w.Inventory == nil && (!capable || !known.Quorum || e.Step.Play.Pattern == "all"), doubt.NotACluster)
 		return c, named || capable || known.Quorum || slices.ContainsFunc(groups, func(group string) bool { return product.OfHosts(group) == known })
@@ -145,16 +145,32 @@ func (w *World) TierAt(e *Event) (c Cluster, ok bool) {
 		c.Why = "taking a host out of work is of use only while others serve"
 	case drained != nil && (e.Kind == effect.Reboot || known != nil && known.RunsWorkloads):
 		c.Why, c.Doubts = "a later play drains these hosts one by one", doubt.If(!sharesPlaybook(e, drained), doubt.FirstRunOnly)
+	case e.Kind == effect.Reboot && !e.PowersOff && e.Step.Handler == nil && (!w.SetsUpHosts(play) || simulate.AsksTheHost(e.Step.Guard)):
+		c.Why, c.Doubts = "this also happens to hosts that are in service", doubt.NotACluster
 	case !isServer:
 		return c, false
 	case known != nil && known.Tier:
 		c.Why, c.ByProduct = "its hosts are replicas of one another", true
 	case e.Service != "" && w.ListsPeers(e):
 		c.Why, c.Doubts = "its configuration lists these hosts as peers", doubt.If(known == nil || known.Clustered == "", doubt.GuessedLink) // they may as well be its targets
+	case e.Service != "" && e.Step.Handler == nil && w.isWaitedFor(e):
+		c.Why, c.Doubts = "the play waits for it to be back, as one that goes host by host does", doubt.NotACluster
 	default:
 		return c, false
 	}
+	if CallsItselfRolling(play) {
+		c.Why, c.ByProduct, c.Doubts = "the play is named as one that takes its hosts in turn", false, doubt.None
+	}
 	return c, true
+}
+
+// isWaitedFor reports whether a play waits for a server to answer after an event.
+func (w *World) isWaitedFor(e *Event) bool {
+	return slices.ContainsFunc([]effect.Kind{effect.Wait, effect.Probe}, func(kind effect.Kind) bool {
+		return simulate.First(first(simulate.After(simulate.InPlay(w.Of(kind), e.Step.Play), e)), func(check *Event) bool {
+			return (kind == effect.Wait && !check.Gone || check.Step.Retries && check.Remote) && (check.Step.WrittenWith(e.Step) || check.Step.Role == nil)
+		}) != nil
+	})
 }
 
 func sharesHosts(e, drain *Event) bool {

@@ -142,3 +142,11 @@ func IsForLeader(play *simulate.Play) bool {
 	groups := PlayGroups(play)
 	return len(groups) > 0 && !slices.ContainsFunc(groups, func(group string) bool { return !NamesLeader(group) })
 }
+
+// CallsItselfRolling reports whether a play with no batches is named as if it had some, or is all of a playbook that is.
+func CallsItselfRolling(play *simulate.Play) bool {
+	const words = "rolling staggered serially sequentially one-by-one"
+	name := strings.ReplaceAll(play.Name, " by ", "-by-")
+	isOfAll := play.Index == 0 && len(play.Imports) == 0 && effect.HasAnyWord(path.Base(play.Pos.Path), words) && path.Ext(play.Pos.Path) != ""
+	return !play.Rolls() && !play.Serial.Variable && !effect.HasAnyWord(name, "non pre post before after") && (effect.HasAnyWord(name, words) || isOfAll)
+}

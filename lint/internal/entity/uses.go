@@ -59,7 +59,7 @@ func (w *World) indexRequests() *requests {
 			if e.Port == 0 && isRequest(e) {
 				r.ofUnit[e.Step.Unit()] = append(r.ofUnit[e.Step.Unit()], e)
 			}
-		case e.NetworkFS:
+		case e.NetworkFS, e.Kind == effect.Probe && (effect.Under(e.Path, "/proc/net") || effect.Under(e.Path, "/sys/class/net")):
 			add("networking", e)
 		case isRequest(e) && e.Service != "" && known != nil:
 			add(known.Name, e)
@@ -111,14 +111,26 @@ func (w *World) Uses(service string, from, to *Event) (uses []Use) {
 		switch {
 		case e.CalledLike(service):
 			add(e, ByClient, doubt.If(known != nil, doubt.GuessedLink))
-		case e.Kind == effect.Opaque && e.Path != "" && effect.IsNamedAfter(e.Path, service):
+		case e.Kind == effect.Opaque && e.Step.IsCommand() && (effect.IsNamedAfter(e.Path, service) || isNamedClient(e, service, known)):
 			add(e, ByClient, doubt.GuessedLink)
 		case e.Kind != effect.Opaque && (e.Service == "" && isToOwnHost(e) || effect.SameService(e.Service, service)):
 			add(e, ByPort, doubt.If(!w.isOnlyServer(cause, service) && !effect.IsNamedAfter(e.Step.Name, service), doubt.GuessedLink))
 		}
 	}
+	// What a role waits for after it has had another role set a service up, that service is to make.
+	for _, e := range first(within(w.Of(effect.Wait))) {
+		if e.Path != "" && !e.Gone && e.Step.InTreeOf(cause) && e.Step.Play == cause.Play {
+			add(e, ByClient, doubt.GuessedLink)
+		}
+	}
 	slices.SortStableFunc(uses, func(a, b Use) int { return a.Index - b.Index })
 	return uses
+}
+
+// isNamedClient recognises a command that has a service's product in its own name, or that its task calls a test of the service.
+func isNamedClient(e *Event, service string, known *product.Product) bool {
+	isTest := effect.HasAnyWord(e.Step.Name, "test connect connection query") && effect.IsNamedAfter(e.Step.Name, service)
+	return isTest || known != nil && effect.HasAnyWord(e.Tool, known.Name+" "+known.Services)
 }
 
 // maxUses is how many uses of one kind are looked at: it is the first that goes wrong.

@@ -24,6 +24,9 @@ func (f *Flow) Constant(use simulate.Use) (c Constant, constant bool) {
 	if use.Manner == jinja.AsValue || !f.Defines(use.Name) {
 		return c, false
 	}
+	if test := asked(use); use.Part == simulate.InWhen && (test == "success" || test == "succeeded") && interrupts(use.Step) {
+		return f.alwaysSucceeded(use)
+	}
 	if why, _ := Mismatch(use); why == "" && (use.Part != simulate.InWhen || !slices.Contains([]string{"defined", "undefined", "changed"}, asked(use))) {
 		return c, false
 	}
@@ -52,6 +55,16 @@ func (f *Flow) Constant(use simulate.Use) (c Constant, constant bool) {
 		return c, false
 	}
 	return neverVaries(use, reaching[0])
+}
+
+// alwaysSucceeded judges a test for the success of a task whose failure would have stopped the host.
+func (f *Flow) alwaysSucceeded(use simulate.Use) (Constant, bool) {
+	reaching, _ := f.Reaching(use)
+	if len(reaching) != 1 || !reaching[0].IsResult() {
+		return Constant{}, false
+	}
+	task := reaching[0].Step
+	return Constant{task, "has succeeded on every host that gets here", "test `is changed`", true}, failsOnError(task) && task.Block == nil
 }
 
 // neverVaries judges the only test of a result by what its task can report.

@@ -151,7 +151,7 @@ func failsHostAlone(p *Pass, e *Event) bool {
 func checkVersionGate(p *Pass, clusterChanges []*Event) {
 	change := clusterChanges[len(clusterChanges)-1]
 	for _, gate := range before(inPlay(p.Of(effect.Assert), change.Step.Play), change) {
-		if gate.Step.WrittenWith(change.Step) && len(simulate.FieldsIn(gate.Step.Aborts)) > 0 && failsHostAlone(p, gate) && p.Intent.At(gate.Step).Has(intent.Upgrade) {
+		if gate.Step.WrittenWith(change.Step) && (simulate.VariesByHost(gate.Step.Aborts) || !simulate.Understood(gate.Step.Aborts)) && failsHostAlone(p, gate) && p.Intent.At(gate.Step).Has(intent.Upgrade) {
 			p.ReportOnce(gate.Step.Pos.Path, Finding{
 				Pos: gate.Step.Pos, Hosts: gate.Step.Play.Pattern, Doubts: doubt.MayNotMatter | doubt.If(p.Standalone, doubt.UnknownPlay),
 				Message: "a member that fails this check only drops out, and the upgrade goes on with the others",

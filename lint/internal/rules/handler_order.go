@@ -25,6 +25,7 @@ func init() {
 					checkLost(p, n)
 				}
 			}
+			checkIdleTwins(p)
 		},
 	})
 }
@@ -95,4 +96,24 @@ func checkLost(p *Pass, n *simulate.Notification) {
 		Help:    "define the notified handler after this one",
 		Fix:     Fix{Kind: MoveBefore, At: n.Step.Pos, Before: n.Handlers[0].Pos},
 	})
+}
+
+// checkIdleTwins finds two handlers of one name in one file, also where this run notifies neither.
+func checkIdleTwins(p *Pass) {
+	for _, play := range p.Plays {
+		firsts := map[[2]string]*simulate.Handler{}
+		for _, h := range play.Handlers {
+			key := [2]string{h.Pos.Path, h.Name}
+			if winner := firsts[key]; winner == nil {
+				firsts[key] = h
+			} else if h.Name != "" && h.Pos.Line > winner.Pos.Line && !effect.Unknown(h.Name) && !h.DoesTheSameAs(winner) {
+				p.Report(Finding{
+					Pos: h.Pos, Hosts: play.Pattern, Doubts: doubt.MayNotRun,
+					Message: fmt.Sprintf("this handler never runs: another one named %q wins", h.Name),
+					Trace:   []Note{{winner.Pos, "this one runs"}, {h.Pos, "this one does not"}},
+					Help:    "give each a name of its own, and use `listen` if both should run",
+				})
+			}
+		}
+	}
 }

@@ -63,15 +63,15 @@ func looksAtError(p *Pass, step, upTo *Step) bool {
 }
 
 func checkTestOfNoFailure(p *Pass, reader *Step, read simulate.Read) {
-	if task := read.Result.Step; read.Field != "failed" || read.ByFilter || !task.NeverFails || task.Retries || !logic.Possible(read.When) {
+	if task := read.Result.Step; read.Field != "failed" || !task.NeverFails || task.Retries || !logic.Possible(read.When) {
 		return
 	}
-	// Where the same condition looks at other fields too, the test is only idle.
+	// Where the same condition looks at other fields too, the test is only idle. So may the old filter be, which once read `rc` too.
 	idle := slices.ContainsFunc(reader.Reads, func(other simulate.Read) bool {
 		return other.Result == read.Result && other.Field != "failed" && other.Field != "skipped"
 	})
 	p.ReportOnce(read.Result.Step, Finding{
-		Pos: reader.Pos, Hosts: reader.Play.Pattern, Doubts: doubt.If(idle || reader.OnlyPrints(), doubt.MayNotMatter),
+		Pos: reader.Pos, Hosts: reader.Play.Pattern, Doubts: doubt.If(idle || read.ByFilter || reader.OnlyPrints(), doubt.MayNotMatter),
 		Message: read.Result.Name + " never counts as failed, so this test cannot tell an error from success",
 		Trace:   []Note{at(read.Result.Step, "`failed_when: false` clears the failure"), {read.Pos, "tested here"}},
 		Help:    "use `ignore_errors: true` on the task, or test its `rc` or `status`",

@@ -51,7 +51,7 @@ func checkQuorumOutages(p *Pass) {
 // showsMembers reports whether anything but its product says that a service has several members on an event's hosts.
 func showsMembers(p *Pass, e *Event, c entity.Cluster, o state.Outage) bool {
 	switch {
-	case c.Group != "", e.Product() == nil, o.Counted && !p.Project.Whole:
+	case c.Group != "", e.Product() == nil, entity.CallsItselfRolling(e.Step.Play), o.Counted && !p.Project.Whole:
 		return true
 	case mostHostsOf(p, e.Step.Play) == 1 && e.Delegate == "" && !p.ListsPeers(e):
 		return false

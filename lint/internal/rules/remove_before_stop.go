@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -20,12 +22,12 @@ func init() {
 }
 
 func checkRemovals(p *Pass) {
-	for _, removal := range p.Of(effect.Remove) {
+	for _, removal := range p.Of(effect.Remove, effect.Uninstall) {
 		services, what := servicesNeeding(p, removal)
 		if len(services) == 0 || p.IsErrand(removal) || removal.Step.OnFailure() {
 			continue
 		}
-		service, runs, doubts := services[0], true, doubt.If(what == "folder", doubt.GuessedLink)
+		service, runs, doubts := services[0], true, doubt.If(what == "folder", doubt.GuessedLink)|doubt.If(what == "package", doubt.UnseenCure) // most packages stop what they take away
 		for _, name := range services {
 			also, why := p.Runs(name, removal)
 			runs, doubts = runs && also, doubts|why
@@ -40,7 +42,7 @@ func checkRemovals(p *Pass) {
 		finding := Finding{
 			Pos: removal.Step.Pos, Hosts: p.Describe(removal), Cause: service, Doubts: doubts,
 			Message: "the " + what + " of " + service + " is removed while it runs",
-			Trace:   []Note{at(removal.Step, "%s is removed, and nothing has stopped %s", removal.Path, service)},
+			Trace:   []Note{at(removal.Step, "%s is removed, and nothing has stopped %s", cmp.Or(removal.Path, removal.Name), service)},
 			Help:    "stop " + service + " first",
 		}
 		switch {
@@ -49,7 +51,7 @@ func checkRemovals(p *Pass) {
 			finding.Trace = append(finding.Trace, at(stop.Step, "stopped only here"))
 		case running != nil:
 			finding.Trace = slices.Insert(finding.Trace, 0, at(running.Step, "started here"))
-		case !othersAreStopped(p, removal) || hasTimer(removal):
+		case !othersAreStopped(p, removal) || path.Ext(service) == ".timer":
 			finding.Doubts |= doubt.MayBeDown // nothing shows that it runs
 		}
 		p.Report(finding)
@@ -59,14 +61,25 @@ func checkRemovals(p *Pass) {
 // isReplaced reports whether a removed file is written again, or a service
 // that starts afterwards shows that it has another unit or program.
 func isReplaced(p *Pass, removal *Event, service string) bool {
+	if removal.Kind == effect.Uninstall {
+		return false // the old process runs on beside the new package
+	}
 	rewritten := first(after(p.Of(effect.Write), removal), func(e *Event) bool { return e.Path == removal.Path || e.Service == service })
 	return rewritten != nil || !removal.ChangesData() && first(after(p.About(service), removal), (*Event).Starts) != nil
 }
 
 // servicesNeeding returns the services that cannot do without a removed path.
 func servicesNeeding(p *Pass, removal *Event) (services []string, what string) {
+	if removal.Kind == effect.Uninstall {
+		isOfPackage := func(service string) bool { return strings.HasPrefix(service+"-", removal.Name+"-") }
+		return slices.DeleteFunc(slices.Clone(p.Services()), func(service string) bool { return !isOfPackage(service) || !removal.Step.Play.Rolls() }), "package"
+	}
 	if removal.Unit != nil {
-		if removal.Unit.DropIn || path.Ext(removal.Path) != ".service" || effect.IsAnyService(removal.Service) {
+		// A job runs only for a moment, and its timer all the time.
+		if timer := removal.Service + ".timer"; len(p.About(timer)) > 0 && p.About(timer)[0].Service == timer {
+			return nil, ""
+		}
+		if removal.Unit.DropIn || path.Ext(removal.Path) != ".service" && path.Ext(removal.Path) != ".timer" || effect.IsAnyService(removal.Service) {
 			return nil, ""
 		}
 		return []string{removal.Service}, "unit"
@@ -95,9 +108,4 @@ func othersAreStopped(p *Pass, removal *Event) bool {
 	return slices.ContainsFunc(removal.Step.Events, func(other *Event) bool {
 		return other.Unit != nil && other != removal && last(before(p.About(other.Service), other), (*Event).Stops) != nil
 	})
-}
-
-// hasTimer recognises a job, which runs only for a moment, by the timer that goes with it.
-func hasTimer(removal *Event) bool {
-	return first(removal.Step.Events, func(e *Event) bool { return e.Service == removal.Service+".timer" }) != nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
@@ -30,13 +31,17 @@ func init() {
 func checkRepeatedChange(p *Pass, e *Event) {
 	step := e.Step
 	thing := step.Shares()
-	if thing.What == "" || thing.Scope == effect.OfServer && !isReplicated(p, step, thing.Store) || !step.SameOptions() {
+	if thing.What == "" && joinsOneByOne(p, e) {
+		thing = effect.Shared{What: "the members of " + serviceOf(e), Scope: effect.OfCluster, Settles: true}
+	}
+	if thing.What == "" || thing.Scope == effect.OfServer && !isReplicated(p, step, thing.Store) || slices.ContainsFunc(step.Mentions(), entity.NamesHost) && !entity.SparesOneHost(e.On) {
 		return
 	}
 	doubts, many := byManyHosts(p, step)
 	if !many {
 		return
 	}
+	doubts |= doubt.If(!step.SameOptions(), doubt.PartialCure)
 	if thing.Scope == effect.OfApplication && (hasOwnDatabase(p, step)) {
 		doubts |= doubt.NotACluster
 	}
@@ -53,9 +58,18 @@ func checkRepeatedChange(p *Pass, e *Event) {
 	})
 }
 
+// joinsOneByOne reports whether an event adds its host to a cluster that takes in one member at a time.
+func joinsOneByOne(p *Pass, e *Event) bool {
+	known := e.Product()
+	if known == nil || !known.JoinsInTurn {
+		return false
+	}
+	return e.Kind == effect.Join || e.Kind == effect.Start && entity.SparesOneHost(e.On) && isReplicated(p, e.Step, known)
+}
+
 // isReplicated reports whether the hosts of a step are set up as one cluster of a product.
 func isReplicated(p *Pass, step *Step, store *product.Product) bool {
-	return effect.HasAnyWord(step.Play.Pattern, store.Clustered) || slices.ContainsFunc(inPlay(p.Events, step.Play), func(e *Event) bool {
+	return effect.HasAnyWord(step.Play.Pattern+" "+path.Base(step.Unit())+" "+step.Name, store.Clustered) || slices.ContainsFunc(inPlay(p.Events, step.Play), func(e *Event) bool {
 		return step.WrittenWith(e.Step) && (e.Product() == store && e.Kind == effect.Join ||
 			e.Kind != effect.Configure && effect.HasAnyWord(path.Base(e.Path)+" "+e.Name+" "+e.Tool, store.Clustered))
 	})

@@ -2,9 +2,12 @@ package rules
 
 import (
 	"path"
+	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
@@ -47,6 +50,8 @@ func checkDelegation(p *Pass, step *Step) {
 	case e.RewritesFile() && step.SamePlace():
 		f.Message = "every host of the play edits the same file on the same target at once, so some of the edits are lost"
 		f.Help = "add `throttle: 1`, or make all the edits in one loop under `run_once`"
+	case e.Local && (e.Tree || e.Fetches()) && !slices.ContainsFunc(step.Mentions(), entity.NamesHost) && !strings.Contains(e.Path, "hostname"):
+		f.Doubts |= doubt.PartialCure // hosts of one platform fetch the same file
 	default:
 		return
 	}

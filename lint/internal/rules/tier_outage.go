@@ -3,6 +3,7 @@ package rules
 import (
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/entity"
 )
 
 func init() {
@@ -31,7 +32,7 @@ func checkTierOutages(p *Pass) {
 		if needed, doubts := isPlannedOutage(p, e); !needed {
 			o.Doubts |= doubts | doubt.If(mostHostsOf(p, e.Step.Play) == 1, doubt.NotACluster)
 			o.Doubts |= doubt.If(e.Kind == effect.Restart && tier.ByProduct && !e.Product().IsSlow(), doubt.MayNotMatter) // it is back in a moment
-			o.Doubts |= doubt.If(e.Stops(), doubt.Deliberate) | doubt.If(!o.Counted && (tier.ByProduct && !p.ListsPeers(e) || e.Step.Play.Rolls()), doubt.NotACluster)
+			o.Doubts |= doubt.If(e.Stops() && !entity.CallsItselfRolling(e.Step.Play), doubt.Deliberate) | doubt.If(!o.Counted && (tier.ByProduct && !p.ListsPeers(e) || e.Step.Play.Rolls()), doubt.NotACluster)
 			f := tellOutage(p, e, tier, o, "the tier")
 			f.Trace[len(f.Trace)-1].Text += "; " + tier.Why
 			p.ReportOnce(e.Step.Play.Pos, f) // one `serial` mends a play

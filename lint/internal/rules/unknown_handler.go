@@ -53,15 +53,16 @@ func checkNotifications(p *Pass) {
 		}
 		reportLackingHandlers(p, play, lacking)
 	}
-	// A slip is one also where this run sends nothing.
+	// A wrong name is one also where this run sends nothing.
 	for _, step := range slices.Concat(p.Steps, p.Skipped) {
 		for _, n := range step.Unsent() {
-			if len(n.Handlers) == 0 && len(slipsFor(n.Name, handlerNames(step.Play))) > 0 && !slices.Contains(p.Project.Handlers(), n.Name) {
-				if f, _, unknown := unknownHandler(p, n); unknown {
-					f.Message, _, _ = strings.Cut(f.Message, ", so ")
-					f.Doubts &^= doubt.MayNotRun
-					p.Report(f)
-				}
+			if len(n.Handlers) > 0 || slices.Contains(p.Project.Handlers(), n.Name) {
+				continue
+			}
+			if f, _, unknown := unknownHandler(p, n); unknown {
+				f.Message, _, _ = strings.Cut(f.Message, ", so ")
+				f.Doubts |= doubt.If(f.Fix.Kind != CorrectNotify, doubt.MayNotRun)
+				p.Report(f)
 			}
 		}
 	}

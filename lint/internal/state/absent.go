@@ -106,6 +106,8 @@ func (s *State) isProvided(thing effect.Thing, use, maker *Event) (proven bool, 
 		isAbove := (thing.Kind == "folder" || thing.Kind == "program") && (e.Tree || e.From != "") && effect.Under(thing.Name, e.Path)
 		isInPackage := e.Kind == effect.Install && (effect.IsNamedAfter(thing.Name, strings.TrimSuffix(e.Name, "-server")) || thing.IsOf(e.Product()))
 		switch {
+		case isInPackage && thing.Kind == "folder" && path.Dir(path.Dir(thing.Name)) == "/etc" && maker.Step.WrittenWith(use.Step):
+			doubts |= doubt.UnseenCure // which folders a package brings below its own differs by its maker
 		case isInPackage, isBelow && (e.Kind == effect.Configure || e.Tree):
 			if logic.Possible(e.On, use.On) {
 				return true, doubt.None

@@ -104,3 +104,16 @@ func GuardOf(e *Event) (guard string, probe *simulate.Step) {
 	}
 	return "", nil
 }
+
+// given is a condition in a run in which a step changes something, as a start does unless its service was up.
+func given(changed *simulate.Step, c *logic.Cond) *logic.Cond {
+	if changed.Register == "" {
+		return c
+	}
+	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
+		if atom.Origin == (simulate.DidChange{Step: changed}) {
+			return logic.True
+		}
+		return nil
+	})
+}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ func heldLaw() law {
 			switch {
 			case !effect.SameService(e.Service, f.Subject) && !effect.IsAnyService(e.Service) && !effect.IsAnyService(f.Subject):
 			case hold.Kind == effect.Mask:
-				return ends(e.Kind == effect.Unmask || e.ShadowsMask())
+				return ends(e.Kind == effect.Unmask || e.ShadowsMask() || e.Kind == effect.Remove && e.Unit != nil && path.Dir(e.Path) == "/etc/systemd/system")
 			case e.Kind == effect.Release && e.Name != hold.Name && !effect.Unknown(e.Name+hold.Name):
 				return inVain("this releases the hold " + e.Name + ", but the one that was placed is " + hold.Name)
 			case e.Kind == effect.Release:

@@ -162,6 +162,8 @@ func (f *Fact) where(e *Event) (when *logic.Cond, caused bool) {
 	case f.change != nil:
 		when, caused = f.change.leadsTo(e.On)
 		return when, caused || f.change.notifies(e.Step)
+	case f.Property == Starting:
+		return given(f.Since.Step, simulate.WhateverHost(ordinarily(e.When))), false
 	case f.anywhere:
 		return simulate.WhateverHost(ordinarily(e.When)), false
 	case f.Property == OutOfService:

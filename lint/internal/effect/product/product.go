@@ -64,6 +64,8 @@ type Product struct {
 	// file, that a product which usually stands alone is run as a quorum.
 	// Beside Quorum, they show that it has more than one member.
 	Clustered string
+	// JoinsInTurn says that of several members which join at one moment, some may fail.
+	JoinsInTurn bool
 	// Agents says that the same service also runs on hosts that do not vote.
 	Agents bool
 	// Tier says that several hosts that run it are replicas, or share one load: it
@@ -211,7 +213,7 @@ func OfService(service string) *Product {
 	name, _, _ := strings.Cut(service, "@")
 	p := services().find(name)
 	if p == nil && strings.HasSuffix(name, "}}") {
-		p = OfVariable(name, "_service_name _service _container_name _unit")
+		p = OfVariable(name, "_service_name _service _container_name _container _hostname _unit")
 	}
 	serviceCache.Store(service, p)
 	return p

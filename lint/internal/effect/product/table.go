@@ -9,7 +9,7 @@ const TrustStore = "ca-certificates"
 var table = []Product{
 	// Coordination and control planes.
 	{
-		Name: "etcd", NoReload: true, Services: "etcd-events etcd-container etcd[0-9]* etcd-member etcd-server", Packages: "etcd-server",
+		Name: "etcd", JoinsInTurn: true, NoReload: true, Services: "etcd-events etcd-container etcd[0-9]* etcd-member etcd-server", Packages: "etcd-server",
 		Voters: "etcd etcds etcd_cluster etcd_servers etcd_nodes etcd_hosts",
 		Config: "/etc/etcd /etc/etcd.env /etc/etcd-events.env", Watched: "/etc/etcd/ssl /etc/etcd/ca /etc/etcd/generated_certs",
 		Data: "/var/lib/etcd /var/lib/etcd-events /var/lib/etcd/default /var/lib/etcd/default.etcd", Binaries: "etcd",
@@ -151,7 +151,7 @@ var table = []Product{
 	},
 	{Name: "pgbouncer", RestartSettings: "listen_addr listen_port unix_socket_dir", Services: "pgbouncer-*", Config: "/etc/pgbouncer", Watched: "/etc/pgbouncer/userlist.txt", Ports: []int{6432}, Needs: "postgresql"},
 	{
-		Name: "mysql", NoReload: true, Services: "mysqld mariadb", Packages: "mysql-server mariadb-server mysql-community-server percona-server-server",
+		Name: "mysql", JoinsInTurn: true, NoReload: true, Services: "mysqld mariadb", Packages: "mysql-server mariadb-server mysql-community-server percona-server-server",
 		Voters: "galera galera_cluster galera_nodes",
 		Config: "/etc/mysql /etc/my.cnf /etc/my.cnf.d", Watched: "/etc/mysql/debian.cnf /etc/my.cnf.d/*client*.cnf /etc/mysql/*/*client*.cnf /etc/mysql/conf.d/mysqldump.cnf", Data: "/var/lib/mysql", Binaries: "mysqld mariadbd",
 		Ports: []int{3306}, Clients: "mysql mariadb mysqladmin mariadb-admin mysql_upgrade mariadb-upgrade", Modules: "mysql_* mariadb_*", Notify: true,
@@ -233,7 +233,7 @@ var table = []Product{
 	{Name: "schema-registry", Tier: true, NoReload: true, Services: "confluent-schema-registry", Config: "/etc/schema-registry", Needs: "kafka", Slow: true},
 	{Name: "kafka-connect", Tier: true, NoReload: true, Services: "confluent-kafka-connect", Config: "/etc/kafka/connect-distributed.properties /opt/kafka*/config/connect-distributed.properties", Ports: []int{8083}, Needs: "kafka", Slow: true},
 	{
-		Name: "rabbitmq", NoReload: true, Services: "rabbitmq-server", Packages: "rabbitmq-server", Config: "/etc/rabbitmq", Watched: "/etc/rabbitmq/rabbitmqadmin.conf", Data: "/var/lib/rabbitmq /var/lib/rabbitmq/mnesia",
+		Name: "rabbitmq", JoinsInTurn: true, NoReload: true, Services: "rabbitmq-server", Packages: "rabbitmq-server", Config: "/etc/rabbitmq", Watched: "/etc/rabbitmq/rabbitmqadmin.conf", Data: "/var/lib/rabbitmq /var/lib/rabbitmq/mnesia",
 		Ports: []int{5672, 5671, 15672}, Clients: "rabbitmqctl rabbitmqadmin rabbitmq-diagnostics rabbitmq-queues", Modules: "rabbitmq_*", Notify: true, Slow: true,
 		Hosts: "rabbit rabbitmq rabbitmq_all rabbitmq_servers rabbitmq_nodes rabbitmq_cluster", Clustered: "cluster clusterer clustering cookie ha quorum",
 		Commands: Commands{
