@@ -158,7 +158,7 @@ func (w *World) TierAt(e *Event) (c Cluster, ok bool) {
 	default:
 		return c, false
 	}
-	if CallsItselfRolling(play) {
+	if CallsItselfRolling(play) && (e.Service == "" || w.HasUsers(e)) {
 		c.Why, c.ByProduct, c.Doubts = "the play is named as one that takes its hosts in turn", false, doubt.None
 	}
 	return c, true
