@@ -26,8 +26,9 @@ func (s *session) withDoubtOfUse(file project.File, findings []rules.Finding, wa
 	for i := range findings {
 		// A sample says nothing of the batches and hosts that its users choose.
 		aboutPlay := s.isSample(findings[i].Pos.Path) || slices.ContainsFunc(findings[i].Trace, func(note rules.Note) bool { return note.Pos.Path == file.Path })
-		// A misspelt notify, or a restart that only starts, is wrong whoever comes to run it.
-		asWritten := findings[i].Fix.Kind == rules.CorrectNotify || findings[i].Fix.Kind == rules.SetRestarted && findings[i].Doubts == doubt.None
+		// A misspelt notify, or a restart that only starts, is wrong whoever comes to run its role.
+		fix := findings[i].Fix.Kind
+		asWritten := (fix == rules.CorrectNotify || fix == rules.SetRestarted && findings[i].Doubts == doubt.None) && (file.Kind != project.Tasks || want.bypassed[file.Path])
 		findings[i].Doubts |= doubt.If((unused && !asWritten || retired || s.isRetired(findings[i].Pos.Path)) && !askedFor, doubt.Unused) |
 			doubt.If(isSample && aboutPlay || isPart && !askedFor && !asWritten, doubt.UnknownPlay) | doubt.If(want.bypassed[file.Path] && !asWritten, doubt.MayNotRun)
 	}

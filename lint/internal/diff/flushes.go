@@ -81,7 +81,12 @@ func (c *comparison) overtaker(sent *simulate.Notification) *step {
 			continue
 		}
 		needs := has(user, func(e *event) bool {
-			return isGone && mayRelyOnHandler(e) || mayNeedService(e) && (near(user, sent.Step) || firstWith(sent.Runs, func(h *event) bool { return serves(h, e) }) != nil)
+			isServed := firstWith(sent.Runs, func(h *event) bool { return serves(h, e) || e.Names(h.Service) && !e.Step.Looped }) != nil
+			if firstWith(sent.Runs, func(h *event) bool { return h.Kind != effect.DaemonReload }) == nil {
+				return isGone && e.Starts()
+			}
+			asks := mayNeedService(e) && e.Kind != effect.Opaque
+			return isGone && (asks || mayRelyOnHandler(e) && near(user, sent.Step) && e.Kind != effect.Probe) || asks && near(user, sent.Step) || mayNeedService(e) && isServed
 		})
 		if needs && simulate.Together(user.When, sent.Step.When) {
 			return user

@@ -186,7 +186,7 @@ func (s *side) settingsOf(of *step) string {
 			content.Text = s.Text(content.File)
 		}
 		for line := range strings.Lines(content.Text) {
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line[0] != ';' && !strings.HasPrefix(line, "{#") {
+			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line[0] != ';' && !strings.HasPrefix(line, "{#") && (e.Unit == nil || !effect.OnlySupervises(line)) {
 				lines = append(lines, strings.Join(strings.Fields(expression.ReplaceAllString(line, "{{}}")), ""))
 			}
 		}

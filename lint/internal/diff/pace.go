@@ -94,7 +94,7 @@ func (c *comparison) widerBatches() {
 			}
 			change := Change{Kind: was.kind, Pos: s.Pos, Also: append(slices.Clone(s.Play.Imports), s.Pos), Message: widening(e, old, was, is)}
 			if was.kind == Serial {
-				if !disrupts(e) && (!samePlay(old.Play, s.Play) || c.now.throttlesAnew(s.Play)) {
+				if (!disrupts(e) || e.Service != "" && !c.now.HasUsers(e)) && (!samePlay(old.Play, s.Play) || c.now.throttlesAnew(s.Play)) {
 					continue
 				}
 				change.Pos, reported[s.Play] = s.Play.Pos, true

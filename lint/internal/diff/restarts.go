@@ -2,6 +2,7 @@ package diff
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -33,7 +34,7 @@ type lack struct {
 func (c *comparison) lacks() (all []lack) {
 	check := func(cause *step, r reaction) {
 		for _, heir := range c.heirsOf(cause) {
-			if outcome := c.fateOf(r, cause, heir); outcome != "" {
+			if outcome := c.fateOf(r, cause, heir); outcome != "" && c.protects(r, heir) {
 				all = append(all, lack{r, heir, outcome})
 			}
 		}
@@ -56,6 +57,19 @@ func (c *comparison) lacks() (all []lack) {
 		}
 	}
 	return all
+}
+
+// protects tells a reaction that a change needs from one that it had out of habit.
+func (c *comparison) protects(r reaction, change *event) bool {
+	switch {
+	case r.kind == DaemonReload:
+		return change.Kind != effect.Write || change.Service != "" || strings.Contains(change.Path, "systemd") || effect.Unknown(change.Path)
+	case r.kind != Handler || entity.PromisesRestart(r.name):
+		return true
+	}
+	// Of the others, those that apply a file do. So does any whose name has gone wrong.
+	isUnanswered := slices.ContainsFunc(change.Step.Notifies, func(n *simulate.Notification) bool { return n.Handlers == nil })
+	return isUnanswered || change.Kind == effect.Write && firstWith(r.sent.Runs, ofKind(effect.Start)) == nil
 }
 
 // withOldLinks follows the new run again, told what the old one knew: a file that restarted a service is that service's.

@@ -35,7 +35,8 @@ func (c *comparison) lostWaits() {
 			continue
 		}
 		awaited, next := c.awaitedBy(wait)
-		if awaited == nil || c.now.isNew(awaited, func(e *event) bool { return e.Awaited }) || c.stillWaits(wait, awaited, next, fits) {
+		returnsWhenDone := func(e *event) bool { return e.Awaited }
+		if awaited == nil || c.now.isNew(awaited, returnsWhenDone) || twin != nil && has(twin, returnsWhenDone) || !needsWait(wait, awaited, next) || c.stillWaits(wait, awaited, next, fits) {
 			continue
 		}
 		switch {
@@ -47,6 +48,14 @@ func (c *comparison) lostWaits() {
 			c.report(Wait, awaited, "nothing waits after %s any more: %s is gone", quoted(awaited), quoted(wait))
 		}
 	}
+}
+
+// needsWait reports whether something still needs time where a wait stood. A service manager's stop takes its own.
+func needsWait(wait, awaited, next *step) bool {
+	if has(wait, func(e *event) bool { return e.Gone }) && has(awaited, func(e *event) bool { return e.Stops() && !e.Hasty && e.Runtime == effect.System }) {
+		return false
+	}
+	return has(awaited, takesTime) || has(awaited, ofKind(effect.Opaque, effect.Use, effect.Install)) || next != nil && has(next, mayNeedService)
 }
 
 func ignoresFailure(s *step) bool { return s.IgnoresErrors || s.NeverFails }

@@ -2,7 +2,6 @@ package effect
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -180,12 +179,8 @@ func DefinesContainers(file string) bool {
 	return hasAnyWord(product.Fold(path.Base(file)), "compose env dockerfile stack") || Unknown(path.Base(file))
 }
 
-var localLogin = regexp.MustCompile(`(?m)^local\s+all\s+(?:all|postgres)\s+(?:peer|ident|trust)\b`)
-
-// KeepsLocalLogin reports whether text for pg_hba.conf lets the superuser in by the local socket, as the stock file does.
-func KeepsLocalLogin(text string) bool {
-	return strings.HasPrefix(text, "host") && !strings.Contains(text, "\nlocal") || localLogin.MatchString(text)
-}
+// SettlesLocalLogin reports whether a pg_hba.conf spells out who may use the local socket. The tasks beside it are written to fit.
+func SettlesLocalLogin(text string) bool { return strings.Contains("\n"+text, "\nlocal") }
 
 // NamesFilePerRequest reports whether a line of a web server's settings names a file that it opens for each request.
 func NamesFilePerRequest(line string) bool {

@@ -74,7 +74,7 @@ func (u *Unit) read(text string) {
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
 		key, value, isSetting := strings.Cut(line, "=")
 		if name := strings.TrimLeft(key, " \t#"); isSetting && !strings.Contains(strings.TrimSpace(name), " ") {
-			if settings++; among(strings.TrimSpace(name), supervisingSettings) || strings.HasPrefix(name, "Condition") {
+			if settings++; OnlySupervises(name) {
 				supervising++
 			}
 		}
@@ -110,6 +110,12 @@ func (u *Unit) read(text string) {
 		}
 	}
 	u.OnlySupervises = settings > 0 && supervising == settings
+}
+
+// OnlySupervises reports whether a line of a unit tells systemd when to run the service, and not how. A daemon reload applies it.
+func OnlySupervises(line string) bool {
+	name, _, _ := strings.Cut(line, "=")
+	return among(strings.TrimSpace(name), supervisingSettings) || strings.HasPrefix(name, "Condition")
 }
 
 const supervisingSettings = `After Before Wants Requires Requisite BindsTo PartOf Conflicts WantedBy RequiredBy Description Documentation

@@ -174,3 +174,6 @@ func IsCalledRestart(handler *simulate.Step) bool {
 func PromisesRestart(name string) bool {
 	return effect.HasAnyWord(name, "restart restarted bounce") || effect.HasAnyWord(name, "reload reloaded") && !effect.HasAnyWord(name, "daemon systemd systemctl start enable")
 }
+
+// OnlyInstalls reports whether the role of an event writes no file.
+func (w *World) OnlyInstalls(e *Event) bool { return len(w.roleOf(e).writes) == 0 }

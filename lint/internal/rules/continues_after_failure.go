@@ -90,7 +90,7 @@ func checkFailedBatch(p *Pass, play *simulate.Play) {
 	f := Finding{
 		Pos: play.Pos, Hosts: play.Pattern,
 		Doubts: doubt.If(play.Serial.Variable, doubt.LeftToOperator) | doubt.If(p.Intent.At(step).Has(intent.Reset), doubt.Planned) |
-			doubt.If(check == nil && !p.Intent.At(step).Has(intent.Upgrade), doubt.MayNotMatter),
+			doubt.If(!isOfCluster(p, change) && (check == nil || !state.IsWait(check)), doubt.NotACluster) | doubt.If(check == nil && !p.Intent.At(step).Has(intent.Upgrade), doubt.MayNotMatter),
 		Message: "hosts that fail only drop out of their batch, and the roll goes on to break the next ones",
 		Trace:   []Note{at(step, "%s", change.String())},
 		Help:    "add `max_fail_percentage: 0` or `any_errors_fatal: true` to the play",
@@ -99,6 +99,13 @@ func checkFailedBatch(p *Pass, play *simulate.Play) {
 		f.Trace = append(f.Trace, at(check.Step, "a host that fails here stops the run only if its whole batch does"))
 	}
 	p.Report(f)
+}
+
+// isOfCluster reports whether the hosts of a change stand in for one another, so that those which it breaks add up.
+func isOfCluster(p *Pass, change *Event) bool {
+	quorum, votes := p.QuorumAt(change)
+	tier, isTier := p.TierAt(change)
+	return votes && quorum.Doubts == doubt.None || isTier && tier.Doubts == doubt.None && !tier.ByProduct || p.Intent.At(change.Step).Has(intent.Upgrade)
 }
 
 // checkFailedGate looks at a play that checks hosts ahead of an upgrade.

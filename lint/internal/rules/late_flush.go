@@ -53,33 +53,46 @@ func checkLateFlushes(p *Pass) {
 
 // needsTheChange tells a use that goes wrong from one that the old settings serve as well, as they do most requests.
 func needsTheChange(p *Pass, stale *state.Fact, use entity.Use) bool {
-	change := stale.Since
-	start := first(inPlay(p.About(stale.Subject), use.Step.Play), func(e *Event) bool { return e.Kind == effect.Start })
+	change, isBeside := stale.Since, use.Step.WrittenWith(stale.Since.Step)
 	switch {
-	case use.Kind == effect.Use && start != nil && start.Index > use.Index:
-		return false // it must work on a new host, where the service has never run
-	case use.How == entity.ByPort && !use.Loopback && use.Product() != product.OfService(stale.Subject), use.How == entity.ByPort && !use.Loopback && use.Port == 0:
-		return false // it may go to any server
 	case use.How == entity.ByHost:
-		return change.Kind == effect.Write && change.Step.WrittenWith(use.Step)
+		return change.Kind == effect.Write && isBeside
 	case use.How == entity.ByNeed:
 		known := use.Product()
 		return effect.AppliesHostSettings(stale.Subject) && known != nil && (known.Quorum || known.Data != "") // such servers check the kernel as they start
-	case use.Kind == effect.Opaque:
-		return false
+	case use.How == entity.ByPort && !use.Loopback && (use.Port == 0 || use.Product() != product.OfService(stale.Subject)):
+		return false // it may go to any server
 	case use.Kind == effect.Use:
-		flush := lateFlush(p, change, use.Event, stale.End)
-		asksStore := use.Product() != nil && use.Product().Data != ""
-		needsAccess := effect.IsAboutAccess(change.Path) && !effect.KeepsLocalLogin(change.Content().Text)
-		flushFollows := flush != nil && (flush.Pos.Path == use.Step.Pos.Path || isIncludedBy(use.Step, flush.Pos))
-		startedSince := start != nil && start.Index > change.Index // on a new host, with the change
-		return use.Step.WrittenWith(change.Step) && (needsAccess && (asksStore || !startedSince) || use.How == entity.ByPort && use.Tool != "uri" && !asksStore && !startedSince) ||
-			flushFollows && !asksStore
+		return requestNeeds(p, stale, use)
 	}
-	// A test of the service passes or fails by what ran before the change, which matters unless another follows the restart.
-	restarted := p.Begun(state.Starting, stale.End)
-	return use.Step.WrittenWith(change.Step) && canStop(use.Step) && use.How == entity.ByPort && use.Kind == effect.Probe &&
-		(restarted == nil || restarted.End == nil || restarted.End.Step.Play != change.Step.Play)
+	return isBeside && use.How == entity.ByPort && use.Kind == effect.Probe && isLastTest(p, stale, use)
+}
+
+// requestNeeds reports whether a request gets in only by the change, or its role has a flush that comes too late for it.
+func requestNeeds(p *Pass, stale *state.Fact, use entity.Use) bool {
+	change, asksStore := stale.Since, use.Product() != nil && use.Product().Data != ""
+	start := first(inPlay(p.About(stale.Subject), use.Step.Play), func(e *Event) bool { return e.Kind == effect.Start })
+	switch flush := lateFlush(p, change, use.Event, stale.End); {
+	case start != nil && start.Index > use.Index:
+		return false // it must work on a new host, where the service has never run
+	case flush != nil && !asksStore && (flush.Pos.Path == use.Step.Pos.Path || isIncludedBy(use.Step, flush.Pos)):
+		return true
+	case !use.Step.WrittenWith(change.Step):
+		return false
+	case asksStore:
+		text := change.Content().Text
+		return effect.IsAboutAccess(change.Path) && (change.Templated || change.Edit && text == "") && !effect.SettlesLocalLogin(text)
+	}
+	// On a new host, a start after the change has taken it up.
+	return (start == nil || start.Index < change.Index) && (effect.IsAboutAccess(change.Path) || use.How == entity.ByPort && use.Step.IsCommand())
+}
+
+// isLastTest recognises a test of a service, as against a question put to it, that nothing repeats after the restart.
+func isLastTest(p *Pass, stale *state.Fact, use entity.Use) bool {
+	result, restarted := flowOf(p).ResultOf(use.Step), p.Begun(state.Starting, stale.End)
+	isQuestion := result != nil && slices.ContainsFunc(result.Readers, func(reader *Step) bool { return !reader.OnlyPrints() && reader.Aborts == logic.False })
+	leadsOn := slices.ContainsFunc(p.Uses(stale.Subject, use.Event, stale.End), func(next entity.Use) bool { return next.Kind != effect.Probe && next.Kind != effect.Wait })
+	return canStop(use.Step) && !isQuestion && !leadsOn && (restarted == nil || restarted.End == nil || restarted.End.Step.Play != use.Step.Play)
 }
 
 // lateFlush returns the flush with which a role shows that its restart cannot wait, or nil.

@@ -51,6 +51,7 @@ func checkReplaced(p *Pass, earlier *Step, read simulate.Read, reader *Step) {
 		Help:    "register each task under a name of its own, and read both",
 		// A name that only serves a task's own `until` is often used again and again.
 		Doubts: doubt.If(earlier.ReadsOwnResult && later.ReadsOwnResult && !alternatives, doubt.Deliberate) |
+			doubt.If(onlyReloadsSystemd(reader) && !definesService(earlier), doubt.MayNotMatter) |
 			doubt.If(!simulate.Understood(wanted), doubt.MayNotRun) | doubt.If(reader.Pos.Path != later.Pos.Path && !hidesChange, doubt.GuessedLink),
 	}
 	if read.Result.Skipped {
@@ -62,4 +63,12 @@ func checkReplaced(p *Pass, earlier *Step, read simulate.Read, reader *Step) {
 func writes(step *Step) bool {
 	isWrite := func(e effect.Effect) bool { return e.Kind == effect.Write || e.Kind == effect.Install }
 	return first(step.Events, func(e *Event) bool { return isWrite(e.Effect) }) != nil || slices.ContainsFunc(step.WouldCause(), isWrite)
+}
+
+func onlyReloadsSystemd(step *Step) bool {
+	return len(step.Events) == 1 && step.Events[0].Kind == effect.DaemonReload
+}
+
+func definesService(step *Step) bool {
+	return first(step.Events, func(e *Event) bool { return e.Service != "" }) != nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
+	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/state"
 )
@@ -53,6 +54,10 @@ func showsMembers(p *Pass, e *Event, c entity.Cluster, o state.Outage) bool {
 	switch {
 	case c.Group != "", e.Product() == nil, entity.CallsItselfRolling(e.Step.Play), o.Counted && !p.Project.Whole:
 		return true
+	case e.Product().Clustered != "" && !p.Standalone:
+		// It is as often run alone, also in a group that is named after it.
+		return p.ListsPeers(e) || effect.HasAnyWord(strings.Join(entity.GroupsOf(e), " "), "cluster galera replicaset") || e.Product().Quorum && mostHostsOf(p, e.Step.Play) > 2 ||
+			entity.SparesOneHost(e.On) && !p.SetsUpHosts(e.Step.Play)
 	case mostHostsOf(p, e.Step.Play) == 1 && e.Delegate == "" && !p.ListsPeers(e):
 		return false
 	}

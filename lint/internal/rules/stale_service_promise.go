@@ -29,7 +29,7 @@ func checkRestartsInNameOnly(p *Pass) {
 				continue
 			}
 			p.Report(Finding{
-				Pos: h.Pos, Hosts: play.Pattern, Doubts: doubt.If(p.RunsAndExits(start.Service), doubt.ReadPerUse),
+				Pos: h.Pos, Hosts: play.Pattern, Doubts: doubt.If(p.RunsAndExits(start.Service), doubt.ReadPerUse) | doubt.If(followsOnlyInstalls(play, h), doubt.FirstRunOnly),
 				Message: "this handler is called a restart, and only starts " + start.Service + ": if that runs already, it keeps its old files",
 				Trace:   []Note{{h.Pos, "`state: started` does nothing to a running service"}},
 				Help:    "let the handler say `state: restarted`", Fix: Fix{Kind: SetRestarted, At: h.Pos},
@@ -54,5 +54,13 @@ func onlyStart(effects []effect.Effect) (start effect.Effect, only bool) {
 func stops(h *simulate.Handler, service string) bool {
 	return slices.ContainsFunc(h.WouldCause(), func(e effect.Effect) bool {
 		return e.Stops() && effect.SameService(e.Service, service) || e.MayStop()
+	})
+}
+
+// followsOnlyInstalls reports whether a handler is notified, and only of packages that are new, for which a start is enough.
+func followsOnlyInstalls(play *simulate.Play, h *simulate.Handler) bool {
+	i := slices.IndexFunc(play.Steps, func(step *Step) bool { return step.Handler == h })
+	return i >= 0 && !slices.ContainsFunc(play.Steps[i].Triggers, func(n *simulate.Notification) bool {
+		return first(n.Step.Events, func(e *Event) bool { return e.Kind == effect.Install && !e.Upgrade }) == nil
 	})
 }

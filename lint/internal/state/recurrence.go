@@ -21,8 +21,9 @@ func (f *Fact) DoubtsOfChange(upgrades bool) doubt.Set {
 	case f.isExpected():
 		return doubt.If(change.Path == "" && change.Kind != effect.Install, doubt.MayNotMatter) // nobody knows what it changes
 	case change.Kind == effect.Install:
-		onlyStarted := change.Name == f.Subject && simulate.First(s.About(f.Subject), (*Event).Refreshes) == nil
-		return doubt.If(!upgrades && (!onlyStarted || !change.Step.HasLiteral("state")), doubt.MayNotMatter)
+		// A role that only installs the newest version, and starts it, is there to keep it current.
+		keepsCurrent := change.Name == f.Subject && change.Step.HasLiteral("state") && s.OnlyInstalls(change) && simulate.First(s.About(f.Subject), (*Event).Refreshes) == nil
+		return doubt.If(!upgrades && !keepsCurrent, doubt.MayNotMatter)
 	case change.Kind == effect.Write && (upgrades && change.Edit || s.isStoppedFor(f)):
 		return doubt.None
 	}
