@@ -68,7 +68,8 @@ func (w *World) QuorumAt(e *Event) (c Cluster, ok bool) {
 		c.Doubts = doubt.If(!isOwnGroup && !w.Standalone || !w.speaksOf(e, "server servers") && !w.ListsPeers(e), doubt.NotACluster)
 	case known.Clustered != "":
 		// A role that can make a cluster is as often given a single host.
-		named := effect.HasAnyWord(names, known.Clustered) || known.Quorum && CallsItselfRolling(e.Step.Play) || SparesOneHost(e.On) || w.ListsPeers(e)
+		named := effect.HasAnyWord(names, known.Clustered) || known.Quorum && CallsItselfRolling(e.Step.Play) ||
+			(SparesOneHost(e.On) || w.ListsPeers(e)) && (!known.Replicates || w.speaksOf(e, known.Clustered))
 		capable := !named && w.speaksOf(e, known.Clustered)
 		c.Doubts = doubt.If(!named && w.Inventory == nil && (!capable || !known.Quorum || e.Step.Play.Pattern == "all"), doubt.NotACluster)
 		return c, named || capable || known.Quorum || slices.ContainsFunc(groups, func(group string) bool { return product.OfHosts(group) == known })

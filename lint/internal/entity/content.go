@@ -47,8 +47,9 @@ func IsSetOnce(e *Event) bool {
 
 var (
 	// variable finds the first name in an expression or a statement, with its attributes.
-	variable = regexp.MustCompile(`\{(?:\{-?\s*\(*|%-?\s*(?:if|elif|for .*? in|include)\s+(?:not\s+)?\(*)['"]?([A-Za-z_][\w.]*)`)
-	comment  = regexp.MustCompile(`(?m)^\s*[#;].*$|(?s)\{#.*?#\}`)
+	variable   = regexp.MustCompile(`\{(?:\{-?\s*\(*|%-?\s*(?:if|elif|for .*? in|include)\s+(?:not\s+)?\(*)['"]?([A-Za-z_][\w.]*)`)
+	expression = regexp.MustCompile(`\{\{.*?\}\}|\\\n`)
+	comment    = regexp.MustCompile(`(?m)^\s*[#;].*$|(?s)\{#.*?#\}`)
 )
 
 // settingsIn remembers each template, which many plays write.
@@ -60,6 +61,31 @@ func hasSettings(template string) bool {
 			return isSetting(match[1])
 		})
 	})
+}
+
+var launchLine = regexp.MustCompile(`(?m)^.*\b(?:ExecStart|Environment|Listen\w+)=(?:.*\\\n)*.*`)
+
+// IsLauncher recognises a unit that only launches its program. One that has a long command
+// line, or several settings, is the service's configuration too, and changes as that does.
+func IsLauncher(e *Event) bool {
+	const longLine, several = 6, 3
+	text := e.Content().Text
+	lines := launchLine.FindAllString(text, -1)
+	if e.Unit == nil || e.Unit.DropIn || e.Edit || lines == nil {
+		return false
+	}
+	var settings []string
+	for _, line := range lines {
+		if strings.Contains(line, "ExecStart=") && len(strings.Fields(expression.ReplaceAllString(line, "x"))) >= longLine || strings.Contains(line, "{%") {
+			return false
+		}
+		for _, match := range variable.FindAllStringSubmatch(line, -1) {
+			if isSetting(match[1]) {
+				settings = appendNew(settings, match[1])
+			}
+		}
+	}
+	return len(settings) < several && !strings.Contains(text, "{% for")
 }
 
 // places end the names of variables that say where a service lives and who runs it. They are chosen once.

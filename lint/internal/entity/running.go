@@ -112,7 +112,11 @@ func (w *World) RunsAndExits(service string) bool {
 // that has a handler for it does, and so does one that starts it wherever it makes the change.
 func (w *World) DoubtsOfCare(e *Event, link Link) doubt.Set {
 	if _, exists := w.HandlerFor(e, link); exists || slices.ContainsFunc(w.roleOf(e).notifying, func(other *Event) bool { return slices.ContainsFunc(Refreshed(other.Step), link.Is) }) {
-		return doubt.If(!e.Templated && simulate.IsOff(e.When), doubt.MayNotRun)
+		return doubt.If((!e.Templated || link.Evidence > ProductTable) && simulate.IsOff(e.When), doubt.MayNotRun)
+	}
+	// A site's file for a server that another role of the play has a handler for.
+	if e.Templated && link.Evidence == ProductTable && !simulate.IsOff(e.When) && slices.ContainsFunc(simulate.InPlay(w.About(link.Service), e.Step.Play), func(other *Event) bool { return other.Step.Handler != nil && other.Refreshes() }) {
+		return doubt.None
 	}
 	doubts := doubt.LeftToOperator
 	for _, service := range append([]string{link.Service}, link.Others...) {

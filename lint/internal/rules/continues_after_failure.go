@@ -126,12 +126,18 @@ func checkFailedGate(p *Pass, play *simulate.Play, clusterChanges []*Event) (rep
 	upgrades := p.Intent.Has(intent.Upgrade) || change.Kind == effect.Migrate
 	p.Report(Finding{
 		Pos: play.Pos, Hosts: play.Pattern,
-		Doubts:  doubt.If(play.Pos.Path != p.Path || !upgrades, doubt.MayNotMatter) | doubt.If(!holdsMembers(p, play, change), doubt.NotACluster),
+		Doubts:  doubt.If(play.Pos.Path != p.Path || !upgrades, doubt.MayNotMatter) | doubt.If(!holdsMembers(p, play, change) || !isQuorumMember(p, change), doubt.NotACluster),
 		Message: "a host that fails this play's checks only drops out, and the upgrade goes on with the others",
 		Trace:   []Note{at(gate.Step, "a host can fail here"), at(change.Step, "%s, on a cluster that is now incomplete", change.String())},
 		Help:    "add `any_errors_fatal: true` to the play",
 	})
 	return true
+}
+
+// isQuorumMember tells the migration of a cluster's data from that of each host's own.
+func isQuorumMember(p *Pass, change *Event) bool {
+	_, votes := p.QuorumAt(change)
+	return votes || change.Product() == nil
 }
 
 // holdsMembers reports whether a play is on hosts of the cluster that a change is about.

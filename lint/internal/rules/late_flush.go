@@ -81,7 +81,7 @@ func requestNeeds(p *Pass, stale *state.Fact, use entity.Use) bool {
 		return false
 	case asksStore:
 		text := change.Content().Text
-		return effect.IsAboutAccess(change.Path) && (change.Templated || change.Edit && text == "") && !effect.SettlesLocalLogin(text)
+		return effect.IsAboutAccess(change.Path) && (change.Templated || change.Inline && !change.Edit || change.Edit && text == "") && !effect.SettlesLocalLogin(text)
 	}
 	// On a new host, a start after the change has taken it up.
 	return (start == nil || start.Index < change.Index) && (effect.IsAboutAccess(change.Path) || use.How == entity.ByPort && use.Step.IsCommand())

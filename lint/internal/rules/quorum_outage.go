@@ -57,7 +57,7 @@ func showsMembers(p *Pass, e *Event, c entity.Cluster, o state.Outage) bool {
 	case e.Product().Clustered != "" && !p.Standalone:
 		// It is as often run alone, also in a group that is named after it.
 		return p.ListsPeers(e) || effect.HasAnyWord(strings.Join(entity.GroupsOf(e), " "), "cluster galera replicaset") || e.Product().Quorum && mostHostsOf(p, e.Step.Play) > 2 ||
-			entity.SparesOneHost(e.On) && !p.SetsUpHosts(e.Step.Play)
+			entity.SparesOneHost(e.On)
 	case mostHostsOf(p, e.Step.Play) == 1 && e.Delegate == "" && !p.ListsPeers(e):
 		return false
 	}

@@ -106,7 +106,7 @@ func reportBareReads(p *Pass, group string, h *groupHabits, skip func(bareRead) 
 	for _, read := range h.bare {
 		// Under a switch that is off by default, the group is needed only by those who turn it on.
 		optIn := simulate.IsOff(read.fails)
-		doubts := doubt.If(optIn && (p.Inventory == nil || len(h.careful) == 0) || p.Inventory != nil && unused, doubt.MayNotRun) | doubt.If(p.Inventory == nil && (doubtful || p.Project.Whole), doubt.UnseenCure)
+		doubts := doubt.If(optIn && (p.Inventory == nil || len(h.careful) == 0) || p.Inventory != nil && unused, doubt.MayNotRun) | doubt.If(p.Inventory == nil && doubtful || p.Project.Whole, doubt.UnseenCure)
 		if key := (inFile{read.pos.Path, doubts}); !skip(read) && !reported[key] && !reported[inFile{read.pos.Path, doubt.None}] {
 			reported[key] = true
 			reportBareRead(p, group, read, h.careful, doubts)

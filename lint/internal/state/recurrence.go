@@ -27,7 +27,7 @@ func (f *Fact) DoubtsOfChange(upgrades bool) doubt.Set {
 	case change.Kind == effect.Write && (upgrades && change.Edit || s.isStoppedFor(f)):
 		return doubt.None
 	}
-	return doubt.If(entity.IsSetOnce(change) || entity.IsFixed(change) && !s.hasIdleHandler(f), doubt.FixedContent) |
+	return doubt.If(entity.IsSetOnce(change) || (entity.IsFixed(change) || entity.IsLauncher(change)) && !s.hasIdleHandler(f), doubt.FixedContent) |
 		doubt.If(s.changesWithOthers(f), doubt.ChangesWithOthers) | s.DoubtsOfCare(change, f.Link) |
 		doubt.If(f.Link.Evidence == entity.Mounted && !change.Templated, doubt.ReadPerUse)
 }
@@ -69,7 +69,7 @@ func (s *State) isStoppedFor(f *Fact) bool {
 // hasIdleHandler reports whether a handler that nothing notifies seems to have been written for the change.
 func (s *State) hasIdleHandler(f *Fact) bool {
 	handler, exists := s.HandlerFor(f.Since, f.Link)
-	return exists && handler.Idle && f.Since.Kind == effect.Write && f.Since.Unit == nil && simulate.First(s.About(f.Subject), (*Event).Refreshes) == nil
+	return exists && handler.Idle && f.Since.Kind == effect.Write && (f.Since.Unit == nil || f.Since.Templated) && simulate.First(s.About(f.Subject), (*Event).Refreshes) == nil
 }
 
 // OutageBefore returns the stop before a change, and the start that has ended it too early.

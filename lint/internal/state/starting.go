@@ -57,7 +57,7 @@ func (s *State) returnsReady(start *Event) (proven bool, doubts doubt.Set) {
 		return true, doubt.None
 	}
 	if unit := simulate.Last(units, func(e *Event) bool { return e.Unit != nil && e.Unit.Type != "" }); unit != nil {
-		return slices.Contains([]string{"notify", "notify-reload", "oneshot"}, unit.Unit.Type), doubt.None
+		return slices.Contains([]string{"notify", "notify-reload", "oneshot"}, unit.Unit.Type), doubt.If(unit.Unit.Type == "forking", doubt.MayBeReady)
 	}
 	return false, doubt.If(start.Product() != nil && start.Product().Notify, doubt.MayBeReady)
 }

@@ -61,7 +61,7 @@ func (s *State) mayHide(e, until *Event, words ...string) bool {
 func unseenUndo(s *State, f *Fact, until *Event) bool {
 	undo := UndoneBy(f.Since.Kind).String()
 	return s.mayHide(f.Since, until, undo, "post", "node") ||
-		slices.ContainsFunc(simulate.Between(s.Of(effect.Opaque), f.Since, until), func(e *Event) bool {
+		slices.ContainsFunc(simulate.Between(s.Of(effect.Opaque, effect.Use), f.Since, until), func(e *Event) bool {
 			return e.Names(undo) || f.Property == OutOfService && effect.HasAnyWord(e.Step.Name, undo+" schedulable schedulability undrain")
 		})
 }

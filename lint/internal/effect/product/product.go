@@ -64,6 +64,8 @@ type Product struct {
 	// file, that a product which usually stands alone is run as a quorum.
 	// Beside Quorum, they show that it has more than one member.
 	Clustered string
+	// Replicates says that hosts which know of one another are as often a primary and its replicas, with no quorum.
+	Replicates bool
 	// JoinsInTurn says that of several members which join at one moment, some may fail.
 	JoinsInTurn bool
 	// Agents says that the same service also runs on hosts that do not vote.

@@ -151,7 +151,7 @@ var table = []Product{
 	},
 	{Name: "pgbouncer", RestartSettings: "listen_addr listen_port unix_socket_dir", Services: "pgbouncer-*", Config: "/etc/pgbouncer", Watched: "/etc/pgbouncer/userlist.txt", Ports: []int{6432}, Needs: "postgresql"},
 	{
-		Name: "mysql", JoinsInTurn: true, NoReload: true, Services: "mysqld mariadb", Packages: "mysql-server mariadb-server mysql-community-server percona-server-server",
+		Name: "mysql", Replicates: true, JoinsInTurn: true, NoReload: true, Services: "mysqld mariadb", Packages: "mysql-server mariadb-server mysql-community-server percona-server-server",
 		Voters: "galera galera_cluster galera_nodes",
 		Config: "/etc/mysql /etc/my.cnf /etc/my.cnf.d", Watched: "/etc/mysql/debian.cnf /etc/my.cnf.d/*client*.cnf /etc/mysql/*/*client*.cnf /etc/mysql/conf.d/mysqldump.cnf", Data: "/var/lib/mysql", Binaries: "mysqld mariadbd",
 		Ports: []int{3306}, Clients: "mysql mariadb mysqladmin mariadb-admin mysql_upgrade mariadb-upgrade", Modules: "mysql_* mariadb_*", Notify: true,
