@@ -69,11 +69,11 @@ var launchLine = regexp.MustCompile(`(?m)^.*\b(?:ExecStart|Environment|Listen\w+
 // line, or several settings, is the service's configuration too, and changes as that does.
 func IsLauncher(e *Event) bool {
 	const longLine, several = 6, 3
-	text := e.Content().Text
-	lines := launchLine.FindAllString(text, -1)
-	if e.Unit == nil || e.Unit.DropIn || e.Edit || lines == nil {
+	if e.Unit == nil || e.Unit.DropIn || e.Edit {
 		return false
 	}
+	text := e.Content().Text
+	lines := launchLine.FindAllString(text, -1)
 	var settings []string
 	for _, line := range lines {
 		if strings.Contains(line, "ExecStart=") && len(strings.Fields(expression.ReplaceAllString(line, "x"))) >= longLine || strings.Contains(line, "{%") {
@@ -85,7 +85,7 @@ func IsLauncher(e *Event) bool {
 			}
 		}
 	}
-	return len(settings) < several && !strings.Contains(text, "{% for")
+	return lines != nil && len(settings) < several && !strings.Contains(text, "{% for")
 }
 
 // places end the names of variables that say where a service lives and who runs it. They are chosen once.

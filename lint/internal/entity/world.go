@@ -97,7 +97,12 @@ func (w *World) OfProduct(known *product.Product) []string {
 // namedIn returns the services that a path or a package may be named after.
 func (w *World) namedIn(text string) (services []string) {
 	for _, word := range effect.WordsOf(text) {
-		services = appendNew(services, w.stems[word]...)
+		for _, service := range w.stems[word] {
+			// Unknown names that begin alike, as those of one loop do, can be many.
+			if !strings.HasPrefix(service, "{{") || strings.Contains(text, effect.Family(service)) || strings.Contains(service, "@") {
+				services = appendNew(services, service)
+			}
+		}
 	}
 	return services
 }

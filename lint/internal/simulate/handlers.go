@@ -33,7 +33,7 @@ func (w *walker) addToList(tasks []*playbook.Task, outer *scope, list int) {
 			w.play.handlerLists++
 			list = w.play.handlerLists
 		case isStatic(task) && task.Module != "import_role" && (task.Module != "include" || task.Name.IsNull()):
-			w.importHandlers(task, outer.inherit(&task.Keywords))
+			w.importHandlers(task, outer)
 		default:
 			w.addHandler(task, outer, list)
 		}
@@ -41,7 +41,10 @@ func (w *walker) addToList(tasks []*playbook.Task, outer *scope, list int) {
 }
 
 func (w *walker) importHandlers(task *playbook.Task, s *scope) {
-	name := w.newEnv(s, nil).text(task.Args[playbook.FreeForm])
+	name := task.Args[playbook.FreeForm].Text()
+	if jinja.IsTemplate(name) {
+		name = w.newEnv(s.inherit(&task.Keywords), nil).text(task.Args[playbook.FreeForm])
+	}
 	paths := w.filesNamed(name, s, "handlers", "tasks")
 	if len(paths) == 0 {
 		w.cannotResolve(task.Pos, "handler file "+name, whyMissing(name))
@@ -50,7 +53,7 @@ func (w *walker) importHandlers(task *playbook.Task, s *scope) {
 	}
 	if s.timesInside(paths[0]) == 0 {
 		first := len(w.play.Handlers)
-		w.addHandlerFile(paths[0], s.including(task.Pos, paths[0]))
+		w.addHandlerFile(paths[0], s.including(task.Pos, paths[0]).adopt(&task.Keywords))
 		if task.Module != "include" {
 			w.play.handlerImports = append(w.play.handlerImports, &Handler{Pos: task.Pos, task: task, scope: s})
 			return
