@@ -249,6 +249,10 @@ func (c *comparer) pairRenamed() {
 
 func (c *comparer) compareRuns(before, after *state.State) {
 	defer c.now.survive(after.Path)
+	// The steps of a file that no longer loads are not gone, and its problem is reported.
+	if slices.ContainsFunc(c.newProblems(c.now.files.Problems()), func(p *source.Problem) bool { return after.Files[p.Pos.Path] }) {
+		return
+	}
 	outcome := diff.Compare(c.old.asRun(before), c.now.asRun(after), c.edits)
 	c.mu.Lock()
 	defer c.mu.Unlock()

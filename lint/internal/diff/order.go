@@ -108,7 +108,7 @@ func (c *comparison) need(use, provider *event) string {
 		return "installs " + provider.Name
 	case provider.Starts() && use.Kind != effect.Opaque && mayNeedService(use) && !use.Gone && (serves(provider, use) || use.Kind == effect.Wait && c.wasNext(provider.Step, use.Step)):
 		return "starts " + provider.Service
-	case waits(provider) && !waits(use) && mayNeedService(use) && (serves(provider, use) || c.wasNext(provider.Step, use.Step)):
+	case waits(provider) && !waits(use) && mayNeedService(use) && !ignoresFailure(use.Step) && (serves(provider, use) || c.wasNext(provider.Step, use.Step)):
 		return "waits until it can"
 	}
 	return ""

@@ -62,6 +62,8 @@ func (c *comparison) lacks() (all []lack) {
 // protects tells a reaction that a change needs from one that it had out of habit.
 func (c *comparison) protects(r reaction, change *event) bool {
 	switch {
+	case change.Kind == effect.Write && effect.IsContent(change.Path) && r.kind != Handler && !change.Templated, c.isRetired(r, change):
+		return false
 	case r.kind == DaemonReload:
 		return change.Kind != effect.Write || change.Service != "" || strings.Contains(change.Path, "systemd") || effect.Unknown(change.Path)
 	case r.kind != Handler || entity.PromisesRestart(r.name):
@@ -70,6 +72,19 @@ func (c *comparison) protects(r reaction, change *event) bool {
 	// Of the others, those that apply a file do. So does any whose name has gone wrong.
 	isUnanswered := slices.ContainsFunc(change.Step.Notifies, func(n *simulate.Notification) bool { return n.Handlers == nil })
 	return isUnanswered || change.Kind == effect.Write && firstWith(r.sent.Runs, ofKind(effect.Start)) == nil
+}
+
+// isRetired reports whether a reaction has gone with all that it was for: its notify, its handler and any task about its service.
+func (c *comparison) isRetired(r reaction, change *event) bool {
+	if r.sent == nil || r.sent.Handlers == nil || r.kind == DaemonReload || len(change.Step.Play.HandlersFor(r.sent.Name)) > 0 ||
+		slices.ContainsFunc(change.Step.Notifies, func(n *simulate.Notification) bool { return n.Handlers == nil }) {
+		return false
+	}
+	if r.kind == Handler {
+		return !entity.PromisesRestart(r.name) && firstWith(r.sent.Runs, ofKind(effect.Opaque, effect.Use)) == nil
+	}
+	isTask := func(e *event) bool { return e.Step.Handler == nil }
+	return r.by.Service != "" && slices.ContainsFunc(c.old.About(r.by.Service), isTask) && len(c.now.About(r.by.Service)) == 0
 }
 
 // withOldLinks follows the new run again, told what the old one knew: a file that restarted a service is that service's.

@@ -27,7 +27,7 @@ func programRows() []row[command] {
 			postmap postalias newaliases dpkg-reconfigure systemd-tmpfiles update-initramfs update-grub grub2-mkconfig dracut dkms semodule
 			localedef pam-auth-update yum-config-manager add-apt-repository apt-key udevadm ssh-keygen`,
 			func(c command) []Effect { return one(Effect{Kind: Configure, Name: c.name}) }},
-		{"ip timedatectl hostnamectl loginctl semanage tuned-adm subscription-manager", hostTool},
+		{"ip timedatectl hostnamectl loginctl semanage subscription-manager", hostTool},
 		{"keytool", keytool},
 		{"sysctl", sysctl},
 		{"mount", mountCommand},

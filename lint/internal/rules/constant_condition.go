@@ -33,7 +33,7 @@ func checkConstantTest(p *Pass, use simulate.Use) {
 	if !constant || !logic.Possible(use.When()) {
 		return
 	}
-	onlyReports := use.Part == simulate.InVerdict && len(use.Step.FailedWhen)+len(use.Step.Notifies) == 0 && !use.Step.Retries
+	onlyReports := use.Part == simulate.InVerdict && len(use.Step.Notifies) == 0 && (len(use.Step.FailedWhen) == 0 || use.Step.IgnoresErrors) && !use.DecidesRetries()
 	p.ReportOnce(c.Task, Finding{
 		Pos: use.Pos, Hosts: use.Step.Play.Pattern, Cause: use.Name,
 		Message: strings.Join(append([]string{use.Name}, use.Fields...), ".") + " " + c.Why + ", so this test always gives the same answer",

@@ -95,7 +95,9 @@ func comesToTheSame(e *Event) bool {
 		thing := e.Step.Shares()
 		return thing.What == "" || thing.Settles
 	case effect.Write:
-		return !e.Tree || e.IfAbsent
+		return !e.Tree || e.IfAbsent || e.Local
+	case effect.Install:
+		return e.Local
 	}
 	return e.Kind == effect.Stop || e.Kind == effect.Configure
 }

@@ -249,3 +249,8 @@ func (s *Step) SelectedBy(only, skip []string) bool {
 	}
 	return s.Handler != nil || Selects(s.Tags(), only, skip)
 }
+
+// DecidesRetries reports whether the use stands in the step's `until`.
+func (u Use) DecidesRetries() bool {
+	return slices.ContainsFunc(u.Step.task.Until, func(node *source.Node) bool { return node.Pos == u.Pos })
+}
