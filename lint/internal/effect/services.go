@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -194,11 +195,14 @@ func sysctl(c command) []Effect {
 	return one(Effect{Kind: Probe})
 }
 
+var rebootFlag = regexp.MustCompile(`^(?:--reboot|[-/][a-zA-Z]*r[a-zA-Z]*)$`)
+
 // shutdown tells a reboot from a power-off that is only scheduled.
 func shutdown(c command) []Effect {
 	isDelay := func(arg string) bool { return strings.HasPrefix(arg, "+") && arg != "+0" && arg != "+1" }
-	if c.has("-c", "-k", "--show") || !c.has("-r", "--reboot") && slices.ContainsFunc(c.args, isDelay) {
+	reboots := c.name == "reboot" || slices.ContainsFunc(c.args, rebootFlag.MatchString)
+	if c.has("-c", "-k", "--show") || !reboots && slices.ContainsFunc(c.args, isDelay) {
 		return one(Effect{Kind: Configure, Name: "a later power-off"})
 	}
-	return one(Effect{Kind: Reboot, PowersOff: c.name != "reboot" && !c.has("-r", "--reboot")})
+	return one(Effect{Kind: Reboot, PowersOff: !reboots})
 }

@@ -204,3 +204,14 @@ func sharesPlaybook(a, b *Event) bool { return a.Step.Play.Pos.Path == b.Step.Pl
 func (w *World) holdsAllOf(e *Event, group string) bool {
 	return e.On.PossibleHosts().Covers(w.Inventory.MemberSet(group))
 }
+
+// QuorumOf names the quorum that a service may be a member of, on whatever hosts.
+func (w *World) QuorumOf(service string) (name string, ok bool) {
+	if i := slices.IndexFunc(w.declared.Quorums, func(q Quorum) bool { return effect.SameService(effect.ServiceName(q.Service), service) }); i >= 0 {
+		return w.declared.Quorums[i].Service, true
+	}
+	if known := product.OfService(service); known != nil && (known.Quorum || known.Clustered != "") {
+		return known.Name, true
+	}
+	return "", false
+}

@@ -172,6 +172,9 @@ func IsCalledRestart(handler *simulate.Step) bool {
 
 // PromisesRestart reports whether a handler's name says that it restarts or reloads a service, and not only systemd.
 func PromisesRestart(name string) bool {
+	if effect.HasAnyWord(name, "without no not") {
+		return false
+	}
 	return effect.HasAnyWord(name, "restart restarted bounce") || effect.HasAnyWord(name, "reload reloaded") && !effect.HasAnyWord(name, "daemon systemd systemctl start enable")
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/state"
 )
 
 func init() {
@@ -32,7 +33,7 @@ func checkRemovals(p *Pass) {
 			also, why := p.Runs(name, removal)
 			runs, doubts = runs && also, doubts|why
 		}
-		if !runs || isReplaced(p, removal, service) {
+		if !runs || isReplaced(p, removal, service) || isStoppedJob(p, removal) {
 			continue
 		}
 		stop := first(after(p.About(service), removal), func(e *Event) bool {
@@ -51,11 +52,16 @@ func checkRemovals(p *Pass) {
 			finding.Trace = append(finding.Trace, at(stop.Step, "stopped only here"))
 		case running != nil:
 			finding.Trace = slices.Insert(finding.Trace, 0, at(running.Step, "started here"))
-		case !othersAreStopped(p, removal) || path.Ext(service) == ".timer":
+		case !othersAreStopped(p, removal) || path.Ext(service) == ".timer" || p.RunsAndExits(service):
 			finding.Doubts |= doubt.MayBeDown // nothing shows that it runs
 		}
 		p.Report(finding)
 	}
+}
+
+// isStoppedJob reports whether only a timer starts a service, and the run has stopped that.
+func isStoppedJob(p *Pass, removal *Event) bool {
+	return removal.Service != "" && p.Is(state.Down, removal.Service+".timer", removal) && first(p.About(removal.Service), (*Event).Starts) == nil
 }
 
 // isReplaced reports whether a removed file is written again, or a service
@@ -75,10 +81,6 @@ func servicesNeeding(p *Pass, removal *Event) (services []string, what string) {
 		return slices.DeleteFunc(slices.Clone(p.Services()), func(service string) bool { return !isOfPackage(service) || !removal.Step.Play.Rolls() }), "package"
 	}
 	if removal.Unit != nil {
-		// A job runs only for a moment, and its timer all the time.
-		if timer := removal.Service + ".timer"; len(p.About(timer)) > 0 && p.About(timer)[0].Service == timer {
-			return nil, ""
-		}
 		if removal.Unit.DropIn || path.Ext(removal.Path) != ".service" && path.Ext(removal.Path) != ".timer" || effect.IsAnyService(removal.Service) {
 			return nil, ""
 		}

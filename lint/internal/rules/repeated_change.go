@@ -34,14 +34,18 @@ func checkRepeatedChange(p *Pass, e *Event) {
 	if thing.What == "" && joinsOneByOne(p, e) {
 		thing = effect.Shared{What: "the members of " + serviceOf(e), Scope: effect.OfCluster, Settles: true}
 	}
-	if thing.What == "" || thing.Scope == effect.OfServer && !isReplicated(p, step, thing.Store) || slices.ContainsFunc(step.Mentions(), entity.NamesHost) && !entity.SparesOneHost(e.On) {
+	if thing.What == "" || thing.Scope == effect.OfServer && !isReplicated(p, step, thing.Store) {
 		return
+	}
+	same := step.SameOptions()
+	if !same && slices.ContainsFunc(step.Mentions(), entity.NamesHost) && simulate.HostsOf(step.Guard) == logic.True {
+		return // each host makes a change of its own
 	}
 	doubts, many := byManyHosts(p, step)
 	if !many {
 		return
 	}
-	doubts |= doubt.If(!step.SameOptions(), doubt.PartialCure)
+	doubts |= doubt.If(!same, doubt.PartialCure)
 	if thing.Scope == effect.OfApplication && (hasOwnDatabase(p, step)) {
 		doubts |= doubt.NotACluster
 	}

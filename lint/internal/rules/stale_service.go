@@ -8,6 +8,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/intent"
+	"github.com/interlock/interlock/lint/internal/source"
 	"github.com/interlock/interlock/lint/internal/state"
 )
 
@@ -22,6 +23,7 @@ func init() {
 }
 
 func checkStaleServices(p *Pass) {
+	blamed := map[source.Pos]bool{}
 	for stale := range p.AtEnd(state.Stale) {
 		change := stale.Since
 		declared, doubts := p.isFor(change.Step, intent.Reset|intent.Bootstrap|intent.Restore|intent.ScaleUp)
@@ -30,14 +32,17 @@ func checkStaleServices(p *Pass) {
 		}
 		finding, cause := tellStale(p, stale)
 		// An author who notifies a restart has said that the service runs, reads the file and has no other cure.
-		if finding.Doubts = doubts; stale.BrokenPromise() == nil {
+		finding.Doubts = doubts
+		if promise := stale.BrokenPromise(); promise != nil {
+			blamed[promise.Step.Pos] = true
+		} else {
 			finding.Doubts |= stale.DoubtsAt(nil) | stale.DoubtsOfChange(p.Intent.At(change.Step).Has(intent.Upgrade)) |
 				doubt.If(stale.Link.Evidence == entity.Notified && stale.First(state.InVain) == nil, doubt.PartialCure) |
 				doubt.If(len(entity.Refreshed(change.Step)) == 0 && hasRestartPlaybook(p, stale), doubt.LeftToOperator)
 		}
 		p.ReportOnce(cause, finding)
 	}
-	checkRestartsInNameOnly(p)
+	checkRestartsInNameOnly(p, blamed)
 }
 
 // hasRestartPlaybook reports whether this run never restarts a service, and a playbook that is named as a restart does.

@@ -13,11 +13,7 @@ import (
 
 // checkRestartsInNameOnly reports the handlers that are called a restart and only start. Whatever
 // comes to notify one is not taken up, so it is wrong even where no change can be shown to.
-func checkRestartsInNameOnly(p *Pass) {
-	seen := map[source.Pos]bool{}
-	for _, f := range p.findings {
-		seen[f.Fix.At] = seen[f.Fix.At] || f.Fix.Kind == SetRestarted && f.Doubts == doubt.None
-	}
+func checkRestartsInNameOnly(p *Pass, seen map[source.Pos]bool) {
 	for _, play := range p.Plays {
 		for _, h := range play.Handlers {
 			if seen[h.Pos] || !entity.PromisesRestart(h.Name+" "+strings.Join(h.Listen, " ")) || h.NotifiesOthers() {
@@ -28,12 +24,20 @@ func checkRestartsInNameOnly(p *Pass) {
 			if !only || slices.ContainsFunc(play.Handlers, func(other *simulate.Handler) bool { return other.Role == h.Role && stops(other, start.Service) }) {
 				continue
 			}
-			p.Report(Finding{
-				Pos: h.Pos, Hosts: play.Pattern, Doubts: doubt.If(p.RunsAndExits(start.Service), doubt.ReadPerUse) | doubt.If(followsOnlyInstalls(play, h), doubt.FirstRunOnly),
+			isStopped := first(p.About(start.Service), (*Event).Stops) != nil
+			f := Finding{
+				Pos: h.Pos, Hosts: play.Pattern, Doubts: doubt.If(p.RunsAndExits(start.Service), doubt.ReadPerUse) | doubt.If(followsOnlyInstalls(play, h), doubt.FirstRunOnly) |
+					doubt.If(isStopped, doubt.MayBeDown) | doubt.If(hasRestartingPartner(play, h), doubt.UnseenCure),
 				Message: "this handler is called a restart, and only starts " + start.Service + ": if that runs already, it keeps its old files",
 				Trace:   []Note{{h.Pos, "`state: started` does nothing to a running service"}},
 				Help:    "let the handler say `state: restarted`", Fix: Fix{Kind: SetRestarted, At: h.Pos},
-			})
+			}
+			if name, votes := p.QuorumOf(start.Service); votes {
+				f.Help, f.Fix = "restart one member of "+name+" at a time: "+rollHelp, Fix{}
+			} else if f.Doubts != doubt.None {
+				f.Fix = Fix{}
+			}
+			p.Report(f)
 		}
 	}
 }
@@ -62,5 +66,14 @@ func followsOnlyInstalls(play *simulate.Play, h *simulate.Handler) bool {
 	i := slices.IndexFunc(play.Steps, func(step *Step) bool { return step.Handler == h })
 	return i >= 0 && !slices.ContainsFunc(play.Steps[i].Triggers, func(n *simulate.Notification) bool {
 		return first(n.Step.Events, func(e *Event) bool { return e.Kind == effect.Install && !e.Upgrade }) == nil
+	})
+}
+
+// hasRestartingPartner reports whether a handler listens to a topic that another one answers with a restart.
+func hasRestartingPartner(play *simulate.Play, h *simulate.Handler) bool {
+	return slices.ContainsFunc(append([]string{h.Name}, h.Listen...), func(topic string) bool {
+		return slices.ContainsFunc(play.HandlersFor(topic), func(other *simulate.Handler) bool {
+			return slices.ContainsFunc(other.WouldCause(), effect.Effect.Refreshes)
+		})
 	})
 }

@@ -107,6 +107,8 @@ func adviseRestart(p *Pass, stale *state.Fact, service string) (help string, fix
 		switch {
 		case vain.Kind == effect.Start && vain.Converges:
 			return "have the handler restart the container, as `restart: true` does", Fix{}
+		case vain.Kind == effect.Start && stale.BrokenPromise() == nil && len(entity.Refreshed(change.Step)) > 0:
+			// The start only makes sure of what another service needs.
 		case vain.Kind == effect.Start:
 			return "let the handler say `state: restarted`", Fix{Kind: SetRestarted, At: vain.Step.Pos}
 		case vain.Kind == effect.Restart:

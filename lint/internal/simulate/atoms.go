@@ -8,7 +8,7 @@ import (
 
 // The types below are the origins of the atoms that the walk makes. Any other
 // atom is a question about a variable, with a *jinja.Symbol as its origin.
-// [Meaning] explains both kinds.
+// [Asks] explains those.
 
 // InGroup asks whether the host is in a group, where no inventory tells.
 type InGroup struct{ Group string }

@@ -8,20 +8,6 @@ import (
 	"github.com/interlock/interlock/lint/internal/logic"
 )
 
-// Meaning says what an atom asks, so that nobody need read its text. It is an
-// [InGroup], [InPartOfGroup], [Chosen], [IsController], [HasHosts], [GroupExists],
-// [DidChange], [DidFail], [Abbreviation] or [Question], or nil where nothing is known.
-func Meaning(atom *logic.Atom) any {
-	symbol, ok := atom.Origin.(*jinja.Symbol)
-	if !ok {
-		return atom.Origin
-	}
-	if long, ok := symbol.Origin.(Abbreviation); ok {
-		return long
-	}
-	return questionIn(symbol)
-}
-
 // Question is an atom about a value that only a run knows. It is always the
 // positive form: `x != 1` is the negation of the question whether x equals 1.
 type Question struct {
@@ -75,7 +61,7 @@ func (o Operand) Fact() string {
 	return ""
 }
 
-// Asks returns the question that an atom is, if it is one.
+// Asks returns the question that an atom is, so that nobody need read its text. The origin of any other atom says what it means.
 func Asks(atom *logic.Atom) (Question, bool) {
 	symbol, ok := atom.Origin.(*jinja.Symbol)
 	if !ok || SpeltOut(atom) != nil {

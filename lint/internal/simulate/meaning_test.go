@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -46,16 +47,16 @@ func TestMeaning(t *testing.T) {
 		atom, holds := timeline.Steps[1].Guard.Literal()
 		if atom == nil {
 			t.Errorf("%s is not one atom: %s", condition, timeline.Steps[1].Guard)
-		} else if got := spell(simulate.Meaning(atom), holds); got != want {
+		} else if got := spell(atom, holds); got != want {
 			t.Errorf("%s means %q, want %q", condition, got, want)
 		}
 	}
 }
 
-func spell(meaning any, holds bool) string {
-	q, ok := meaning.(simulate.Question)
+func spell(atom *logic.Atom, holds bool) string {
+	q, ok := simulate.Asks(atom)
 	if !ok {
-		return fmt.Sprintf("%T", meaning)
+		return fmt.Sprintf("%T", atom.Origin)
 	}
 	subject := q.Of.Variable
 	if q.Of.Step != nil {

@@ -36,11 +36,18 @@ func (f *Fact) DoubtsOfChange(upgrades bool) doubt.Set {
 func (f *Fact) BrokenPromise() *Turn {
 	for i, turn := range f.Turns {
 		if turn.Outcome == InVain && turn.Kind == effect.Start && !turn.Converges && turn.Step.Handler != nil && entity.IsCalledRestart(turn.Step) &&
-			f.Causes(turn.Event) && !f.state.RunsAndExits(turn.Service) && !f.state.isStoppedByHandler(f) {
+			f.Causes(turn.Event) && !f.state.RunsAndExits(turn.Service) && !f.state.isStoppedByHandler(f) && !sharesRestart(turn.Step) {
 			return &f.Turns[i]
 		}
 	}
 	return nil
+}
+
+// sharesRestart reports whether another handler answers the same notification with the restart that it asks for.
+func sharesRestart(handler *simulate.Step) bool {
+	return slices.ContainsFunc(handler.Triggers, func(n *simulate.Notification) bool {
+		return slices.ContainsFunc(n.Runs, func(other *simulate.Step) bool { return simulate.First(other.Events, (*Event).Refreshes) != nil })
+	})
 }
 
 // isStoppedByHandler reports whether a change also sets off something that may be the stop before a start.
