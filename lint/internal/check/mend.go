@@ -91,7 +91,7 @@ func (m mender) repairs(found *Result) ([]Repair, error) {
 	if err != nil {
 		return nil, err
 	}
-	// All are tried together, and only a set that fails is halved.
+	// Each try is a whole run, so all go together. A set that fails loses those that plainly did, or is halved.
 	var kept []Repair
 	for queue := [][]Repair{offered}; len(queue) > 0; queue = queue[1:] {
 		tried := slices.Concat(kept, queue[0])
@@ -105,13 +105,28 @@ func (m mender) repairs(found *Result) ([]Repair, error) {
 			}
 		}
 		maps.DeleteFunc(left, func(h hazard, n int) bool { return n <= before[h] })
-		if half := len(queue[0]) / 2; len(left) == 0 {
+		innocent := slices.DeleteFunc(slices.Clone(queue[0]), func(r Repair) bool { return r.leaves(left) })
+		switch half := len(queue[0]) / 2; {
+		case len(left) == 0:
 			kept = tried
-		} else if half > 0 {
+		case len(innocent) == 0:
+		case len(innocent) < len(queue[0]):
+			queue = append(queue, innocent)
+		case half > 0:
 			queue = append(queue, queue[0][:half], queue[0][half:])
 		}
 	}
 	return kept, nil
+}
+
+// leaves reports whether one of some hazards stands on the very line that a repair was to mend.
+func (r Repair) leaves(hazards map[hazard]int) bool {
+	for h := range hazards {
+		if slices.ContainsFunc(r.Mends, func(f Finding) bool { return f.Pos.Path == h.path && f.Excerpt == h.code }) {
+			return true
+		}
+	}
+	return false
 }
 
 // offers returns a patch for each fix that the findings ask for. Of two at one place, the second waits for another round.

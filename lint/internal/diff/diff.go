@@ -125,6 +125,8 @@ type comparison struct {
 	old, now *side
 	edits    Edits
 	changes  []Change
+	// refreshed are the services that merging will restart or reload.
+	refreshed []string
 	// movedSteps remembers the answer of moved.
 	movedSteps map[*step]bool
 }

@@ -88,11 +88,22 @@ func (c *comparison) overtaker(sent *simulate.Notification) *step {
 			asks := mayNeedService(e) && e.Kind != effect.Opaque
 			return isGone && (asks || mayRelyOnHandler(e) && near(user, sent.Step) && e.Kind != effect.Probe) || asks && near(user, sent.Step) || mayNeedService(e) && isServed
 		})
-		if needs && simulate.Together(user.When, sent.Step.When) {
+		if needs && simulate.Together(user.When, sent.Step.When) && !c.isDoneByTask(sent, user) {
 			return user
 		}
 	}
 	return nil
+}
+
+// isDoneByTask reports whether a new task, ahead of a step, does to a service what a pending handler would.
+func (c *comparison) isDoneByTask(sent *simulate.Notification, user *step) bool {
+	return slices.ContainsFunc(c.now.between(sent.Step, user), func(task *step) bool {
+		return c.now.isNew(task, func(e *event) bool {
+			return (e.Starts() || e.Refreshes()) && firstWith(sent.Runs, func(h *event) bool {
+				return sameService(h.Service, e.Service) && (h.Kind == e.Kind || e.Kind == effect.Restart)
+			}) != nil
+		})
+	})
 }
 
 // flushOf returns the flush_handlers that runs a handler's step, or nil at the end of a section.

@@ -49,6 +49,7 @@ func (c *comparison) impacts() {
 	}
 	for _, m := range all {
 		subject := m.does(1) + c.where(m)
+		c.refreshed = append(c.refreshed, m.name)
 		c.changes = append(c.changes, Change{Kind: Impact, Pos: m.cause.Pos, Subject: subject,
 			Message: fmt.Sprintf("merging this %s: %s changed", subject, listed(m.reasons))})
 	}
@@ -168,6 +169,9 @@ func (c *comparison) rewritten() (places []source.Pos) {
 			continue
 		}
 		asked[s] = true
+		if slices.ContainsFunc(c.refreshed, func(service string) bool { return sameService(service, f.Subject) }) && f.Property == state.Stale {
+			continue // the same change has the service take it up
+		}
 		if c.now.settingsOf(s) != c.old.settingsOf(c.now.twin(s)) {
 			places = append(places, s.Pos)
 		}

@@ -83,6 +83,7 @@ func (c *comparison) unmetNeed(user, needed *step) string {
 				if c.now.reactionsTo(needed) == nil && firstWith(c.now.Steps[needed.Index:], again) == nil {
 					return why
 				}
+			case use.Kind == effect.Configure && firstWith(c.now.Steps[needed.Index:], again) != nil:
 			case firstWith(c.now.Steps[:user.Index], alike) == nil || use.Kind == effect.Wait && firstWith(after(needed), waits) == nil:
 				return why
 			}

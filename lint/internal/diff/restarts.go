@@ -64,6 +64,8 @@ func (c *comparison) protects(r reaction, change *event) bool {
 	switch {
 	case change.Kind == effect.Write && effect.IsContent(change.Path) && r.kind != Handler && !change.Templated, c.isRetired(r, change):
 		return false
+	case change.Kind == effect.Install && !change.Upgrade && change.Activates && r.kind != Handler:
+		return false // a new package starts its own service
 	case r.kind == DaemonReload:
 		return change.Kind != effect.Write || change.Service != "" || strings.Contains(change.Path, "systemd") || effect.Unknown(change.Path)
 	case r.kind != Handler || entity.PromisesRestart(r.name):
@@ -219,7 +221,7 @@ func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
 		case slices.ContainsFunc(had, func(old reaction) bool { return old.kind == r.kind && old.name == r.name }):
 		case lost.kind == Restart && r.kind == Reload && sameService(r.name, lost.name) && heir.Unit == nil:
 			return OnlyReloads
-		case c.mayReplace(r, lost):
+		case c.mayReplace(r, lost), r.kind == lost.kind && r.by != nil && lost.by != nil && r.by.Product() != nil && r.by.Product() == lost.by.Product():
 			return ""
 		}
 	}
