@@ -22,14 +22,22 @@ type side struct {
 }
 
 // traits are what a step may be recognised by.
-type traits struct{ play, place, name, definition, effects string }
+type traits struct {
+	play, place, name, definition, effects string
+	// use tells apart the uses of one role.
+	use string
+}
 
 func newSide(run Run) *side {
 	s := &side{Run: run, twins: make([]*step, len(run.Steps)), traits: make([]traits, len(run.Steps)), reactions: map[*step][]reaction{}}
+	arguments := map[*simulate.RoleUse]string{}
 	for i, step := range run.Steps {
+		if _, known := arguments[step.Role]; !known {
+			arguments[step.Role] = step.Role.Arguments()
+		}
 		s.traits[i] = traits{
 			play: simulate.Unmarked(step.Play.Pattern), place: step.Pos.Path, name: step.Name,
-			definition: step.Definition(), effects: effectsOf(step),
+			definition: step.Definition(), effects: effectsOf(step), use: step.Play.Pos.Path + arguments[step.Role],
 		}
 	}
 	s.findFollowers()
@@ -98,13 +106,18 @@ func pair(old, now *side) {
 		}
 	}
 	// Equal steps, such as flushes, are told apart by their neighbours.
-	for _, offsets := range [][]int{{-1, 0, 1}, {0, 1}, {-1, 0}, {0}} {
-		by(func(s *side, i int) (key string) {
-			for _, offset := range offsets {
-				key += s.traits[min(max(i+offset, 0), len(s.traits)-1)].whole()
-			}
-			return key
-		})
+	for _, inOneUse := range []bool{true, false} {
+		for _, offsets := range [][]int{{-1, 0, 1}, {0, 1}, {-1, 0}, {0}} {
+			by(func(s *side, i int) (key string) {
+				for _, offset := range offsets {
+					key += s.traits[min(max(i+offset, 0), len(s.traits)-1)].whole()
+				}
+				if inOneUse {
+					return joined(key, s.traits[i].use)
+				}
+				return key
+			})
+		}
 	}
 	for _, key := range []func(traits) string{
 		func(t traits) string { return joined(t.place, t.name, t.definition+t.effects) },

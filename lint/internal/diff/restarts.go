@@ -192,7 +192,8 @@ func causeName(e *event) string {
 // takenUpBy returns the steps whose changes a restart or reload that always runs is there for.
 func (s *side) takenUpBy(refresh *event) (causes []*step) {
 	for _, f := range slices.Concat(s.Facts(state.Stale), s.Facts(state.Unread)) {
-		if f.End == refresh {
+		// A reload of systemd in another file, after the service has started, was for some other unit.
+		if f.End == refresh && (f.Property == state.Stale || f.Since.Step.Pos.Path == refresh.Step.Pos.Path || s.startedWhile(f) == nil) {
 			causes = appendNew(causes, f.Since.Step)
 		}
 	}

@@ -154,3 +154,17 @@ func (e *env) valuesOf(name string) (values []Value) {
 	}
 	return values
 }
+
+// Arguments is equal for the uses of a role that are given the same, by those that lead to it too.
+func (r *RoleUse) Arguments() string {
+	var text strings.Builder
+	for ; r != nil; r = r.Parent {
+		for _, vars := range []source.Vars{r.params, r.callVars} {
+			for _, name := range slices.Sorted(maps.Keys(vars)) {
+				text.WriteString(" " + name + "=")
+				spell(&text, vars[name])
+			}
+		}
+	}
+	return text.String()
+}
