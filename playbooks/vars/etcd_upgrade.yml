@@ -8,6 +8,7 @@ _interlock_options:
   interlock_etcd_upgrade_backup_dir: {type: str}
   interlock_etcd_upgrade_etcdctl: {type: str}
   interlock_etcd_upgrade_timeout: {type: int}
+  interlock_etcd_upgrade_turn_timeout: {type: int}
   interlock_etcd_upgrade_etcdutl: {type: str}
   interlock_etcd_upgrade_data_dir: {type: str}
   interlock_etcd_upgrade_wal_dir: {type: str}
@@ -68,6 +69,7 @@ _gate_options:
   size: "{{ _upgrade_members | length }}"
   allow_outage: true # A cluster of one or two has no other way.
   timeout: "{{ _upgrade_timeout }}"
+  turn_timeout: "{{ interlock_etcd_upgrade_turn_timeout | default(omit) }}"
   ca_cert: "{{ interlock_etcd_ca_cert | default('') }}"
   client_cert: "{{ interlock_etcd_client_cert | default('') }}"
   client_key: "{{ interlock_etcd_client_key | default('') }}"

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/internal/need"
+	"github.com/interlock/interlock/modules/spec"
 	"github.com/interlock/interlock/tests/ansible"
 	"github.com/interlock/interlock/tests/etcdcluster"
 )
@@ -297,4 +298,24 @@ func TestEtcdUpgradeMendsOneOfTwo(t *testing.T) {
 	if run.MustSucceed(); len(requests) != 2 {
 		t.Fatalf("the rerun did %q", requests)
 	}
+}
+
+func TestEtcdUpgradeTurnTimeout(t *testing.T) {
+	t.Parallel()
+	c := newRollingCluster(t, etcdcluster.Config{Members: 1})
+	c.playbook.Files["upgrade.yml"] = `
+- {name: look, quorum_gate: {product: etcd, state: surveyed, endpoints: "{{ interlock_etcd_upgrade_member_url }}"}}
+- fail: {msg: seen enough}`
+	const variable = "interlock_etcd_upgrade_turn_timeout"
+	for _, setup := range []Setup{OldestLibrary, NewestCollection} {
+		for want, given := range map[time.Duration]vars{30 * time.Minute: nil, 2 * time.Hour: {variable: 7200}} {
+			run, _ := c.upgrade(setup, "3.5", given)
+			var seen spec.QuorumGateResult
+			run.MustFail("seen enough").Task("look").Decode(t, &seen)
+			if len(seen.Turns) != 1 || (time.Until(seen.Turns[0].Expires)-want).Abs() > 5*time.Minute {
+				t.Errorf("with %v, want a turn of %s, got %+v", given, want, seen.Turns)
+			}
+		}
+	}
+	c.mustRefuse(NewestCollection, "3.5", vars{variable: 0}, "must be more than zero")
 }
