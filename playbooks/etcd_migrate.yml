@@ -26,6 +26,9 @@
   any_errors_fatal: true
   vars_files: [vars/etcd_migrate.yml]
   tasks:
+    - name: Check the names of the variables for etcd
+      ansible.builtin.import_tasks: tasks/check_etcd_names.yml
+
     - name: Check the variables
       ansible.builtin.import_tasks: tasks/check_input.yml
 

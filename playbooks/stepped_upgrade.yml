@@ -9,6 +9,11 @@
   any_errors_fatal: true
   vars_files: [vars/stepped_upgrade.yml]
   tasks:
+    - name: Check the names of the variables for etcd
+      ansible.builtin.import_tasks: tasks/check_etcd_names.yml
+      run_once: true
+      when: _stepped_in_etcd | bool
+
     - name: Check the variables
       ansible.builtin.import_tasks: tasks/check_input.yml
       run_once: true
