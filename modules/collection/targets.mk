@@ -11,9 +11,10 @@ dist: build $(ARCHITECTURES:%=dist/build/linux-%/library) $(LINTER_PLATFORMS:%=d
 	go run ./modules/collection/pack -modules '$(ARCHITECTURES)' -linter '$(LINTER_PLATFORMS)'
 
 # The linter for this machine, and the collection where ansible-galaxy puts them.
+# It packs apart, since dist may hold a release.
 install: linter $(ARCHITECTURES:%=dist/build/linux-%/library)
-	go run ./modules/collection/pack -modules '$(ARCHITECTURES)'
-	ansible-galaxy collection install --force dist/interlock-cluster-$(VERSION).tar.gz
+	go run ./modules/collection/pack -modules '$(ARCHITECTURES)' -into dist/install
+	ansible-galaxy collection install --force dist/install/interlock-cluster-$(VERSION).tar.gz
 	mkdir -p '$(PREFIX)/bin'
 	install dist/interlock '$(PREFIX)/bin/interlock'
 

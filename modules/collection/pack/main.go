@@ -12,6 +12,7 @@ import (
 	"log"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,13 +24,14 @@ func main() {
 	log.SetFlags(0)
 	architectures := flag.String("modules", "", "the architectures of the collection")
 	platforms := flag.String("linter", "", "the platforms of the linter")
+	into := flag.String("into", "dist", "the folder to write")
 	flag.Parse()
-	if err := pack(strings.Fields(*architectures), strings.Fields(*platforms)); err != nil {
+	if err := pack(strings.Fields(*architectures), strings.Fields(*platforms), *into); err != nil {
 		log.Fatal("pack: ", err)
 	}
 }
 
-func pack(architectures, platforms []string) error {
+func pack(architectures, platforms []string, into string) error {
 	trees, libraries := map[string]collection.Files{}, map[string]string{}
 	for _, architecture := range architectures {
 		libraries[architecture] = "dist/build/linux-" + architecture + "/library"
@@ -53,8 +55,8 @@ func pack(architectures, platforms []string) error {
 			return fmt.Errorf("packing %s: %w", name, err)
 		}
 		checksums = fmt.Appendf(checksums, "%s  %s\n", release[name].SHA256(), name)
-		fmt.Println("dist/" + name)
+		fmt.Println(filepath.Join(into, name))
 	}
 	release["SHA256SUMS"] = collection.File{Data: checksums}
-	return release.Write("dist")
+	return release.Write(into)
 }
