@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from ansible.plugins.action import ActionBase
 
 from .compat import decode_result, encode_arguments, untrusted
+from .etcd_group import stray_login
 
 HERE = Path(__file__).parent
 BINARIES = HERE.parent.parent / "binaries"
@@ -43,18 +44,23 @@ class BinaryAction(ActionBase):  # type: ignore[misc]
         # ActionBase.__init__ of 2.14 would overwrite class attributes.
         self._supports_check_mode = self._supports_async = True
         result: dict[str, Any] = super().run(tmp, task_vars)
+        withheld = stray_login(self._task, self._templar) if self.module == "quorum_gate" else []
+        arguments = {name: value for name, value in self._task.args.items() if name not in withheld}
         try:
-            return {**result, **self._run_module(task_vars or {})}
+            result = {**result, **self._run_module(arguments, task_vars or {})}
+            if withheld and result.get("failed"):
+                note = "the login of the group interlock.cluster.etcd is for etcd, and was not used"
+                result = untrusted({**result, "msg": f"{result.get('msg', '')} ({note})"})
+            return result
         except HostError as error:
             return untrusted({**result, "failed": True, "changed": False, "msg": f"cannot run {self.module}: {error}"})
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
 
-    def _run_module(self, task_vars: dict[str, Any]) -> dict[str, Any]:
+    def _run_module(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if self._connection._shell.SHELL_FAMILY == "powershell":
             raise HostError(self._unsupported("Windows"))
         name = f"interlock.cluster.{self.module}"
-        arguments = dict(self._task.args)
         parent = self._remote_dir(task_vars)
         if self._task.async_val:
             # Ansible's own wrapper runs the module's Python file, which hands over to the binary.
