@@ -14,6 +14,8 @@ type Access struct {
 	Firewall string
 	// Allows is the port or service that a rule lets in, or AnyPort.
 	Allows string
+	// From is whom a rule lets in, or "" for anybody.
+	From string
 	// Denies sets a default of deny, and Opens one of allow. Enables puts the firewall in force, and Disables lifts it.
 	Denies, Opens, Enables, Disables bool
 	// MovesTo is the port that a Write gives to sshd.
@@ -36,7 +38,7 @@ func ufwModule(a args) []Effect {
 		Enables: a.text("state") == "enabled", Disables: among(a.text("state"), "disabled reset"),
 	}
 	if rule := a.text("rule"); incoming && (among(rule, "allow limit") || Unknown(rule)) && !a.yes("delete") && !a.yes("route") && a.text("proto", "protocol") != "udp" {
-		access.Allows = cmp.Or(a.text("to_port", "port", "name", "app"), AnyPort)
+		access.Allows, access.From = cmp.Or(a.text("to_port", "port", "name", "app"), AnyPort), a.text("from_ip", "from", "src")
 	}
 	return one(Effect{Kind: Configure, Name: "ufw", Access: access})
 }

@@ -8,6 +8,9 @@ func supervisor(c command) []Effect {
 	if len(operands) < 2 {
 		return c.opaque()
 	}
+	if operands[1] == "all" {
+		return c.serviceAction(operands[0], "{{program}}") // which those are is not known
+	}
 	return c.serviceAction(operands[0], slices.DeleteFunc(operands[1:], isAssignment)...)
 }
 

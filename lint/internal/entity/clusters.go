@@ -118,7 +118,11 @@ func (w *World) speaksOf(e *Event, words string) bool {
 	return speaks
 }
 
-var peerList = regexp.MustCompile(`groups(?:\[['"]|\.)([\w-]+)|(play_hosts|play_batch)`)
+var (
+	peerList = regexp.MustCompile(`groups(?:\[['"]|\.)([\w-]+)|(play_hosts|play_batch)`)
+	// memberTest asks whether the host is in a group, and lists none of it.
+	memberTest = regexp.MustCompile(`\{%-?\s*(?:el)?if\b[^%]*\bin groups[^%]*%\}`)
+)
 
 // ListsPeers reports whether a template of an event's service lists the hosts of its own play.
 func (w *World) ListsPeers(e *Event) bool {
@@ -127,7 +131,7 @@ func (w *World) ListsPeers(e *Event) bool {
 		if !write.Templated || !strings.Contains(write.Content().Text, "groups") && !strings.Contains(write.Content().Text, "play_") || !slices.ContainsFunc(w.Readers(write), func(l Link) bool { return l.Is(e.Service) }) {
 			return false
 		}
-		return slices.ContainsFunc(peerList.FindAllStringSubmatch(write.Content().Text, -1), func(match []string) bool {
+		return slices.ContainsFunc(peerList.FindAllStringSubmatch(memberTest.ReplaceAllString(write.Content().Text, ""), -1), func(match []string) bool {
 			return match[2] != "" || match[1] != "all" && slices.Contains(GroupsOf(e), match[1])
 		})
 	})

@@ -2,6 +2,7 @@ package project
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -105,6 +106,8 @@ func (s *scan) roleParts(dir string) {
 	}
 }
 
+var ownFolder = regexp.MustCompile(`\{\{\s*playbook_dir\s*\}\}`)
+
 func (s *scan) playbook(path string) {
 	book, err := s.loader.Playbook(path)
 	if err != nil {
@@ -114,7 +117,7 @@ func (s *scan) playbook(path string) {
 	for _, play := range book.Plays {
 		s.from.Collections = play.Collections
 		if play.Import != nil {
-			s.file(play.Import, Playbook, s.loader.FindPlaybook(play.Import.Text(), book.Dir))
+			s.file(play.Import, Playbook, s.loader.FindPlaybook(ownFolder.ReplaceAllLiteralString(play.Import.Text(), book.Dir), book.Dir))
 		}
 		for _, entry := range play.VarsFiles {
 			for _, name := range entry.AsList() {

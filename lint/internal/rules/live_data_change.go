@@ -43,7 +43,8 @@ func checkLiveDataChanges(p *Pass) {
 			continue
 		}
 		f := Finding{Doubts: doubts | doubt.If(isOnNewHosts(p, change), doubt.Planned), Pos: change.Step.Pos, Hosts: p.Describe(change), Cause: store.Name, Trace: []Note{at(change.Step, "the data is %s here", verb)}}
-		if client := runningClient(p, change, store); client != nil && verb != "wiped" {
+		if client, unsure := runningClient(p, change, store); client != nil && verb != "wiped" {
+			f.Doubts |= unsure
 			f.Message = "the data of " + store.Name + " is " + verb + " while " + serviceOf(client) + " may still be writing to it"
 			f.Help = "first hold " + serviceOf(client) + " down with service_masked or kube_manifest_gate"
 			f.Trace = append(f.Trace, at(client.Step, "%s, which was not stopped for the change", client.String()))
@@ -66,35 +67,38 @@ func checkLiveDataChanges(p *Pass) {
 
 // runningClient returns an event that shows a client of the store which was not
 // stopped for the change.
-func runningClient(p *Pass, change *Event, store *product.Product) *Event {
+func runningClient(p *Pass, change *Event, store *product.Product) (*Event, doubt.Set) {
 	// An offline change needs the store down, and then no client can write.
 	if !change.Remote {
 		return runningStore(p, change, store)
 	}
 	anyStop := slices.ContainsFunc(p.Facts(state.Down), func(down *state.Fact) bool { return down.HoldsDuring(change) })
-	return first(p.Of(effect.Start, effect.Restart), func(e *Event) bool {
-		client := e.Product()
-		if !happensNormally(e) || client == store || !inOneRun(e, change) {
-			return false
-		}
-		// A service that is not known is taken for a client if it is restarted afterwards.
-		isStranger := client == nil && !effect.Unknown(e.Service) && !anyStop
-		isClient := client.Uses(store) || isStranger && e.Kind == effect.Restart && e.Index > change.Index
-		return isClient && !p.IsDownDuring(e.Service, change)
+	running := func(isClient func(*Event) bool) *Event {
+		return first(p.Of(effect.Start, effect.Restart), func(e *Event) bool {
+			return isClient(e) && happensNormally(e) && inOneRun(e, change) && !p.IsDownDuring(e.Service, change)
+		})
+	}
+	if client := running(func(e *Event) bool { return e.Product() != store && e.Product().Uses(store) }); client != nil || anyStop {
+		return client, doubt.None
+	}
+	// A service that is not known is taken for a client if it is restarted afterwards.
+	stranger := running(func(e *Event) bool {
+		return e.Product() == nil && !effect.Unknown(e.Service) && e.Kind == effect.Restart && e.Index > change.Index
 	})
+	return stranger, doubt.If(stranger != nil && !stranger.Step.WrittenWith(change.Step), doubt.GuessedLink)
 }
 
 // runningStore returns the restart of a store whose files are changed in place, if nothing stops it first.
-func runningStore(p *Pass, change *Event, store *product.Product) *Event {
+func runningStore(p *Pass, change *Event, store *product.Product) (*Event, doubt.Set) {
 	inPlace := change.Kind == effect.Migrate && !change.Guarded || change.Kind == effect.Restore && product.WithData(change.Path) == store
 	restart := first(after(p.Of(effect.Restart), change), func(e *Event) bool { return e.Product().Answers(store) && e.Meets(change) })
-	if !inPlace || p.Standalone || restart == nil {
-		return nil
+	if !inPlace || restart == nil {
+		return nil, doubt.None
 	}
-	if runs, doubts := p.Runs(restart.Service, change); !runs || doubts != doubt.None {
-		return nil
+	if runs, doubts := p.Runs(restart.Service, change); runs {
+		return restart, doubts | doubt.If(p.Standalone, doubt.UnknownPlay)
 	}
-	return restart
+	return nil, doubt.None
 }
 
 // isBackedUp reports whether a backup belongs to a change. One that a handler

@@ -28,6 +28,9 @@ func isPlannedOutage(p *Pass, e *Event) (needed bool, doubts doubt.Set) {
 		doubt.If(state.IsForFirstRun(e), doubt.FirstRunOnly) | doubt.If(isForOtherHosts(p, e), doubt.NotACluster) | doubt.If(checksItsBatch(e.Step), doubt.UnseenCure) |
 		// A role on its own may be meant for a serial play.
 		doubt.If(e.Delegate == "" && p.Standalone && !seesWholeCluster(p), doubt.UnknownPlay)
+	if e.Kind == effect.Detach && first(after(p.Of(effect.Attach), e), func(back *Event) bool { return inOneRun(e, back) }) == nil {
+		return needed, doubts | doubt.Planned // a shutdown
+	}
 	down := p.Begun(state.Down, e)
 	if down == nil {
 		if e.Service != "" {

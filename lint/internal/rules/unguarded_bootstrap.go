@@ -45,7 +45,7 @@ func checkBootstraps(p *Pass) {
 			Pos: e.Step.Pos, Hosts: p.Describe(e), Cause: e.Service,
 			Doubts: doubts | doubt.If(e.Conditional || isOptIn(e.Step), doubt.MayNotRun) | doubt.If(p.Standalone && e.Step.Via == nil && isLooseFile(p), doubt.UnknownPlay) |
 				doubt.If(e.Kind == effect.Bootstrap && (!canStop(e.Step) || len(e.Step.FailedWhen) > 0 || e.Step.Block != nil && e.Step.Block.HasRescue), doubt.Deliberate) |
-				doubt.If(simulate.WhateverHost(entity.ForChosenHost(e.Step.Guard)) != logic.True, doubt.PartialCure),
+				doubt.If(e.Step.Changed == logic.False, doubt.MayNotMatter) | doubt.If(simulate.WhateverHost(entity.ForChosenHost(e.Step.Guard)) != logic.True, doubt.PartialCure),
 			Message: fmt.Sprintf("the %s of %s runs on every run: %s", e.Kind, serviceOf(e), harm),
 			Trace:   append(playStory(p, e.Step, "in this play"), at(e.Step, "nothing checks whether %s is there already", serviceOf(e))),
 			Help:    "give the task `creates:` with a file that the first run leaves, or make it depend on a probe",

@@ -2,12 +2,14 @@ package rules
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
+	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/state"
 )
 
@@ -28,7 +30,8 @@ func checkSkippedUpgrades(p *Pass) {
 			continue
 		}
 		version, settable := write.Version()
-		if download := last(before(p.WritesTo(cmp.Or(write.From, write.Source)), write), write.Meets); version == "" && download != nil {
+		origin := cmp.Or(write.From, write.Source)
+		if download := last(before(p.WritesTo(origin), write), write.Meets); version == "" && origin != "" && download != nil {
 			version, settable = download.Version()
 		}
 		// What an earlier task removes is not there to be found.
@@ -38,7 +41,7 @@ func checkSkippedUpgrades(p *Pass) {
 		}
 		f := Finding{
 			Pos: write.Step.Pos, Hosts: p.Describe(write),
-			Doubts: doubt.If(!settable, doubt.FixedContent) | doubt.If(effect.Unknown(guard) || effect.IsScratch(guard), doubt.MayNotMatter) |
+			Doubts: doubt.If(!settable, doubt.FixedContent) | doubt.If(effect.Unknown(guard) || effect.IsScratch(guard) || simulate.NamesVersion(path.Base(guard)), doubt.MayNotMatter) |
 				// A task that notifies a restart is meant to run again. Any other may be for the first install alone.
 				doubt.If(len(entity.Refreshed(write.Step)) == 0, doubt.FirstRunOnly) |
 				doubt.If(hasOtherWayIn(p, write), doubt.UnseenCure),

@@ -5,6 +5,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/intent"
+	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
 func init() {
@@ -26,7 +27,7 @@ func checkAbsentThings(p *Pass) {
 		}
 		f := Finding{
 			Pos: use.Step.Pos, Hosts: p.Describe(use), Cause: absent.String(),
-			Doubts:  absent.Doubts | planned | doubt.If(use.Step.Handler != nil && (!use.Step.WrittenWith(maker.Step) || len(before(notifyingWrites(use.Step), use)) == 0), doubt.MayNotRun) | doubt.If(p.Standalone, doubt.UnknownPlay),
+			Doubts:  absent.Doubts | planned | doubt.If(use.Step.Handler != nil && (!use.Step.WrittenWith(maker.Step) || !isNotifiedOnNewHosts(use.Step)), doubt.MayNotRun) | doubt.If(p.Standalone, doubt.UnknownPlay),
 			Message: "on a new host this task fails: it needs " + absent.String() + ", which only a later task creates",
 			Trace:   []Note{at(use.Step, "needs it here"), at(maker.Step, "creates it only now")},
 			Help:    "move the task that creates it before this one",
@@ -39,4 +40,9 @@ func checkAbsentThings(p *Pass) {
 		}
 		p.ReportOnce([2]any{maker.Step.Pos, absent.Thing}, f)
 	}
+}
+
+// isNotifiedOnNewHosts reports whether a file that is written by default leads to a handler.
+func isNotifiedOnNewHosts(handler *Step) bool {
+	return first(notifyingWrites(handler), func(write *Event) bool { return !simulate.IsOff(write.When) }) != nil
 }

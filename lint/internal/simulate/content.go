@@ -86,6 +86,9 @@ func (e *Event) Makes() []effect.Thing { return effect.Makes(newCall(e.run, e.it
 
 var versionNumber = regexp.MustCompile(`\d+\.\d+(?:\.\d+)*`)
 
+// NamesVersion reports whether a name has a version in it.
+func NamesVersion(name string) bool { return versionNumber.MatchString(name) }
+
 // Version returns the version in the name of what an event downloads or unpacks, or "",
 // and whether it comes from a variable, which users are meant to raise.
 func (e *Event) Version() (version string, settable bool) {

@@ -40,7 +40,8 @@ func (s *State) Absent() (found []Absence) {
 				doubts |= doubt.If(simulate.IsOff(use.When) || simulate.IsOff(logic.Given(maker.When, use.When)), doubt.MayNotRun) |
 					doubt.If(maker.Upgrade, doubt.Planned) | doubt.If(effect.Unknown(thing.Name) && thing.Kind != "folder" && !use.Step.WrittenWith(maker.Step), doubt.GuessedLink) |
 					// An account that is given a key may be the one that Ansible logs in as.
-					doubt.If(use.Tool == "authorized_key" || thing.Kind == "group" && maker.Tool == "user", doubt.UnseenCure)
+					doubt.If(use.Tool == "authorized_key" || thing.Kind == "group" && maker.Tool == "user", doubt.UnseenCure) |
+					doubt.If(s.IsErrand(use), doubt.UnseenCure) // the machine that runs Ansible is no new host
 				found = append(found, Absence{thing, use, maker, doubts})
 			}
 		}
@@ -113,7 +114,7 @@ func (s *State) isProvided(thing effect.Thing, use, maker *Event) (proven bool, 
 				return true, doubt.None
 			}
 		case doubts != doubt.None:
-		case isBelow, isAbove, e.Names(path.Base(thing.Name)), e.Kind == effect.Configure && thing.Kind == "folder" && e.Name == "user",
+		case isBelow, isAbove, e.Kind == effect.Install && strings.HasPrefix(e.Name, thing.Name+"-"), e.Names(path.Base(thing.Name)), e.Kind == effect.Configure && thing.Kind == "folder" && e.Name == "user",
 			(e.Kind == effect.Install || e.Kind == effect.Opaque || e.Tree && thing.Kind != "user" && thing.Kind != "group") && (e.Step.WrittenWith(maker.Step) || e.Step.WrittenWith(use.Step)) &&
 				(maker.Kind != effect.Install || e.Kind != effect.Install || e.Product() != nil || effect.Unknown(e.Name)):
 			doubts |= doubt.If(logic.Possible(e.On, use.On), doubt.UnseenCure)

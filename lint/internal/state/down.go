@@ -148,6 +148,9 @@ func outOfServiceLaw() law {
 			if e.Step.Looped || e.Local && e.Delegate == "" {
 				f.anywhere = true
 			}
+			if out := f.Since; out.Kind == effect.Detach && out.Name != e.Name && out.Name != "" && e.Name != "" && !effect.Unknown(out.Name+e.Name) {
+				return mayEnd(doubt.GuessedLink) // a balancer may know one host by two names
+			}
 			return ends(true)
 		},
 		unseen: unseenUndo,

@@ -46,7 +46,7 @@ func (s *State) Lockouts() (lockouts []Lockout) {
 		}
 		shut.Rule = simulate.First(changes, letsIn)
 		if shut.Rule != nil && shut.Rule.Step.Index > shut.Step.Index && !slices.ContainsFunc(lockouts, func(other Lockout) bool { return other.Rule == shut.Rule }) {
-			shut.Doubts |= doubt.If(effect.Unknown(shut.Rule.Access.Allows) && shut.Port == "", doubt.GuessedLink)
+			shut.Doubts |= doubt.If(effect.Unknown(shut.Rule.Access.Allows+shut.Rule.Access.From) && shut.Port == "", doubt.GuessedLink)
 			lockouts = append(lockouts, shut)
 		}
 	}
