@@ -45,7 +45,7 @@ func knownGroups(p *Pass) []string {
 
 // isDefined reports whether a name is a group or a host, here or in another of the project's inventories.
 func isDefined(p *Pass, name string) bool {
-	if slices.Contains(knownGroups(p), name) || slices.Contains(projectGroups(p.Project), name) || isCreated(p.Timeline, name) || createsAnyGroup(p) {
+	if slices.Contains(knownGroups(p), name) || slices.Contains(projectGroups(p.Project), name) || isCreated(p.Timeline, name) {
 		return true
 	}
 	for _, inv := range append(slices.Clip(p.Project.Inventories), p.Inventory) {
@@ -55,6 +55,8 @@ func isDefined(p *Pass, name string) bool {
 	}
 	return slices.Contains([]string{"all", "ungrouped", "localhost", "127.0.0.1"}, name)
 }
+
+func mayBeDefined(p *Pass, name string) bool { return isDefined(p, name) || createsAnyGroup(p) }
 
 // isCreated reports whether the run creates a group under a name of which something is known.
 func isCreated(t *simulate.Timeline, group string) bool {

@@ -36,12 +36,22 @@ func checkEarlyUse(p *Pass, starting *state.Fact) {
 				Doubts: doubts | starting.DoubtsAt(use.Event) | use.Doubts | doubt.If(use.Kind == effect.Probe && use.Port == 0 && state.IsCalledCheck(use.Event), doubt.MayBeReady) |
 					doubt.If(!slow || plays > 0 || takesAWhile(between(p.Events, start, use.Event)), doubt.MayBeReady),
 				Message: serviceOf(start) + " is used straight after it is started, when it may not answer yet",
-				Trace:   []Note{at(start.Step, "this returns before %s is ready", serviceOf(start)), at(use.Step, "needs it here")},
+				Trace:   append(flushOf(p, start.Step), at(start.Step, "this returns before %s is ready", serviceOf(start)), at(use.Step, "needs it here")),
 				Help:    "before this task, " + healthWaitHelp,
 			})
 			return
 		}
 	}
+}
+
+// flushOf names the flush_handlers that runs a step, if one does.
+func flushOf(p *Pass, step *Step) []Note {
+	for i := step.Index; i > 0 && p.Steps[i].Handler != nil; i-- {
+		if flush := p.Steps[i-1]; flush.Flushes {
+			return []Note{at(flush, "the handlers run here")}
+		}
+	}
+	return nil
 }
 
 // takesAWhile reports whether some events give a server the time to come up.

@@ -69,8 +69,8 @@ func checkGroupNames(p *Pass) (misspelt map[source.Pos]bool) {
 			case meant != "":
 				misspelt[use.Pos] = true
 				reportMisspeltGroup(p, use, meant, doubt.If(!firm || (p.Inventory == nil || p.Project.Whole) && differInNumber(name, meant), doubt.GuessedLink)|
-					doubt.If(acceptsBoth(p, use, uses[meant]), doubt.Deliberate)|doubt.If(p.Inventory == nil && hasUnknownGroups(p.Project), doubt.UnseenCure))
-			case p.Inventory != nil && !p.Project.Whole && use.Pos == use.Play.Pos && use.Play.Pattern == name:
+					doubt.If(acceptsBoth(p, use, uses[meant]), doubt.Deliberate)|doubt.If(p.Inventory == nil && hasUnknownGroups(p.Project) || createsAnyGroup(p), doubt.UnseenCure))
+			case p.Inventory != nil && !p.Project.Whole && use.Pos == use.Play.Pos && use.Play.Pattern == name && !createsAnyGroup(p):
 				reportMisspeltGroup(p, use, "", doubt.Deliberate)
 			}
 		}

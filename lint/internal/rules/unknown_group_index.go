@@ -84,7 +84,7 @@ func (h *groupHabits) isOptional(p *Pass, group string) bool {
 		return true
 	}
 	// Some projects have their users list every group, if only as an empty one.
-	return len(h.careful) >= len(h.bare) || !isDefined(p, group) && (h.mayBeEmpty || len(h.careful) > 0 && len(projectGroups(p.Project)) > 0)
+	return len(h.careful) >= len(h.bare) || !mayBeDefined(p, group) && (h.mayBeEmpty || len(h.careful) > 0 && len(projectGroups(p.Project)) > 0)
 }
 
 // isOnlyTested reports whether the bare reads only ask if a host is in the group, which a small cluster does without.
@@ -94,7 +94,7 @@ func (h *groupHabits) isOnlyTested(group string) bool {
 
 // reportBareReads reports the first in each file.
 func reportBareReads(p *Pass, group string, h *groupHabits, skip func(bareRead) bool) {
-	undefined := len(projectGroups(p.Project)) > 0 && !isDefined(p, group)
+	undefined := len(projectGroups(p.Project)) > 0 && !mayBeDefined(p, group)
 	doubtful := len(h.careful) == 0 || len(h.careful) == 1 && (!undefined || p.Standalone)
 	// A run on a folder also walks the playbooks of parts that the inventory does not have.
 	unused := p.Project.Whole && slices.ContainsFunc(p.Plays, func(play *simulate.Play) bool { return play.Pattern == group })

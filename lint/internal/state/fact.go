@@ -126,8 +126,8 @@ func (f *Fact) weigh(t Turn) Turn {
 	case simulate.IsOff(logic.Given(when, t.left)) && f.change != nil:
 		t.Outcome, t.Why = InVain, "this runs only with a switch that is off by default"
 		t.Doubts |= doubt.If(t.Step.WrittenWith(f.Since.Step) && t.Step.Handler == nil && t.Refreshes(), doubt.LeftToOperator)
-		// It does end the fact for whatever else needs that switch.
-		if rest := logic.And(t.left, logic.Not(when)); rest.Size() <= maxLeft && !t.Conditional && logic.Possible(rest) {
+		// A start that needs the same switch finds its unit read.
+		if rest := logic.And(t.left, logic.Not(when)); f.Property == Unread && rest.Size() <= maxLeft && !t.Conditional && logic.Possible(rest) {
 			t.left = rest
 		}
 	default:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -57,9 +58,21 @@ func (s *State) returnsReady(start *Event) (proven bool, doubts doubt.Set) {
 		return true, doubt.None
 	}
 	if unit := simulate.Last(units, func(e *Event) bool { return e.Unit != nil && e.Unit.Type != "" }); unit != nil {
-		return slices.Contains([]string{"notify", "notify-reload", "oneshot"}, unit.Unit.Type), doubt.If(unit.Unit.Type == "forking", doubt.MayBeReady)
+		waits := slices.Contains([]string{"notify", "notify-reload", "oneshot"}, unit.Unit.Type)
+		return waits && s.isWrittenFor(start, unit), doubt.If(waits || unit.Unit.Type == "forking", doubt.MayBeReady)
 	}
 	return false, doubt.If(start.Product() != nil && start.Product().Notify, doubt.MayBeReady)
+}
+
+// isWrittenFor reports whether some unit of one type is written wherever a start happens.
+func (s *State) isWrittenFor(start, like *Event) bool {
+	written := logic.False
+	for _, e := range s.About(start.Service) {
+		if e.Unit != nil && e.Unit.Type == like.Unit.Type {
+			written = logic.Or(written, simulate.NoFailure(e.On))
+		}
+	}
+	return usuallyFollows(simulate.NoFailure(start.On), written)
 }
 
 func judgeStarting(_ *State, f *Fact, e *Event) Turn {
