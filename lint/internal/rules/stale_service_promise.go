@@ -16,10 +16,12 @@ import (
 func checkRestartsInNameOnly(p *Pass, seen map[source.Pos]bool) {
 	for _, play := range p.Plays {
 		for _, h := range play.Handlers {
-			if seen[h.Pos] || !entity.PromisesRestart(h.Name+" "+strings.Join(h.Listen, " ")) || h.NotifiesOthers() {
+			if seen[h.Pos] {
 				continue
 			}
-			seen[h.Pos] = true
+			if seen[h.Pos] = true; !entity.PromisesRestart(h.Name+" "+strings.Join(h.Listen, " ")) || h.NotifiesOthers() {
+				continue
+			}
 			start, only := onlyStart(h.WouldCause())
 			if !only || slices.ContainsFunc(play.Handlers, func(other *simulate.Handler) bool { return other.Role == h.Role && stops(other, start.Service) }) {
 				continue
