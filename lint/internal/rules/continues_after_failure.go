@@ -19,20 +19,18 @@ func init() {
 		Summary:  "Hosts that fail a check or a batch drop out, and the upgrade goes on without them.",
 		Protects: Clusters,
 		Severity: Warning,
-		Check:    checkDroppedHosts,
+		Check: func(p *Pass) {
+			checkIgnoredFailures(p)
+			checkTurnsInLoop(p)
+			checkDroppedHosts(p)
+		},
 	})
 }
 
 func checkDroppedHosts(p *Pass) {
-	checkIgnoredFailures(p)
-	checkTurnsInLoop(p)
 	// What makes a missing host dangerous is a change that counts on all of them.
-	clusterChanges := slices.DeleteFunc(p.Of(effect.Stop, effect.Restart, effect.Reboot, effect.Migrate, effect.Hold), func(e *Event) bool {
-		if !happensNormally(e) || e.Kind == effect.Migrate {
-			return !happensNormally(e)
-		}
-		_, votes := p.QuorumAt(e)
-		return !votes
+	clusterChanges := those(p.Of(effect.Stop, effect.Restart, effect.Reboot, effect.Migrate, effect.Hold), func(e *Event) bool {
+		return happensNormally(e) && (e.Kind == effect.Migrate || p.isOfQuorum(e))
 	})
 	imported := false
 	for _, play := range p.Plays {
@@ -51,67 +49,46 @@ func checkDroppedHosts(p *Pass) {
 	}
 }
 
-// isOneByOne reports whether each batch has one host, whose failure ends the playbook.
-func isOneByOne(play *simulate.Play) bool {
-	if play.Batches != nil {
-		for _, batch := range play.Batches {
-			if len(batch) > 1 {
-				return false
-			}
-		}
-		return true
-	}
-	return play.Serial.Unknown || len(play.Serial.Sizes) > 0 && !slices.ContainsFunc(play.Serial.Sizes, func(size string) bool { return size != "1" })
-}
-
-// isCanaryThenRest recognises single hosts followed by all the others, after whom there is no next batch.
-func isCanaryThenRest(play *simulate.Play) bool {
-	sizes := play.Serial.Sizes
-	i := slices.IndexFunc(sizes, func(size string) bool { return size != "1" })
-	return i >= 0 && sizes[i] == "100%"
-}
-
 func checkFailedBatch(p *Pass, play *simulate.Play) {
-	change := first(inPlay(p.Events, play), func(e *Event) bool {
-		isBack := e.Kind == effect.Restart || e.Kind == effect.Reboot || e.Kind == effect.Start && p.At(state.Down, e.Service, e) != nil
-		return happensNormally(e) && (isBack && p.HasUsers(e) || e.Kind == effect.Hold) || e.Kind == effect.Drain || e.Kind == effect.Detach
+	events := inPlay(p.Events, play)
+	change := first(events, func(e *Event) bool {
+		isBack := isKind(e, effect.Restart, effect.Reboot) || e.Kind == effect.Start && p.At(state.Down, e.Service, e) != nil
+		return happensNormally(e) && (isBack && p.HasUsers(e) || e.Kind == effect.Hold) || isKind(e, effect.Drain, effect.Detach)
 	})
-	if change == nil {
+	// After single hosts and then all the others, there is no next batch.
+	firstCrowd := slices.IndexFunc(play.Serial.Sizes, func(size string) bool { return size != "1" })
+	isCanaryThenRest := firstCrowd >= 0 && play.Serial.Sizes[firstCrowd] == "100%"
+	if change == nil || change.Step.AnyErrorsFatal || len(play.Batches) == 1 || isCanaryThenRest {
 		return
 	}
-	step := change.Step
-	if step.AnyErrorsFatal || len(play.Batches) == 1 || isCanaryThenRest(play) {
-		return
-	}
-	check := first(after(inPlay(p.Events, play), change), func(e *Event) bool { return checksHealth(e) || e.Kind == effect.Assert })
+	check := first(after(events, change), func(e *Event) bool { return checksHealth(e) || e.Kind == effect.Assert })
 	if check != nil && (check.Step.AnyErrorsFatal || check.Step.RunOnce) {
 		return
 	}
-	f := Finding{
+	step, waits := change.Step, check != nil && state.IsWait(check)
+	p.Report(Finding{
 		Pos: play.Pos, Hosts: play.Pattern,
-		Doubts: doubt.If(play.Serial.Variable, doubt.LeftToOperator) | doubt.If(p.Intent.At(step).Has(intent.Reset), doubt.Planned) |
-			doubt.If(!isOfCluster(p, change) && (check == nil || !state.IsWait(check)), doubt.NotACluster) | doubt.If(check == nil && !p.Intent.At(step).Has(intent.Upgrade), doubt.MayNotMatter),
+		Doubts: doubt.If(play.Serial.Variable, doubt.LeftToOperator) |
+			doubt.If(p.Intent.At(step).Has(intent.Reset), doubt.Planned) |
+			doubt.If(!waits && !isOfCluster(p, change), doubt.NotACluster) |
+			doubt.If(check == nil && !p.isUpgrade(step), doubt.MayNotMatter),
 		Message: "hosts that fail only drop out of their batch, and the roll goes on to break the next ones",
-		Trace:   []Note{at(step, "%s", change.String())},
+		Trace:   append([]Note{at(step, "%s", change.String())}, atAny(check, "a host that fails here stops the run only if its whole batch does")...),
 		Help:    "add `max_fail_percentage: 0` or `any_errors_fatal: true` to the play",
-	}
-	if check != nil {
-		f.Trace = append(f.Trace, at(check.Step, "a host that fails here stops the run only if its whole batch does"))
-	}
-	p.Report(f)
+	})
 }
 
 // isOfCluster reports whether the hosts of a change stand in for one another, so that those which it breaks add up.
 func isOfCluster(p *Pass, change *Event) bool {
 	quorum, votes := p.QuorumAt(change)
 	tier, isTier := p.TierAt(change)
-	return votes && quorum.Doubts == doubt.None || isTier && tier.Doubts == doubt.None && !tier.ByProduct || p.Intent.At(change.Step).Has(intent.Upgrade)
+	return votes && quorum.Doubts == doubt.None || isTier && tier.Doubts == doubt.None && !tier.ByProduct || p.isUpgrade(change.Step)
 }
 
 // checkFailedGate looks at a play that checks hosts ahead of an upgrade.
 func checkFailedGate(p *Pass, play *simulate.Play, clusterChanges []*Event) (reported bool) {
 	events := inPlay(p.Events, play)
-	onlyChecks := !slices.ContainsFunc(events, func(e *Event) bool { return e.Changes() && e.Step.Changed != logic.False && !e.Step.Retries })
+	onlyChecks := !anyOf(events, func(e *Event) bool { return e.Changes() && e.Step.Changed != logic.False && !e.Step.Retries })
 	gate := first(events, func(e *Event) bool {
 		// What a play that all playbooks share asserts is about the inventory, and fails on every host or none.
 		return (simulate.VariesByHost(e.Step.Aborts) && play.Pos.Path == p.Path || onlyChecks && checksHealth(e)) && failsHostAlone(p, e)
@@ -119,56 +96,53 @@ func checkFailedGate(p *Pass, play *simulate.Play, clusterChanges []*Event) (rep
 	if gate == nil {
 		return false
 	}
-	change := first(after(clusterChanges, gate), func(e *Event) bool { return inOneRun(e, gate) })
+	change := first(after(clusterChanges, gate), inRunOf(gate))
 	if change == nil {
 		return false
 	}
 	upgrades := p.Intent.Has(intent.Upgrade) || change.Kind == effect.Migrate
+	isHostsOwnData := change.Product() != nil && !p.isOfQuorum(change)
 	p.Report(Finding{
-		Pos: play.Pos, Hosts: play.Pattern,
-		Doubts:  doubt.If(play.Pos.Path != p.Path || !upgrades, doubt.MayNotMatter) | doubt.If(!holdsMembers(p, play, change) || !isQuorumMember(p, change), doubt.NotACluster),
+		Pos: play.Pos, Hosts: play.Pattern, Trace: gateStory(gate, change),
+		Doubts: doubt.If(play.Pos.Path != p.Path || !upgrades, doubt.MayNotMatter) |
+			doubt.If(isHostsOwnData || !holdsMembers(p, play, change), doubt.NotACluster),
 		Message: "a host that fails this play's checks only drops out, and the upgrade goes on with the others",
-		Trace:   []Note{at(gate.Step, "a host can fail here"), at(change.Step, "%s, on a cluster that is now incomplete", change.String())},
 		Help:    "add `any_errors_fatal: true` to the play",
 	})
 	return true
 }
 
-// isQuorumMember tells the migration of a cluster's data from that of each host's own.
-func isQuorumMember(p *Pass, change *Event) bool {
-	_, votes := p.QuorumAt(change)
-	return votes || change.Product() == nil
+func gateStory(gate, change *Event) []Note {
+	return []Note{at(gate.Step, "a host can fail here"), at(change.Step, "%s, on a cluster that is now incomplete", change.String())}
 }
 
 // holdsMembers reports whether a play is on hosts of the cluster that a change is about.
 func holdsMembers(p *Pass, play *simulate.Play, change *Event) bool {
 	return change.Kind == effect.Migrate || simulate.Together(simulate.HostsOf(play.Hosts), simulate.HostsOf(change.On)) ||
-		p.Inventory == nil && slices.ContainsFunc(entity.PlayGroups(play), func(group string) bool { return product.OfHosts(group) != nil })
+		p.Inventory == nil && anyOf(entity.PlayGroups(play), func(group string) bool { return product.OfHosts(group) != nil })
 }
 
 // failsHostAlone reports whether an event's failure drops its host, and no more.
 func failsHostAlone(p *Pass, e *Event) bool {
 	step := e.Step
-	if step.AnyErrorsFatal || step.RunOnce || step.OnFailure() || !canStop(step) || e.Kind == effect.Prompt || p.OneHost(e.When) {
-		return false
-	}
 	for block := step.Block; block != nil; block = block.Parent {
 		if block.HasRescue {
 			return false
 		}
 	}
-	return true
+	return canFail(e) && !step.AnyErrorsFatal && !step.RunOnce && e.Kind != effect.Prompt && !p.OneHost(e.When)
 }
 
 // checkVersionGate finds a check that only some members may fail, ahead of a change to all of them in the same play.
 func checkVersionGate(p *Pass, clusterChanges []*Event) {
 	change := clusterChanges[len(clusterChanges)-1]
 	for _, gate := range before(inPlay(p.Of(effect.Assert), change.Step.Play), change) {
-		if gate.Step.WrittenWith(change.Step) && (simulate.VariesByHost(gate.Step.Aborts) || !simulate.Understood(gate.Step.Aborts)) && failsHostAlone(p, gate) && p.Intent.At(gate.Step).Has(intent.Upgrade) {
-			p.ReportOnce(gate.Step.Pos.Path, Finding{
-				Pos: gate.Step.Pos, Hosts: gate.Step.Play.Pattern, Doubts: doubt.MayNotMatter | doubt.If(p.Standalone, doubt.UnknownPlay),
+		step := gate.Step
+		guardsUpgrade := step.WrittenWith(change.Step) && p.isUpgrade(step)
+		if guardsUpgrade && (simulate.VariesByHost(step.Aborts) || !simulate.Understood(step.Aborts)) && failsHostAlone(p, gate) {
+			p.ReportOnce(step.Pos.Path, Finding{
+				Pos: step.Pos, Hosts: step.Play.Pattern, Doubts: doubt.MayNotMatter | p.playDoubt(), Trace: gateStory(gate, change),
 				Message: "a member that fails this check only drops out, and the upgrade goes on with the others",
-				Trace:   []Note{at(gate.Step, "a host can fail here"), at(change.Step, "%s, on a cluster that is now incomplete", change.String())},
 				Help:    "add `any_errors_fatal: true` to the task or the play",
 			})
 		}

@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"slices"
-
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
@@ -11,14 +9,14 @@ import (
 // checkIgnoredFailures finds a drain or a bootstrap whose failure is thrown away, and a step that counts on it.
 func checkIgnoredFailures(p *Pass) {
 	for _, e := range p.Of(effect.Drain, effect.Bootstrap) {
-		if result := flowOf(p).ResultOf(e.Step); canStop(e.Step) || result != nil && slices.ContainsFunc(result.Readers, func(s *Step) bool { return !s.OnlyPrints() }) {
+		if canStop(e.Step) || isReadBy(p, e.Step, func(reader *Step) bool { return !reader.OnlyPrints() }) {
 			continue
 		}
 		next := first(after(p.Events, e), func(later *Event) bool {
 			if e.Kind == effect.Bootstrap {
 				return later.Kind == effect.Join && later.Service == e.Service && inOneRun(e, later)
 			}
-			return (later.Kind == effect.Leave || later.Kind == effect.Reboot || later.Kind == effect.Reset) && inOneRun(e, later)
+			return isKind(later, effect.Leave, effect.Reboot, effect.Reset) && inOneRun(e, later)
 		})
 		if next == nil {
 			continue
@@ -45,12 +43,14 @@ func checkTurnsInLoop(p *Pass) {
 		for via != nil && (via.Step == nil || !via.Step.Looped) {
 			via = via.Parent
 		}
-		if via == nil || step.AnyErrorsFatal || step.Play.MaxFailPercentage != "" || step.Play.Rolls() || !happensNormally(e) || !p.OneHost(e.When) || p.OneHost(via.Step.When) && p.Inventory != nil {
+		stopsAll := step.AnyErrorsFatal || step.Play.MaxFailPercentage != ""
+		if via == nil || stopsAll || step.Play.Rolls() || !happensNormally(e) {
 			continue
 		}
-		if _, votes := p.QuorumAt(e); votes && (p.Inventory != nil || entity.IsEachInTurn(e.When)) {
+		takesTurns := p.OneHost(e.When) && (p.Inventory != nil && !p.OneHost(via.Step.When) || p.Inventory == nil && entity.IsEachInTurn(e.When))
+		if takesTurns && p.isOfQuorum(e) {
 			p.Report(Finding{
-				Pos: via.Pos, Hosts: step.Play.Pattern, Doubts: doubt.If(p.Standalone, doubt.UnknownPlay),
+				Pos: via.Pos, Hosts: step.Play.Pattern, Doubts: p.playDoubt(),
 				Message: "a member that fails in its turn only drops out, and the loop goes on to take down the next",
 				Trace:   []Note{playsOn(step), at(step, "%s", e.Effect)},
 				Help:    "add `any_errors_fatal: true` to the play",

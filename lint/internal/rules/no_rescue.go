@@ -43,9 +43,7 @@ func checkRescues(p *Pass) {
 			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern, Doubts: doubts | f.Doubts,
 			Message: "a failure leaves " + subjectOf(out) + " " + outOfServiceState[out.Kind],
 			Trace: []Note{
-				at(out.Step, "%s", out.Effect),
-				at(risk.Step, "this can fail, and no rescue follows"),
-				at(back.Step, "undone only if all goes well"),
+				at(out.Step, "%s", out.Effect), at(risk.Step, "this can fail, and no rescue follows"), at(back.Step, "undone only if all goes well"),
 			},
 			Help: "put these tasks in a block whose `rescue` undoes it and then fails",
 		})
@@ -54,9 +52,8 @@ func checkRescues(p *Pass) {
 
 // isUndoneOnFailure reports whether a rescue or an always section puts back what was taken out.
 func isUndoneOnFailure(p *Pass, f *state.Fact) bool {
-	return first(after(p.Of(state.UndoneBy(f.Since.Kind)), f.Since), func(e *Event) bool {
+	return anyOf(after(p.Of(state.UndoneBy(f.Since.Kind)), f.Since), func(e *Event) bool {
 		return (e.Step.OnFailure() || runsAlways(e.Step)) && (f.Subject == "" || effect.SameService(f.Subject, e.Service)) && inOneRun(e, f.Since)
-	}) != nil
-}
+	})
 
-func canFail(e *Event) bool { return canStop(e.Step) && !e.Step.OnFailure() }
+}

@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"slices"
-
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/logic"
@@ -27,10 +25,6 @@ func init() {
 	})
 }
 
-func flowOf(p *Pass) *results.Flow {
-	return shared(p, "results", func(p *Pass) *results.Flow { return results.Of(p.Timeline) })
-}
-
 func checkReplaced(p *Pass, earlier *Step, read simulate.Read, reader *Step) {
 	later := read.Result.Step
 	sideBySide := earlier.Pos != later.Pos && earlier.Pos.Path == later.Pos.Path && earlier.Via == later.Via
@@ -44,15 +38,18 @@ func checkReplaced(p *Pass, earlier *Step, read simulate.Read, reader *Step) {
 	if !alternatives && !hidesChange || !logic.Possible(wanted) {
 		return
 	}
+	onlyRetries := earlier.ReadsOwnResult && later.ReadsOwnResult // a name that serves a task's own `until` is often used again and again
+	onlyReloadsSystemd := len(reader.Events) == 1 && reader.Events[0].Kind == effect.DaemonReload
+	definesService := anyOf(earlier.Events, func(e *Event) bool { return e.Service != "" })
 	f := Finding{
 		Pos: later.Pos, Hosts: later.Play.Pattern,
 		Message: "this task replaces " + later.Register + " before it is read, so the first task's result is lost",
 		Trace:   []Note{at(earlier, "registers %s", later.Register), at(later, "registers it again"), {read.Pos, "reads only the second result"}},
 		Help:    "register each task under a name of its own, and read both",
-		// A name that only serves a task's own `until` is often used again and again.
-		Doubts: doubt.If(earlier.ReadsOwnResult && later.ReadsOwnResult && !alternatives, doubt.Deliberate) |
-			doubt.If(onlyReloadsSystemd(reader) && !definesService(earlier), doubt.MayNotMatter) |
-			doubt.If(!simulate.Understood(wanted), doubt.MayNotRun) | doubt.If(reader.Pos.Path != later.Pos.Path && !hidesChange, doubt.GuessedLink),
+		Doubts: doubt.If(onlyRetries && !alternatives, doubt.Deliberate) |
+			doubt.If(onlyReloadsSystemd && !definesService, doubt.MayNotMatter) |
+			doubt.If(!simulate.Understood(wanted), doubt.MayNotRun) |
+			doubt.If(reader.Pos.Path != later.Pos.Path && !hidesChange, doubt.GuessedLink),
 	}
 	if read.Result.Skipped {
 		f.Message = "this task replaces " + later.Register + " even when it is skipped, so the first task's result is lost"
@@ -62,13 +59,5 @@ func checkReplaced(p *Pass, earlier *Step, read simulate.Read, reader *Step) {
 
 func writes(step *Step) bool {
 	isWrite := func(e effect.Effect) bool { return e.Kind == effect.Write || e.Kind == effect.Install }
-	return first(step.Events, func(e *Event) bool { return isWrite(e.Effect) }) != nil || slices.ContainsFunc(step.WouldCause(), isWrite)
-}
-
-func onlyReloadsSystemd(step *Step) bool {
-	return len(step.Events) == 1 && step.Events[0].Kind == effect.DaemonReload
-}
-
-func definesService(step *Step) bool {
-	return first(step.Events, func(e *Event) bool { return e.Service != "" }) != nil
+	return anyOf(step.Events, func(e *Event) bool { return isWrite(e.Effect) }) || anyOf(step.WouldCause(), isWrite)
 }

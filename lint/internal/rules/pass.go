@@ -2,14 +2,12 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/intent"
 	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/policy"
+	"github.com/interlock/interlock/lint/internal/results"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
 	"github.com/interlock/interlock/lint/internal/state"
@@ -36,7 +34,7 @@ type Pass struct {
 	findings []Finding
 	reported map[reportKey]int
 	leaders  map[reportKey]int
-	shared   map[string]any
+	shared   map[any]any
 }
 
 // CheckTimeline runs the rules on one playbook.
@@ -76,7 +74,7 @@ func CheckProject(project *Project) []Finding {
 }
 
 func (p *Pass) run(checkOf func(*Rule) func(*Pass)) []Finding {
-	p.reported, p.leaders = map[reportKey]int{}, map[reportKey]int{}
+	p.reported, p.leaders, p.shared = map[reportKey]int{}, map[reportKey]int{}, map[any]any{}
 	for _, rule := range registry {
 		if check := checkOf(rule); check != nil {
 			p.rule = rule
@@ -87,29 +85,17 @@ func (p *Pass) run(checkOf func(*Rule) func(*Pass)) []Finding {
 }
 
 // shared computes something that several rules need once for a pass.
-func shared[T any](p *Pass, key string, compute func(*Pass) T) T {
+func shared[T any](p *Pass, key any, compute func(*Pass) T) T {
 	value, ok := p.shared[key]
 	if !ok {
-		if p.shared == nil {
-			p.shared = map[string]any{}
-		}
 		value = compute(p)
 		p.shared[key] = value
 	}
 	return value.(T)
 }
 
-// at is a note about a step.
-func at(step *Step, format string, args ...any) Note {
-	return Note{Pos: step.Pos, Text: fmt.Sprintf(format, args...)}
-}
-
-// listed joins words as a sentence does.
-func listed(words []string) string {
-	if len(words) <= 1 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+func flowOf(p *Pass) *results.Flow {
+	return shared(p, "results", func(p *Pass) *results.Flow { return results.Of(p.Timeline) })
 }
 
 // reportKey finds an earlier finding again: by its place and cause, or by what it shares with others.
@@ -146,21 +132,8 @@ func (p *Pass) ReportOnce(key any, f Finding) {
 		p.leaders[group] = p.reported[reportKey{rule: p.rule, pos: f.Pos, cause: f.Cause}]
 		return
 	}
-	if leader := &p.findings[i]; !slices.ContainsFunc(leader.Folded, func(other Finding) bool { return other.Pos == f.Pos }) {
+	if leader := &p.findings[i]; !anyOf(leader.Folded, func(other Finding) bool { return other.Pos == f.Pos }) {
 		f.Rule, f.Severity = p.rule.Name, cmp.Or(f.Severity, p.rule.Severity)
 		leader.Trace, leader.Folded = append(leader.Trace, Note{f.Pos, "for the same reason, " + f.Message}), append(leader.Folded, f)
 	}
 }
-
-// isFor says whether a step serves one of some purposes: for certain where the user declares it, and else as a doubt.
-func (p *Pass) isFor(step *Step, purposes intent.Purpose) (declared bool, doubts doubt.Set) {
-	serves := p.Intent.At(step).Has(purposes)
-	return serves && p.Intent.Declared && p.Intent.Has(purposes), doubt.If(serves, doubt.Planned)
-}
-
-// Searches in lists of events, which nearly every rule needs.
-var (
-	first, last            = simulate.First, simulate.Last
-	after, before, between = simulate.After, simulate.Before, simulate.Between
-	inPlay, inOneRun       = simulate.InPlay, state.InOneRun
-)

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"path"
-	"slices"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -20,7 +19,8 @@ func init() {
 		Severity: Warning,
 		Check: func(p *Pass) {
 			for _, step := range p.Steps {
-				if e := first(step.Events, func(e *Event) bool { return e.Changes() && e.Delegate == "" }); e != nil && !goesHostByHost(step) && !step.RunOnce && step.Changed != logic.False {
+				e := first(step.Events, func(e *Event) bool { return e.Changes() && e.Delegate == "" })
+				if e != nil && !goesHostByHost(step) && !step.RunOnce && step.Changed != logic.False {
 					checkRepeatedChange(p, e)
 				}
 			}
@@ -38,28 +38,34 @@ func checkRepeatedChange(p *Pass, e *Event) {
 		return
 	}
 	same := step.SameOptions()
-	if !same && slices.ContainsFunc(step.Mentions(), entity.NamesHost) && simulate.HostsOf(step.Guard) == logic.True {
+	if !same && anyOf(step.Mentions(), entity.NamesHost) && !picksHosts(step) {
 		return // each host makes a change of its own
 	}
 	doubts, many := byManyHosts(p, step)
 	if !many {
 		return
 	}
-	doubts |= doubt.If(!same, doubt.PartialCure)
-	if thing.Scope == effect.OfApplication && (hasOwnDatabase(p, step)) {
-		doubts |= doubt.NotACluster
+	trace := []Note{playsOn(step)}
+	if step.Via != nil && step.Via.Pos.Line > 0 {
+		trace = append(trace, Note{step.Via.Pos, "every host gets here"}) // the cure may belong on the include
 	}
-	// A group in some inventory of the project may hold staging and production alike.
-	several := !p.Project.Whole && mostHostsOf(p, step.Play) > 1 && step.Play.Pattern != "all" || !p.Standalone && step.Play.Pattern != "all" && mindsOtherHosts(p, step)
 	p.ReportOnce(step.Pos.Path, Finding{
-		Pos: step.Pos, Hosts: step.Play.Pattern,
+		Pos: step.Pos, Hosts: step.Play.Pattern, Doubts: doubts | doubt.If(!same, doubt.PartialCure) | raceDoubts(p, step, thing),
 		Message: "every host of the play changes " + thing.What + " at the same moment, so they race and some may fail",
-		Trace:   slices.Concat([]Note{playsOn(step)}, includesOf(step), []Note{at(step, "each makes the same change")}),
+		Trace:   append(trace, at(step, "each makes the same change")),
 		Help:    "leave it to one host with `when: inventory_hostname == ansible_play_hosts_all[0]`, or let them take turns with `throttle: 1`",
-		Doubts: doubts | doubt.If(!several, doubt.NotACluster) | doubt.If(thing.Settles || !canStop(step) || step.Retries, doubt.MayNotMatter) |
-			doubt.If(simulate.HostsOf(step.Guard) != logic.True, doubt.PartialCure) | doubt.If(thing.Scope == effect.OfServer && p.Inventory == nil, doubt.NotACluster) |
-			doubt.If(simulate.ByDefault(simulate.WhateverHost(step.Guard)) != logic.True && !simulate.AsksTheHost(step.Guard), doubt.MayNotRun),
 	})
+}
+
+func raceDoubts(p *Pass, step *Step, thing effect.Shared) doubt.Set {
+	// A group in some inventory of the project may hold staging and production alike.
+	several := step.Play.Pattern != "all" && (!p.Project.Whole && mostHostsOf(p, step.Play) > 1 || !p.Standalone && mindsOtherHosts(p, step))
+	mayBeEachHostsOwn := thing.Scope == effect.OfApplication && hasOwnDatabase(p, step) || thing.Scope == effect.OfServer && p.Inventory == nil
+	hasSwitch := simulate.ByDefault(simulate.WhateverHost(step.Guard)) != logic.True && !simulate.AsksTheHost(step.Guard)
+	return doubt.If(!several || mayBeEachHostsOwn, doubt.NotACluster) |
+		doubt.If(thing.Settles || !canStop(step) || step.Retries, doubt.MayNotMatter) |
+		doubt.If(picksHosts(step), doubt.PartialCure) |
+		doubt.If(hasSwitch, doubt.MayNotRun)
 }
 
 // joinsOneByOne reports whether an event adds its host to a cluster that takes in one member at a time.
@@ -73,7 +79,8 @@ func joinsOneByOne(p *Pass, e *Event) bool {
 
 // isReplicated reports whether the hosts of a step are set up as one cluster of a product.
 func isReplicated(p *Pass, step *Step, store *product.Product) bool {
-	return effect.HasAnyWord(step.Play.Pattern+" "+path.Base(step.Unit())+" "+step.Name, store.Clustered) || slices.ContainsFunc(inPlay(p.Events, step.Play), func(e *Event) bool {
+	isCalledSo := effect.HasAnyWord(step.Play.Pattern+" "+path.Base(step.Unit())+" "+step.Name, store.Clustered)
+	return isCalledSo || anyOf(inPlay(p.Events, step.Play), func(e *Event) bool {
 		return step.WrittenWith(e.Step) && (e.Product() == store && e.Kind == effect.Join ||
 			e.Kind != effect.Configure && effect.HasAnyWord(path.Base(e.Path)+" "+e.Name+" "+e.Tool, store.Clustered))
 	})
@@ -81,7 +88,7 @@ func isReplicated(p *Pass, step *Step, store *product.Product) bool {
 
 // hasOwnDatabase reports whether the play also sets up a database server on its hosts.
 func hasOwnDatabase(p *Pass, step *Step) bool {
-	return slices.ContainsFunc(inPlay(p.Events, step.Play), func(e *Event) bool {
+	return anyOf(inPlay(p.Events, step.Play), func(e *Event) bool {
 		known := e.Product()
 		return known != nil && (known.Name == "mysql" || known.Name == "postgresql") && e.Delegate == "" && (e.Starts() || e.Kind == effect.Install)
 	})

@@ -23,21 +23,29 @@ func checkRestartsInNameOnly(p *Pass, seen map[source.Pos]bool) {
 				continue
 			}
 			start, only := onlyStart(h.WouldCause())
-			if !only || slices.ContainsFunc(play.Handlers, func(other *simulate.Handler) bool { return other.Role == h.Role && stops(other, start.Service) }) {
+			mayStopIt := func(e effect.Effect) bool {
+				return e.Stops() && effect.SameService(e.Service, start.Service) || e.MayStop()
+			}
+			stopsIt := func(other *simulate.Handler) bool {
+				return other.Role == h.Role && anyOf(other.WouldCause(), mayStopIt)
+			}
+			if !only || anyOf(play.Handlers, stopsIt) {
 				continue
 			}
-			isStopped := first(p.About(start.Service), (*Event).Stops) != nil
 			f := Finding{
-				Pos: h.Pos, Hosts: play.Pattern, Doubts: doubt.If(p.RunsAndExits(start.Service), doubt.ReadPerUse) | doubt.If(followsOnlyInstalls(play, h), doubt.FirstRunOnly) |
-					doubt.If(isStopped, doubt.MayBeDown) | doubt.If(hasRestartingPartner(play, h), doubt.UnseenCure),
+				Pos: h.Pos, Hosts: play.Pattern,
+				Doubts: doubt.If(p.RunsAndExits(start.Service), doubt.ReadPerUse) |
+					doubt.If(followsOnlyInstalls(play, h), doubt.FirstRunOnly) |
+					doubt.If(anyOf(p.About(start.Service), (*Event).Stops), doubt.MayBeDown) |
+					doubt.If(hasRestartingPartner(play, h), doubt.UnseenCure),
 				Message: "this handler is called a restart, and only starts " + start.Service + ": if that runs already, it keeps its old files",
 				Trace:   []Note{{h.Pos, "`state: started` does nothing to a running service"}},
-				Help:    "let the handler say `state: restarted`", Fix: Fix{Kind: SetRestarted, At: h.Pos},
+				Help:    "let the handler say `state: restarted`",
 			}
 			if name, votes := p.QuorumOf(start.Service); votes {
-				f.Help, f.Fix = "restart one member of "+name+" at a time: "+rollHelp, Fix{}
-			} else if f.Doubts != doubt.None {
-				f.Fix = Fix{}
+				f.Help = "restart one member of " + name + " at a time: " + rollHelp
+			} else if f.Doubts == doubt.None {
+				f.Fix = Fix{Kind: SetRestarted, At: h.Pos}
 			}
 			p.Report(f)
 		}
@@ -57,25 +65,17 @@ func onlyStart(effects []effect.Effect) (start effect.Effect, only bool) {
 	return start, only
 }
 
-func stops(h *simulate.Handler, service string) bool {
-	return slices.ContainsFunc(h.WouldCause(), func(e effect.Effect) bool {
-		return e.Stops() && effect.SameService(e.Service, service) || e.MayStop()
-	})
-}
-
 // followsOnlyInstalls reports whether a handler is notified, and only of packages that are new, for which a start is enough.
 func followsOnlyInstalls(play *simulate.Play, h *simulate.Handler) bool {
 	i := slices.IndexFunc(play.Steps, func(step *Step) bool { return step.Handler == h })
-	return i >= 0 && !slices.ContainsFunc(play.Steps[i].Triggers, func(n *simulate.Notification) bool {
-		return first(n.Step.Events, func(e *Event) bool { return e.Kind == effect.Install && !e.Upgrade }) == nil
+	return i >= 0 && !anyOf(play.Steps[i].Triggers, func(n *simulate.Notification) bool {
+		return !anyOf(n.Step.Events, func(e *Event) bool { return e.Kind == effect.Install && !e.Upgrade })
 	})
 }
 
 // hasRestartingPartner reports whether a handler listens to a topic that another one answers with a restart.
 func hasRestartingPartner(play *simulate.Play, h *simulate.Handler) bool {
-	return slices.ContainsFunc(append([]string{h.Name}, h.Listen...), func(topic string) bool {
-		return slices.ContainsFunc(play.HandlersFor(topic), func(other *simulate.Handler) bool {
-			return slices.ContainsFunc(other.WouldCause(), effect.Effect.Refreshes)
-		})
+	return anyOf(append([]string{h.Name}, h.Listen...), func(topic string) bool {
+		return anyOf(play.HandlersFor(topic), func(other *simulate.Handler) bool { return anyOf(other.WouldCause(), effect.Effect.Refreshes) })
 	})
 }

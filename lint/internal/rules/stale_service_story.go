@@ -12,17 +12,18 @@ import (
 )
 
 // tellStale words a Stale fact, and returns what it shares with others that one edit would mend.
-func tellStale(p *Pass, stale *state.Fact) (f Finding, cause any) {
+func tellStale(p *Pass, stale *state.Fact, promise *state.Turn) (f Finding, cause any) {
 	change, service := stale.Since, stale.Subject
-	vain := cmp.Or(stale.BrokenPromise(), stale.First(state.InVain))
+	vain := cmp.Or(promise, stale.First(state.InVain))
 	if vain != nil && vain.Service != "" && stale.Link.Is(vain.Service) {
 		service = vain.Service
 	}
-	if i := slices.IndexFunc(stale.Link.Others, func(other string) bool { return !effect.Unknown(other) && effect.SameService(other, service) }); i >= 0 && effect.Unknown(service) {
+	spellsItOut := func(other string) bool { return !effect.Unknown(other) && effect.SameService(other, service) }
+	if i := slices.IndexFunc(stale.Link.Others, spellsItOut); i >= 0 && effect.Unknown(service) {
 		service = stale.Link.Others[i]
 	}
 	f = Finding{Pos: change.Step.Pos, Hosts: p.Describe(change), Message: service + " keeps running " + oldThing(change)}
-	f.Help, f.Fix = adviseRestart(p, stale, service)
+	f.Help, f.Fix = adviseRestart(p, stale, service, vain, promise != nil)
 	if cause = change.Step.Pos.Path + " " + change.Path; change.Unit != nil {
 		cause = change.Step.Pos.Path + " " + change.Service // a unit and its drop-ins are one definition
 	}
@@ -46,7 +47,7 @@ func tellStale(p *Pass, stale *state.Fact) (f Finding, cause any) {
 	case stop != nil && vain.Step.Pos.Path == stop.Step.Pos.Path:
 		// The playbook counts on this start to bring the service up, so that is the line to change.
 		f.Pos, f.Help, f.Fix = vain.Step.Pos, "use `state: restarted`, or hold it down with service_masked", Fix{}
-	case stop == nil && first(p.About(service), (*Event).Refreshes) == nil:
+	case stop == nil && !anyOf(p.About(service), (*Event).Refreshes):
 		cause = vain.Step.Pos.Path + " " + service // nothing ever restarts it, however many files it has
 	}
 	return f, cause
@@ -73,7 +74,7 @@ func whyNoCure(f *state.Fact) (reason string, notes []Note) {
 			why = "this takes it up, but not in every case"
 		}
 		isOwnHandler := turn.Outcome == state.InVain && turn.Step.Handler != nil && reason == "" && f.Causes(turn.Event)
-		if why == "" || !isOwnHandler && (len(notes) >= most || slices.ContainsFunc(notes, func(n Note) bool { return n.Text == why })) {
+		if why == "" || !isOwnHandler && (len(notes) >= most || anyOf(notes, func(n Note) bool { return n.Text == why })) {
 			continue
 		}
 		if notes = append(notes, Note{turn.Step.Pos, why}); reason == "" && turn.Outcome == state.InVain && f.Causes(turn.Event) {
@@ -83,31 +84,31 @@ func whyNoCure(f *state.Fact) (reason string, notes []Note) {
 	for _, step := range append(f.Since.Step.Causes(), f.Since.Step) {
 		if step.NotifiesInVain() {
 			reason = "the task that notifies never reports a change"
-			if first(step.Events, func(e *Event) bool { return e.Kind == effect.DaemonReload }) != nil {
+			if anyOf(step.Events, func(e *Event) bool { return e.Kind == effect.DaemonReload }) {
 				reason = "the task that notifies only reloads systemd, and never reports a change"
 			}
 			notes = append(notes, at(step, "never reports a change, so its notify is never sent"))
 		}
 	}
-	if others := entity.Refreshed(f.Since.Step); reason == "" && len(others) > 0 && !slices.ContainsFunc(others, f.Link.Is) {
+	if others := entity.Refreshed(f.Since.Step); reason == "" && len(others) > 0 && !anyOf(others, f.Link.Is) {
 		reason = "its handler is for " + listed(others)
 	}
 	return reason, notes
 }
 
 // adviseRestart names the handler that exists, and never has a whole quorum restart at once.
-func adviseRestart(p *Pass, stale *state.Fact, service string) (help string, fix Fix) {
+func adviseRestart(p *Pass, stale *state.Fact, service string, vain *state.Turn, promised bool) (help string, fix Fix) {
 	change := stale.Since
 	restart := *change
 	restart.Effect = effect.Effect{Kind: effect.Restart, Service: service}
 	if c, votes := p.QuorumAt(&restart); votes && p.OutageAt(&restart, c).LosesMajority() {
 		return "restart one member of " + c.Name + " at a time: " + rollHelp, Fix{}
 	}
-	if vain := cmp.Or(stale.BrokenPromise(), stale.First(state.InVain)); vain != nil && stale.Causes(vain.Event) && vain.Step.Handler != nil {
+	if vain != nil && stale.Causes(vain.Event) && vain.Step.Handler != nil {
 		switch {
 		case vain.Kind == effect.Start && vain.Converges:
 			return "have the handler restart the container, as `restart: true` does", Fix{}
-		case vain.Kind == effect.Start && stale.BrokenPromise() == nil && len(entity.Refreshed(change.Step)) > 0:
+		case vain.Kind == effect.Start && !promised && len(entity.Refreshed(change.Step)) > 0:
 			// The start only makes sure of what another service needs.
 		case vain.Kind == effect.Start:
 			return "let the handler say `state: restarted`", Fix{Kind: SetRestarted, At: vain.Step.Pos}
@@ -119,18 +120,4 @@ func adviseRestart(p *Pass, stale *state.Fact, service string) (help string, fix
 		return fmt.Sprintf("add `notify: %s` to this task", handler.Name), Fix{Kind: AddNotify, At: change.Step.Pos, Text: handler.Name}
 	}
 	return "notify a handler that restarts " + service, Fix{}
-}
-
-// startedAgain tells who is behind a start: for a handler, the task that notified it.
-func startedAgain(start *Event) Note {
-	if cause, notified := start.Step.Origin(); notified != "" {
-		return at(cause, "notifies %q, which starts it again", notified)
-	}
-	if start.Kind == effect.Reboot {
-		return at(start.Step, "the reboot starts it again")
-	}
-	if start.Kind == effect.Install {
-		return at(start.Step, "the package starts it, unless `policy_rc_d: 101` is given")
-	}
-	return at(start.Step, "started again here")
 }

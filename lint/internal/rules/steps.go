@@ -1,12 +1,61 @@
 package rules
 
 import (
+	"path"
 	"slices"
 
+	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/entity"
+	"github.com/interlock/interlock/lint/internal/intent"
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
 )
+
+// isFor says whether a step serves one of some purposes: for certain where the user declares it, and else as a doubt.
+func (p *Pass) isFor(step *Step, purposes intent.Purpose) (declared bool, doubts doubt.Set) {
+	serves := p.Intent.At(step).Has(purposes)
+	return serves && p.Intent.Declared && p.Intent.Has(purposes), doubt.If(serves, doubt.Planned)
+}
+
+func (p *Pass) isUpgrade(step *Step) bool { return p.Intent.At(step).Has(intent.Upgrade) }
+
+func (p *Pass) isOfQuorum(e *Event) bool {
+	_, votes := p.QuorumAt(e)
+	return votes
+}
+
+// playDoubt is the doubt about tasks that are checked without the play that runs them.
+func (p *Pass) playDoubt() doubt.Set { return doubt.If(p.Standalone, doubt.UnknownPlay) }
+
+// isLooseFile reports whether the timeline is that of a task file which nothing includes.
+func isLooseFile(p *Pass) bool {
+	return p.Standalone && path.Ext(p.Path) != "" && !slices.Contains(p.Project.Roles, p.Path)
+}
+
+// isOnNewHosts reports whether an event lands only on hosts that have yet to join.
+func isOnNewHosts(p *Pass, e *Event) bool {
+	return e.Delegate == "" && allOf(entity.PlayGroups(e.Step.Play), p.Project.isNewGroup)
+}
+
+// happensNormally reports whether an event changes a cluster's host in a run with no failure.
+func happensNormally(e *Event) bool { return !e.Local && !e.Step.OnFailure() && !e.Step.DryRun }
+
+// isUnitFile tells a unit's own file from its drop-ins.
+func isUnitFile(e *Event) bool { return e.Unit != nil && !e.Unit.DropIn }
+
+// isOptIn reports whether a step runs only for users who switch it on.
+func isOptIn(step *Step) bool { return simulate.IsOff(step.Guard) }
+
+// picksHosts reports whether a step's conditions ask which host it is.
+func picksHosts(step *Step) bool { return simulate.HostsOf(step.Guard) != logic.True }
+
+// isReadBy reports whether a step that fits reads the result of another.
+func isReadBy(p *Pass, step *Step, fits func(reader *Step) bool) bool {
+	result := flowOf(p).ResultOf(step)
+	return result != nil && anyOf(result.Readers, fits)
+}
 
 func runsAlways(step *Step) bool {
 	section := step.Section
@@ -18,6 +67,8 @@ func runsAlways(step *Step) bool {
 
 // canStop reports whether a step's failure stops its host.
 func canStop(step *Step) bool { return !step.IgnoresErrors && !step.NeverFails }
+
+func canFail(e *Event) bool { return canStop(e.Step) && !e.Step.OnFailure() }
 
 // notifyingWrites returns the changes of files that lead to a handler, in run order.
 func notifyingWrites(handler *Step) (writes []*Event) {
