@@ -8,6 +8,7 @@ import (
 
 	"github.com/interlock/interlock/internal/nearest"
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -26,11 +27,6 @@ func projectGroups(project *Project) []string {
 	})
 }
 
-// hasUnknownGroups reports whether one of the project's inventories is dynamic.
-func hasUnknownGroups(project *Project) bool {
-	return len(project.Inventories) > 0 && projectGroups(project) == nil
-}
-
 // knownGroups lists the groups of the given inventory or, with none, of all in
 // the project, and those that the run creates.
 func knownGroups(p *Pass) []string {
@@ -45,15 +41,10 @@ func knownGroups(p *Pass) []string {
 
 // isDefined reports whether a name is a group or a host, here or in another of the project's inventories.
 func isDefined(p *Pass, name string) bool {
-	if slices.Contains(knownGroups(p), name) || slices.Contains(projectGroups(p.Project), name) || isCreated(p.Timeline, name) {
-		return true
-	}
-	for _, inv := range append(slices.Clip(p.Project.Inventories), p.Inventory) {
-		if inv != nil && inv.Host(name) != nil {
-			return true
-		}
-	}
-	return slices.Contains([]string{"all", "ungrouped", "localhost", "127.0.0.1"}, name)
+	hasHost := func(inv *inventory.Inventory) bool { return inv != nil && inv.Host(name) != nil }
+	isGroup := slices.Contains(knownGroups(p), name) || slices.Contains(projectGroups(p.Project), name) || isCreated(p.Timeline, name)
+	return isGroup || hasHost(p.Inventory) || anyOf(p.Project.Inventories, hasHost) ||
+		slices.Contains([]string{"all", "ungrouped", "localhost", "127.0.0.1"}, name)
 }
 
 func mayBeDefined(p *Pass, name string) bool { return isDefined(p, name) || createsAnyGroup(p) }
@@ -80,15 +71,13 @@ func createsAnyGroup(p *Pass) bool {
 
 // meantBy returns the one of some names that another is a slip for, or "".
 func meantBy(name string, names []string) string {
-	return nearest.Name(name, slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name || !isSlip(name, other) }))
+	return nearest.Name(name, those(names, func(other string) bool { return other != name && isSlip(name, other) }))
 }
 
 var punctuation = strings.NewReplacer("-", "", "_", "", ".", "")
 
 // bare drops the differences of case and punctuation.
-func bare(name string) string {
-	return strings.ToLower(punctuation.Replace(name))
-}
+func bare(name string) string { return strings.ToLower(punctuation.Replace(name)) }
 
 func differInNumber(a, b string) bool { return bare(a) == bare(b)+"s" || bare(a)+"s" == bare(b) }
 
@@ -102,10 +91,8 @@ func isSlip(name, meant string) bool {
 		return false
 	}
 	// Names such as db_a and db_b, or eu_west and us_west, are siblings.
-	if words := effect.WordsOf(name); slices.ContainsFunc(words, func(word string) bool { return len(word) <= 3 && !slices.Contains(effect.WordsOf(meant), word) }) {
-		return false
-	}
-	return differByALetter(a, b)
+	isOwnTag := func(word string) bool { return len(word) <= 3 && !slices.Contains(effect.WordsOf(meant), word) }
+	return !anyOf(effect.WordsOf(name), isOwnTag) && differByALetter(a, b)
 }
 
 // differByALetter reports whether one letter is added, replaced or swapped with the next. A digit makes another name.
@@ -116,7 +103,8 @@ func differByALetter(a, b string) bool {
 	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
 		a, b = a[:len(a)-1], b[:len(b)-1]
 	}
-	return !strings.ContainsAny(a+b, "0123456789") && (len(a) <= 1 && len(b) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0])
+	swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+	return !strings.ContainsAny(a+b, "0123456789") && (len(a) <= 1 && len(b) <= 1 || swapped)
 }
 
 // symbolicWalk returns the playbook walked with no inventory, where groups keep their names.

@@ -34,10 +34,7 @@ func groupDeclaration(inv *inventory.Inventory, group string) source.Pos {
 
 // inventoryHostNames names the first few hosts and counts the rest.
 func inventoryHostNames(hosts []*inventory.Host) string {
-	var names []string
-	for _, h := range hosts[:min(len(hosts), maxInventoryNames)] {
-		names = append(names, h.Name)
-	}
+	names := namesOf(hosts[:min(len(hosts), maxInventoryNames)], func(h *inventory.Host) string { return h.Name })
 	if len(hosts) > maxInventoryNames {
 		names = append(names, fmt.Sprint(len(hosts)-maxInventoryNames, " more"))
 	}
@@ -75,14 +72,15 @@ func isTestFixture(p *Pass) bool {
 		isCode := func(path string) bool { return strings.HasPrefix(path, parent) && !strings.HasPrefix(path, dir+"/") }
 		isTests := slices.Contains([]string{"test", "tests", "molecule"}, filepath.Base(dir))
 		// In inventories/test, the word names a stage.
-		if isTests && (slices.ContainsFunc(p.Project.Playbooks, isCode) || slices.ContainsFunc(p.Project.Roles, isCode)) {
+		if isTests && (anyOf(p.Project.Playbooks, isCode) || anyOf(p.Project.Roles, isCode)) {
 			return true
 		}
 	}
 	return false
 }
 
-// isSample reports whether a run on a folder came across an example, which may be only an excerpt.
-func isSample(p *Pass) bool {
-	return p.Project.Whole && len(p.Inventory.Paths) > 0 && effect.HasAnyWord(filepath.Base(p.Inventory.Paths[0]), "example sample")
+// sampleDoubt is the doubt about an example that a run on a folder came across, which may be only an excerpt.
+func sampleDoubt(p *Pass) doubt.Set {
+	paths := p.Inventory.Paths
+	return doubt.If(p.Project.Whole && len(paths) > 0 && effect.HasAnyWord(filepath.Base(paths[0]), "example sample"), doubt.Deliberate)
 }

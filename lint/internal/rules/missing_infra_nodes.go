@@ -10,46 +10,38 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:           "missing-infra-nodes",
-		Summary:        "No schedulable OpenShift node matches the selector of the router or the registry.",
-		Protects:       Inventories,
-		Severity:       Error,
-		CheckInventory: checkInfraNodes,
+		Name:     "missing-infra-nodes",
+		Summary:  "No schedulable OpenShift node matches the selector of the router or the registry.",
+		Protects: Inventories,
+		Severity: Error,
+		CheckInventory: func(p *Pass) {
+			cluster := openshiftOf(p)
+			if cluster == nil || p.Inventory.Dynamic {
+				return
+			}
+			nodes := cluster.Nodes()
+			if len(nodes) == 0 {
+				return // unmet-requirement says so
+			}
+			homeless := those(cluster.Workloads(), func(w openshift.Workload) bool {
+				return !anyOf(nodes, func(n openshift.Node) bool { return !n.Cordoned && (n.Labels == nil || w.Selector.Matches(n.Labels)) })
+			})
+			for _, w := range homeless {
+				if workloads := those(homeless, func(other openshift.Workload) bool { return other.Selector == w.Selector }); workloads[0] == w {
+					p.Report(homelessWorkloads(p, cluster, nodes, workloads))
+				}
+			}
+		},
 	})
-}
-
-func checkInfraNodes(p *Pass) {
-	cluster := openshiftOf(p)
-	if cluster == nil || p.Inventory.Dynamic {
-		return
-	}
-	nodes := cluster.Nodes()
-	if len(nodes) == 0 {
-		return // unmet-requirement says so
-	}
-	homeless := map[openshift.Selector][]openshift.Workload{}
-	for _, w := range cluster.Workloads() {
-		mayHost := func(n openshift.Node) bool { return !n.Cordoned && (n.Labels == nil || w.Selector.Matches(n.Labels)) }
-		if !slices.ContainsFunc(nodes, mayHost) {
-			homeless[w.Selector] = append(homeless[w.Selector], w)
-		}
-	}
-	for _, w := range cluster.Workloads() {
-		if workloads := homeless[w.Selector]; workloads != nil && workloads[0] == w {
-			p.Report(homelessWorkloads(p, cluster, nodes, workloads))
-		}
-	}
 }
 
 // homelessWorkloads describes workloads that share a selector.
 func homelessWorkloads(p *Pass, cluster *openshift.Cluster, nodes []openshift.Node, workloads []openshift.Workload) Finding {
-	var names []string
-	for _, w := range workloads {
-		names = append(names, "the "+w.Name)
-	}
+	names := namesOf(workloads, func(w openshift.Workload) string { return "the " + w.Name })
 	w := workloads[0]
 	f := Finding{
-		Pos: w.Pos, Hosts: openshift.Nodes, Cause: string(w.Selector), Doubts: doubt.If(mayBeFilledIn(p.Inventory), doubt.UnseenCure) | fixtureDoubt(p),
+		Pos: w.Pos, Hosts: openshift.Nodes, Cause: string(w.Selector),
+		Doubts:  fixtureDoubt(p) | doubt.If(mayBeFilledIn(p.Inventory), doubt.UnseenCure),
 		Message: fmt.Sprintf("no schedulable node matches %s, so %s will stay Pending", w.Selector, listed(slices.Compact(names))),
 		Help:    fmt.Sprintf("give a schedulable node those labels, or set %s to labels that one has", w.Variable),
 	}
@@ -64,7 +56,8 @@ func homelessWorkloads(p *Pass, cluster *openshift.Cluster, nodes []openshift.No
 		return f
 	}
 	groups, _ := cluster.NodeGroups()
-	if i := slices.IndexFunc(groups, func(g openshift.NodeGroup) bool { return g.Labels != nil && w.Selector.Matches(g.Labels) }); i >= 0 && cluster.UsesNodeGroups() {
+	hasLabels := func(g openshift.NodeGroup) bool { return g.Labels != nil && w.Selector.Matches(g.Labels) }
+	if i := slices.IndexFunc(groups, hasLabels); i >= 0 && cluster.UsesNodeGroups() {
 		f.Help = fmt.Sprintf("set %s=%s on a node, or set %s to labels that one has", openshift.NodeGroupVariable, groups[i].Name, w.Variable)
 		if groups[i].Pos.Path != "" {
 			f.Trace = []Note{{groups[i].Pos, "the node group " + groups[i].Name + " has the labels, but no node is in it"}}

@@ -59,26 +59,27 @@ func checkNewHostsGroups(p *Pass, s *scaleUp) {
 
 func checkNewHostsPlace(p *Pass, g ScaleUpGroup, group *inventory.Group) {
 	inv := p.Inventory
-	joining := inv.MemberSet(g.New)
+	joining, existing, cluster := inv.MemberSet(g.New), inv.Group(g.Existing), inv.Group(g.Cluster)
 	// A group of new hosts that is a child of the existing one overlaps it by design.
-	if both := p.HostNames(logic.In(joining.Intersect(inv.MemberSet(g.Existing)))); len(both) > 0 && !slices.Contains(group.Parents, inv.Group(g.Existing)) {
+	if both := p.HostNames(logic.In(joining.Intersect(inv.MemberSet(g.Existing)))); len(both) > 0 && !slices.Contains(group.Parents, existing) {
 		p.Report(Finding{
-			Pos: group.Pos, Cause: "overlap", Message: fmt.Sprintf("%s is in both %s and %s, so a host of the cluster is joined again", both[0], g.New, g.Existing),
-			Trace: []Note{{inv.Group(g.Existing).Pos, "the hosts that are in the cluster"}, {group.Pos, "the hosts to add"}},
-			Help:  "list a host under " + g.Existing + " only once it has been added",
+			Pos: group.Pos, Cause: "overlap",
+			Message: fmt.Sprintf("%s is in both %s and %s, so a host of the cluster is joined again", both[0], g.New, g.Existing),
+			Trace:   []Note{{existing.Pos, "the hosts that are in the cluster"}, {group.Pos, "the hosts to add"}},
+			Help:    "list a host under " + g.Existing + " only once it has been added",
 		})
 	}
-	cluster := inv.Group(g.Cluster)
-	if existing := inv.Group(g.Existing); cluster == nil && existing != nil {
-		if parents := slices.DeleteFunc(slices.Clone(existing.Parents), func(parent *inventory.Group) bool { return parent.Name == "all" }); len(parents) == 1 {
+	if cluster == nil && existing != nil {
+		if parents := those(existing.Parents, func(parent *inventory.Group) bool { return parent.Name != "all" }); len(parents) == 1 {
 			cluster = parents[0]
 		}
 	}
 	if cluster != nil && !inv.MemberSet(cluster.Name).Covers(joining) {
 		p.Report(Finding{
-			Pos: group.Pos, Cause: "parent", Message: fmt.Sprintf("%s is not a child of %s, so the new hosts get none of the cluster's variables", g.New, cluster.Name),
-			Trace: []Note{{cluster.Pos, "the cluster's group, which holds " + g.Existing}, {group.Pos, "the hosts to add"}},
-			Help:  "add " + g.New + " to the children of " + cluster.Name,
+			Pos: group.Pos, Cause: "parent",
+			Message: fmt.Sprintf("%s is not a child of %s, so the new hosts get none of the cluster's variables", g.New, cluster.Name),
+			Trace:   []Note{{cluster.Pos, "the cluster's group, which holds " + g.Existing}, {group.Pos, "the hosts to add"}},
+			Help:    "add " + g.New + " to the children of " + cluster.Name,
 		})
 	}
 }
@@ -93,7 +94,7 @@ func checkNewHostsGuard(p *Pass, s *scaleUp) {
 		Help:    "start with a play on localhost that asserts `groups['" + s.groups[0].New + "'] | default([]) | length > 0`",
 	}
 	for _, play := range p.Plays {
-		if fallsBack(s, play) && slices.ContainsFunc(play.Steps, func(step *Step) bool { return slices.ContainsFunc(step.Events, altersHost) }) {
+		if fallsBack(s, play) && anyOf(play.Steps, func(step *Step) bool { return anyOf(step.Events, altersHost) }) {
 			finding.Pos, finding.Doubts, finding.Severity = entry(play), doubt.None, Error
 			finding.Message = "nothing checks that " + s.names() + " has hosts; without any, the scale-up changes the existing ones"
 			finding.Trace = []Note{{play.Pos, "this play then falls back to the hosts that are in the cluster"}}

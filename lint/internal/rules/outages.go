@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
@@ -15,24 +14,14 @@ import (
 	"github.com/interlock/interlock/lint/internal/state"
 )
 
-// isVariantOf recognises one change that is written twice, as for two init systems.
-func isVariantOf(e, other *Event) bool {
-	a, b := e.Step, other.Step
-	return a.Play == b.Play && a.Pos.Path == b.Pos.Path && a.Pos != b.Pos && e.Kind == other.Kind && e.Service == other.Service && !inOneRun(e, other)
-}
-
 // isPlannedOutage says whether all members have to go down together, as they do while a cluster is made, remade or shut down.
 func isPlannedOutage(p *Pass, e *Event) (needed bool, doubts doubt.Set) {
 	needed, doubts = p.isFor(e.Step, intent.Bootstrap|intent.Restore|intent.Reset)
-	doubts |= doubt.If(isOnNewHosts(p, e) || speaksOfFirstStart(e.Step) || preparesHosts(p, e), doubt.Planned) |
-		doubt.If(state.IsForFirstRun(e), doubt.FirstRunOnly) | doubt.If(isForOtherHosts(p, e), doubt.NotACluster) | doubt.If(checksItsBatch(e.Step), doubt.UnseenCure) |
-		// A role on its own may be meant for a serial play.
-		doubt.If(e.Delegate == "" && p.Standalone && !seesWholeCluster(p), doubt.UnknownPlay)
-	if e.Kind == effect.Detach && first(after(p.Of(effect.Attach), e), func(back *Event) bool { return inOneRun(e, back) }) == nil {
+	doubts |= outageDoubts(p, e)
+	if e.Kind == effect.Detach && !anyOf(after(p.Of(effect.Attach), e), inRunOf(e)) {
 		return needed, doubts | doubt.Planned // a shutdown
 	}
-	down := p.Begun(state.Down, e)
-	if down == nil {
+	if p.Begun(state.Down, e) == nil {
 		if e.Service != "" {
 			_, stopped := p.Runs(e.Service, e)
 			doubts |= stopped
@@ -45,22 +34,39 @@ func isPlannedOutage(p *Pass, e *Event) (needed bool, doubts doubt.Set) {
 	if start == nil || p.At(state.Disabled, e.Service, start) != nil && !logic.Implies(e.When, start.When) {
 		return needed, doubts | doubt.Planned // a shutdown
 	}
-	return needed || first(between(p.Of(effect.Restore, effect.Bootstrap, effect.Reset, effect.Wipe, effect.Migrate, effect.Join, effect.Remove), e, start), func(other *Event) bool {
-		switch {
-		case other.Kind == effect.Remove: // an old installation makes way
-			return other.Unit != nil && !other.Unit.DropIn && other.Service == e.Service || other.ChangesData() && e.Product().Answers(product.WithData(other.Path))
-		case other.Kind == effect.Migrate && other.Product() == e.Product():
-			return e.Kind == effect.Hold // which one member after the other can do, unless they are held for it
-		}
-		// A cluster manager or a client has to be down while the database under it is converted.
-		return (e.Product().Answers(other.Product()) || e.Product().Uses(other.Product())) && inOneRun(other, e)
-	}) != nil, doubts
+	changes := p.Of(effect.Restore, effect.Bootstrap, effect.Reset, effect.Wipe, effect.Migrate, effect.Join, effect.Remove)
+	return needed || anyOf(between(changes, e, start), func(change *Event) bool { return needsAllDown(change, e) }), doubts
+}
+
+func outageDoubts(p *Pass, e *Event) doubt.Set {
+	// A role that uses run_once, and has no turns, counts on the other members being in the same play.
+	runsOnce, takesTurns := func(s *Step) bool { return s.RunOnce }, func(s *Step) bool { return entity.IsEachInTurn(s.Guard) }
+	mayBeForSerialPlay := e.Delegate == "" && p.Standalone && (!anyOf(p.Steps, runsOnce) || anyOf(p.Steps, takesTurns))
+	preparesHosts := e.Kind == effect.Reboot && !p.isUpgrade(e.Step) && anyOf(after(p.Of(effect.Bootstrap), e), inRunOf(e))
+	return doubt.If(isOnNewHosts(p, e) || speaksOfFirstStart(e.Step) || preparesHosts, doubt.Planned) |
+		doubt.If(state.IsForFirstRun(e), doubt.FirstRunOnly) |
+		doubt.If(isForOtherHosts(p, e), doubt.NotACluster) |
+		doubt.If(checksItsBatch(e.Step), doubt.UnseenCure) |
+		doubt.If(mayBeForSerialPlay, doubt.UnknownPlay)
+}
+
+// needsAllDown reports whether a change can be made only while every member of a stopped service is down.
+func needsAllDown(change, stop *Event) bool {
+	known := stop.Product()
+	switch {
+	case change.Kind == effect.Remove: // an old installation makes way
+		return isUnitFile(change) && change.Service == stop.Service || change.ChangesData() && known.Answers(product.WithData(change.Path))
+	case change.Kind == effect.Migrate && change.Product() == known:
+		return stop.Kind == effect.Hold // which one member after the other can do, unless they are held for it
+	}
+	// A cluster manager or a client has to be down while the database under it is converted.
+	return (known.Answers(change.Product()) || known.Uses(change.Product())) && inOneRun(change, stop)
 }
 
 // checksItsBatch recognises a play that refuses to go on, depending on how many hosts it has been given.
 func checksItsBatch(step *Step) bool {
-	return slices.ContainsFunc(step.Play.Steps[:step.Index-step.Play.Steps[0].Index], func(check *Step) bool {
-		return check.Aborts != logic.False && check.Role == nil && slices.ContainsFunc(check.Mentions(), func(name string) bool {
+	return anyOf(step.Play.Steps[:step.Index-step.Play.Steps[0].Index], func(check *Step) bool {
+		return check.Aborts != logic.False && check.Role == nil && anyOf(check.Mentions(), func(name string) bool {
 			return strings.Contains(name, "play_hosts") || strings.Contains(name, "play_batch")
 		})
 	})
@@ -77,33 +83,20 @@ func speaksOfFirstStart(step *Step) bool {
 	return effect.HasAnyWord(strings.Join(names, " "), "bootstrap bootstrapped bootstrapping initialize initialise")
 }
 
-// preparesHosts recognises a reboot on the way to making the cluster.
-func preparesHosts(p *Pass, e *Event) bool {
-	return e.Kind == effect.Reboot && !p.Intent.At(e.Step).Has(intent.Upgrade) &&
-		first(after(p.Of(effect.Bootstrap), e), func(other *Event) bool { return inOneRun(e, other) }) != nil
-}
-
-// seesWholeCluster reports whether a role's tasks count on the other members being in the same play.
-func seesWholeCluster(p *Pass) bool {
-	return slices.ContainsFunc(p.Steps, func(s *Step) bool { return s.RunOnce }) && !slices.ContainsFunc(p.Steps, func(s *Step) bool { return entity.IsEachInTurn(s.Guard) })
-}
-
 // isForOtherHosts reports whether an event asks for a group that the project's
 // inventories keep apart from the hosts of its play, as in a role that several plays share.
 func isForOtherHosts(p *Pass, e *Event) bool {
 	if p.Inventory != nil {
 		// A default, such as a group's name, may keep the play's hosts out and let others in.
-		return simulate.IsOff(e.On) && slices.ContainsFunc(p.About(e.Service), func(other *Event) bool {
+		return simulate.IsOff(e.On) && anyOf(p.About(e.Service), func(other *Event) bool {
 			return other.Step.Pos == e.Step.Pos && simulate.ByDefault(other.On) != logic.False
 		})
 	}
 	own := simulate.Groups(e.Step.Play.Hosts)
-	return e.Delegate == "" && logic.False == logic.Substitute(e.On, func(atom *logic.Atom) *logic.Cond {
-		if in, ok := atom.Origin.(simulate.InGroup); ok && allOf(own, func(group string) bool { return areApart(p.Project, group, in.Group) }) {
-			return logic.False
-		}
-		return nil
-	})
+	isApart := func(in simulate.InGroup) bool {
+		return allOf(own, func(group string) bool { return areApart(p.Project, group, in.Group) })
+	}
+	return e.Delegate == "" && assume(e.On, logic.False, isApart) == logic.False
 }
 
 // areApart reports whether some inventory fills two groups, and none has a host in both.
@@ -119,7 +112,8 @@ func areApart(project *Project, a, b string) (apart bool) {
 }
 
 var outageVerbs = map[effect.Kind]string{
-	effect.Stop: "stops", effect.Hold: "holds down", effect.Restart: "restarts", effect.Reboot: "reboots", effect.Drain: "drains", effect.Detach: "takes out",
+	effect.Stop: "stops", effect.Hold: "holds down", effect.Restart: "restarts",
+	effect.Reboot: "reboots", effect.Drain: "drains", effect.Detach: "takes out",
 }
 
 func tellOutage(p *Pass, e *Event, c entity.Cluster, o state.Outage, whole string) Finding {
@@ -133,10 +127,12 @@ func tellOutage(p *Pass, e *Event, c entity.Cluster, o state.Outage, whole strin
 	switch {
 	case o.Earlier != nil:
 		f.Message = fmt.Sprintf("after this, %s of %s are down together, so %s is out of service", o, c.Name, whole)
-		f.Trace, f.Help = []Note{at(o.Earlier.Step, "stops other members, and nothing has started them again")}, "start the members that were stopped before, and wait for them, first"
+		f.Trace = []Note{at(o.Earlier.Step, "stops other members, and nothing has started them again")}
+		f.Help = "start the members that were stopped before, and wait for them, first"
 	case o.AddsUp:
 		f.Message = fmt.Sprintf("this %s %s of %s, batch after batch, before any is started again, so %s is out of service", verb, o, c.Name, whole)
-		f.Trace, f.Help = playStory(p, step, "no batch of this play starts its members again"), "stop, change, start and wait for a member in one play with `serial: 1`"
+		f.Trace = playStory(p, step, "no batch of this play starts its members again")
+		f.Help = "stop, change, start and wait for a member in one play with `serial: 1`"
 	case e.Delegate != "":
 		f.Trace = playStory(p, step, "in this play")
 		f.Help = "loop over an include that stops, changes and starts one member; or use a play on the members with `serial: 1`"

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
@@ -16,7 +15,30 @@ func init() {
 		Summary:  "A majority of a quorum service, such as etcd or ZooKeeper, goes down at once.",
 		Protects: Clusters,
 		Severity: Error,
-		Check:    checkQuorumOutages,
+		Check: func(p *Pass) {
+			var reported []*Event
+			for _, e := range p.Interruptions() {
+				c, votes := p.QuorumAt(e)
+				if !votes {
+					continue
+				}
+				o := p.OutageAt(e, c)
+				if !o.LosesMajority() || anyOf(reported, func(other *Event) bool { return isVariantOf(e, other) }) {
+					continue
+				}
+				if needed, doubts := isPlannedOutage(p, e); !needed {
+					o.Doubts |= doubts | doubt.If(!showsMembers(p, e, c, o), doubt.NotACluster)
+					if o.Doubts == doubt.None {
+						reported = append(reported, e)
+					}
+					f := tellOutage(p, e, c, o, "the cluster")
+					if c.AnyOne && !o.LosesAll() {
+						f.Message = strings.Replace(f.Message, "the cluster is out of service", "no replica is left to take over", 1)
+					}
+					p.Report(f)
+				}
+			}
+		},
 	})
 }
 
@@ -24,43 +46,24 @@ func init() {
 const rollHelp = "use service_current with `quorum` and `throttle: 1`, which starts a new cluster and rolls a running one; " +
 	"`serial: 1` would hang a first install"
 
-func checkQuorumOutages(p *Pass) {
-	var reported []*Event
-	for _, e := range p.Interruptions() {
-		c, votes := p.QuorumAt(e)
-		if !votes {
-			continue
-		}
-		o := p.OutageAt(e, c)
-		if !o.LosesMajority() || first(reported, func(other *Event) bool { return isVariantOf(e, other) }) != nil {
-			continue
-		}
-		if needed, doubts := isPlannedOutage(p, e); !needed {
-			o.Doubts |= doubts | doubt.If(!showsMembers(p, e, c, o), doubt.NotACluster)
-			if o.Doubts == doubt.None {
-				reported = append(reported, e)
-			}
-			f := tellOutage(p, e, c, o, "the cluster")
-			if c.AnyOne && !o.LosesAll() {
-				f.Message = strings.Replace(f.Message, "the cluster is out of service", "no replica is left to take over", 1)
-			}
-			p.Report(f)
-		}
-	}
+// isVariantOf recognises one change that is written twice, as for two init systems.
+func isVariantOf(e, other *Event) bool {
+	a, b := e.Step, other.Step
+	return a.Play == b.Play && a.Pos.Path == b.Pos.Path && a.Pos != b.Pos && e.Kind == other.Kind && e.Service == other.Service && !inOneRun(e, other)
 }
 
 // showsMembers reports whether anything but its product says that a service has several members on an event's hosts.
 func showsMembers(p *Pass, e *Event, c entity.Cluster, o state.Outage) bool {
+	known, play := e.Product(), e.Step.Play
 	switch {
-	case c.Group != "", e.Product() == nil, entity.CallsItselfRolling(e.Step.Play), o.Counted && !p.Project.Whole:
+	case c.Group != "", known == nil, entity.CallsItselfRolling(play), o.Counted && !p.Project.Whole, p.ListsPeers(e):
 		return true
-	case e.Product().Clustered != "" && !p.Standalone:
+	case known.Clustered != "" && !p.Standalone:
 		// It is as often run alone, also in a group that is named after it.
-		return p.ListsPeers(e) || effect.HasAnyWord(strings.Join(entity.GroupsOf(e), " "), "cluster galera replicaset") || e.Product().Quorum && mostHostsOf(p, e.Step.Play) > 2 ||
-			entity.SparesOneHost(e.On)
-	case mostHostsOf(p, e.Step.Play) == 1 && e.Delegate == "" && !p.ListsPeers(e):
+		isCalledCluster := effect.HasAnyWord(strings.Join(entity.GroupsOf(e), " "), "cluster galera replicaset")
+		return isCalledCluster || known.Quorum && mostHostsOf(p, play) > 2 || entity.SparesOneHost(e.On)
+	case mostHostsOf(p, play) == 1 && e.Delegate == "":
 		return false
 	}
-	return p.Standalone || entity.SparesOneHost(e.On) && !p.SetsUpHosts(e.Step.Play) || p.ListsPeers(e) || slices.ContainsFunc(entity.GroupsOf(e), e.Product().IsGroup) ||
-		e.Product().Quorum && !p.SetsUpHosts(e.Step.Play)
+	return p.Standalone || anyOf(entity.GroupsOf(e), known.IsGroup) || (known.Quorum || entity.SparesOneHost(e.On)) && !p.SetsUpHosts(play)
 }

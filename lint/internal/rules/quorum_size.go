@@ -2,8 +2,8 @@ package rules
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect/product"
@@ -20,11 +20,15 @@ func init() {
 	})
 }
 
+// arbiterName suggests an extra vote, or members with none.
+var arbiterName = regexp.MustCompile("arbit|garb|witness|observer|learner")
+
 func checkQuorumSizes(p *Pass) {
 	if p.Inventory.Dynamic {
 		return
 	}
 	groups := p.Inventory.GroupNames()
+	holdsArbiters := func(group string) bool { return arbiterName.MatchString(group) && len(p.Inventory.Members(group)) > 0 }
 	reported := map[string]bool{}
 	for _, group := range groups {
 		service := votingService(p.Project, group)
@@ -41,13 +45,13 @@ func checkQuorumSizes(p *Pass) {
 			}
 		}
 		size, same := set.Len(), service+set.String()
-		if size%2 == 1 || reported[same] || slices.ContainsFunc(members, standsForMany) || votersBelongElsewhere(p, group, service) {
+		if size%2 == 1 || reported[same] || anyOf(members, standsForMany) || votersBelongElsewhere(p, group, service) {
 			continue
 		}
 		reported[same] = true
 		p.Report(Finding{
 			Pos: groupDeclaration(p.Inventory, group), Hosts: group, Cause: group,
-			Doubts:  doubt.If(hasArbiter(p.Inventory, groups), doubt.UnseenCure) | doubt.If(isSample(p), doubt.Deliberate) | fixtureDoubt(p),
+			Doubts:  sampleDoubt(p) | fixtureDoubt(p) | doubt.If(anyOf(groups, holdsArbiters), doubt.UnseenCure),
 			Message: fmt.Sprintf("%s has %d members: it survives no more failures than with %d, and an even split stops it", service, size, size-1),
 			Help:    fmt.Sprintf("put %d or %d hosts in %s", size-1, size+1, group),
 		})
@@ -75,14 +79,6 @@ func votersBelongElsewhere(p *Pass, group, service string) bool {
 		size := len(p.Inventory.Members(child.Name))
 		return size >= 3 && size%2 == 1
 	}
-	return slices.ContainsFunc(g.Parents, func(parent *inventory.Group) bool { return votingService(p.Project, parent.Name) == service }) ||
-		len(g.Hosts) == 0 && len(g.Children) > 1 && !slices.ContainsFunc(g.Children, func(child *inventory.Group) bool { return !ownCluster(child) })
-}
-
-// hasArbiter reports whether some group's name suggests an extra vote, or members with none.
-func hasArbiter(inv *inventory.Inventory, groups []string) bool {
-	return slices.ContainsFunc(groups, func(group string) bool {
-		return len(inv.Members(group)) > 0 && slices.ContainsFunc([]string{"arbit", "garb", "witness", "observer", "learner"},
-			func(word string) bool { return strings.Contains(group, word) })
-	})
+	return anyOf(g.Parents, func(parent *inventory.Group) bool { return votingService(p.Project, parent.Name) == service }) ||
+		len(g.Hosts) == 0 && len(g.Children) > 1 && allOf(g.Children, ownCluster)
 }

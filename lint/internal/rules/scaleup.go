@@ -19,7 +19,7 @@ type scaleUp struct {
 	// groups are those of new hosts that it is for; one with hosts is enough.
 	groups []ScaleUpGroup
 	// required are other groups of new hosts, which it refuses to run without.
-	required []string
+	required []ScaleUpGroup
 	// play is the first that works on them.
 	play *simulate.Play
 }
@@ -38,32 +38,21 @@ func scaleUpOf(p *Pass) *scaleUp {
 				}
 			}
 		}
+		s.required = those(s.groups, func(g ScaleUpGroup) bool { return s.abortsWithout(func(name string) bool { return name == g.New }) })
 		// Shared plays mention every kind of new host; the path tells which this is for.
-		all := s.groups
 		name := filepath.Base(filepath.Dir(p.Path)) + "/" + filepath.Base(p.Path)
-		if named := slices.DeleteFunc(slices.Clone(s.groups), func(g ScaleUpGroup) bool {
-			return !strings.Contains(name, strings.TrimSuffix(g.Existing, "s"))
-		}); len(named) > 0 {
+		isNamed := func(g ScaleUpGroup) bool { return strings.Contains(name, strings.TrimSuffix(g.Existing, "s")) }
+		if named := those(s.groups, isNamed); len(named) > 0 {
 			s.groups = named
 		}
-		for _, group := range all {
-			if s.abortsWithout(func(name string) bool { return name == group.New }) {
-				s.required = append(s.required, group.New)
-			}
-		}
-		s.play = s.symbolic.Plays[0]
-		for _, play := range s.symbolic.Plays {
-			if slices.ContainsFunc(simulate.Groups(play.Hosts), s.isFor) {
-				s.play = play
-				break
-			}
-		}
+		worksOnThem := func(play *simulate.Play) bool { return anyOf(simulate.Groups(play.Hosts), s.isFor) }
+		s.play = s.symbolic.Plays[max(0, slices.IndexFunc(s.symbolic.Plays, worksOnThem))]
 		return s
 	})
 }
 
 func (s *scaleUp) isFor(group string) bool {
-	return slices.ContainsFunc(s.groups, func(g ScaleUpGroup) bool { return g.New == group })
+	return anyOf(s.groups, func(g ScaleUpGroup) bool { return g.New == group })
 }
 
 // abortsWithout reports whether the playbook stops when some groups are empty or missing.
@@ -79,17 +68,14 @@ func (s *scaleUp) abortsWithout(isEmpty func(group string) bool) bool {
 			return nil
 		})
 	}
-	return slices.ContainsFunc(s.symbolic.Steps, func(step *Step) bool {
-		return step.Aborts != logic.False && abortsIf(step, func(group string) bool { return !isEmpty(group) }) && !abortsIf(step, func(string) bool { return true })
+	others, every := func(group string) bool { return !isEmpty(group) }, func(string) bool { return true }
+	return anyOf(s.symbolic.Steps, func(step *Step) bool {
+		return step.Aborts != logic.False && abortsIf(step, others) && !abortsIf(step, every)
 	})
 }
 
 func (s *scaleUp) names() string {
-	var names []string
-	for _, group := range s.groups {
-		names = append(names, group.New)
-	}
-	return strings.Join(names, " or ")
+	return strings.Join(namesOf(s.groups, func(g ScaleUpGroup) string { return g.New }), " or ")
 }
 
 // entry is the line of the playbook itself that leads to a play.
@@ -110,22 +96,20 @@ func (s *scaleUp) onHosts(p *Pass, c *logic.Cond, isNew bool) *logic.Cond {
 				joining = joining.Union(p.Inventory.MemberSet(group))
 			}
 		}
-		if isNew {
-			return logic.And(c, logic.In(joining))
+		if !isNew {
+			joining = joining.Complement()
 		}
-		return logic.And(c, logic.In(joining.Complement()))
+		return logic.And(c, logic.In(joining))
 	}
 	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
 		switch about := atom.Origin.(type) {
 		case simulate.HasHosts:
 			if p.Project.isNewGroup(about.Group) {
-				return logic.Bool(s.isFor(about.Group) || slices.Contains(s.required, about.Group))
+				return logic.Bool(s.isFor(about.Group) || slices.Contains(s.required, p.Project.scaleUpGroup(about.Group)))
 			}
 		case simulate.InGroup:
-			if p.Project.isNewGroup(about.Group) && !isNew {
-				return logic.False
-			}
-			if isNew && slices.ContainsFunc(s.groups, func(g ScaleUpGroup) bool { return g.Existing == about.Group }) {
+			isJoined := anyOf(s.groups, func(g ScaleUpGroup) bool { return g.Existing == about.Group })
+			if isNew && isJoined || !isNew && p.Project.isNewGroup(about.Group) {
 				return logic.False
 			}
 		}
@@ -138,11 +122,8 @@ func altersHost(e *Event) bool {
 	if e.Local || e.Delegate != "" || e.IfAbsent || e.Step.DryRun || e.Step.Changed == logic.False {
 		return false
 	}
-	switch e.Kind {
-	case effect.Write, effect.Remove:
+	if isKind(e, effect.Write, effect.Remove) {
 		return !effect.IsScratch(e.Path)
-	case effect.Stop, effect.Restart, effect.Reboot, effect.Install, effect.Uninstall, effect.Drain:
-		return true
 	}
-	return false
+	return isKind(e, effect.Stop, effect.Restart, effect.Reboot, effect.Install, effect.Uninstall, effect.Drain)
 }

@@ -23,29 +23,14 @@ func init() {
 
 func checkScaleUpPrerequisites(p *Pass) {
 	s := scaleUpOf(p)
-	if s == nil || !slices.ContainsFunc(s.symbolic.Events, altersHost) {
+	if s == nil || !anyOf(s.symbolic.Events, altersHost) {
 		return
 	}
 	candidates := prerequisitesNear(p.Project, p.Path)
 	if len(candidates) == 0 {
 		return
 	}
-	symbolic := &Pass{State: p.Project.StateOf(s.symbolic), Project: p.Project}
-	ranOnNew := map[source.Pos]bool{}
-	for _, step := range s.symbolic.Steps {
-		if logic.Possible(s.onHosts(symbolic, step.When, true)) {
-			ranOnNew[step.Pos] = true
-			// Whoever imports the playbook has chosen which of its parts apply.
-			if slices.ContainsFunc(step.Events, altersHost) {
-				for _, pos := range append([]source.Pos{step.Play.Pos}, step.Play.Imports...) {
-					ranOnNew[source.Pos{Path: pos.Path}] = true
-				}
-			}
-			for role := step.Role; role != nil; role = role.Parent {
-				ranOnNew[source.Pos{Path: role.Dir}] = true
-			}
-		}
-	}
+	ranOnNew := s.placesRunOnNewHosts(p.Project)
 	var missed *Step
 	for _, path := range candidates {
 		if ranOnNew[source.Pos{Path: path}] {
@@ -57,12 +42,11 @@ func checkScaleUpPrerequisites(p *Pass) {
 			}
 		}
 	}
-	name := filepath.Base(candidates[0])
+	name, plays := filepath.Base(candidates[0]), s.symbolic.Plays
+	lacksTasks := plays[len(plays)-1].Incomplete || anyOf(s.symbolic.Steps, func(step *Step) bool { return step.Unresolved && step.Role == nil })
+	usesLimit := len(s.groups) == 0 // hosts that are picked with --limit can get it the same way
 	finding := Finding{
-		Pos: entry(s.play), Hosts: s.names(),
-		// Without a group of their own, the hosts are picked with --limit, and can get it the same way.
-		Doubts: doubt.If(len(s.groups) == 0, doubt.LeftToOperator) | doubt.If(s.symbolic.Plays[len(s.symbolic.Plays)-1].Incomplete ||
-			slices.ContainsFunc(s.symbolic.Steps, func(step *Step) bool { return step.Unresolved && step.Role == nil }), doubt.UnseenCure),
+		Pos: entry(s.play), Hosts: s.names(), Doubts: doubt.If(usesLimit, doubt.LeftToOperator) | doubt.If(lacksTasks, doubt.UnseenCure),
 		Message: "new hosts join the cluster without " + name,
 		Help:    "run " + name + " on the new hosts before they join",
 	}
@@ -71,6 +55,26 @@ func checkScaleUpPrerequisites(p *Pass) {
 	}
 	finding.Trace = append(finding.Trace, Note{s.play.Pos, "the scale-up works on the new hosts here"})
 	p.Report(finding)
+}
+
+// placesRunOnNewHosts returns the tasks that the new hosts get and, as places with no line, their playbooks and roles.
+func (s *scaleUp) placesRunOnNewHosts(project *Project) map[source.Pos]bool {
+	ran, noInventory := map[source.Pos]bool{}, &Pass{Project: project}
+	for _, step := range s.symbolic.Steps {
+		if logic.Possible(s.onHosts(noInventory, step.When, true)) {
+			ran[step.Pos] = true
+			// Whoever imports the playbook has chosen which of its parts apply.
+			if anyOf(step.Events, altersHost) {
+				for _, pos := range append([]source.Pos{step.Play.Pos}, step.Play.Imports...) {
+					ran[source.Pos{Path: pos.Path}] = true
+				}
+			}
+			for role := step.Role; role != nil; role = role.Parent {
+				ran[source.Pos{Path: role.Dir}] = true
+			}
+		}
+	}
+	return ran
 }
 
 // mostlyMissed returns a change that the new hosts do not get, unless they get most.
@@ -115,5 +119,5 @@ func prerequisitesNear(project *Project, playbook string) (found []string) {
 	if found != nil {
 		return found
 	}
-	return slices.DeleteFunc(slices.Clone(project.Roles), func(dir string) bool { return !isOne(dir) })
+	return those(project.Roles, isOne)
 }

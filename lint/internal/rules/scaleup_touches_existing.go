@@ -42,7 +42,7 @@ func checkScaleUpReach(p *Pass) {
 		}
 		play := e.Step.Play
 		// Whoever excludes the new hosts means the existing ones, and telling other groups about the new hosts can be part of a scale-up.
-		meant := isOnBalancers(play) || !s.reachesNew(p, e) && (strings.Contains(play.Pattern, "!") || !s.joins(p, existing))
+		meant := allOf(entity.PlayGroups(play), holdsBalancers) || !s.reachesNew(p, e) && (strings.Contains(play.Pattern, "!") || !s.joins(p, existing))
 		p.Report(Finding{
 			Pos: play.Pos, Hosts: play.Pattern,
 			Doubts:  doubt.If(meant, doubt.Deliberate) | doubt.If(simulate.IsOff(existing), doubt.MayNotRun),
@@ -53,23 +53,21 @@ func checkScaleUpReach(p *Pass) {
 	}
 }
 
-// isOnBalancers recognises a play on the load balancers, which must learn of new hosts.
-func isOnBalancers(play *simulate.Play) bool {
-	return allOf(entity.PlayGroups(play), func(group string) bool {
-		return effect.HasAnyWord(group, "lb lbs loadbalancer loadbalancers balancer balancers haproxy")
-	})
+// holdsBalancers recognises a group of load balancers, which must learn of new hosts.
+func holdsBalancers(group string) bool {
+	return effect.HasAnyWord(group, "lb lbs loadbalancer loadbalancers balancer balancers haproxy")
 }
 
 // reachesNew reports whether an event is on the new hosts by name, or on all.
 func (s *scaleUp) reachesNew(p *Pass, e *Event) bool {
 	onNew := s.onHosts(p, e.On, true)
 	groups := simulate.Groups(onNew)
-	return logic.Possible(onNew) && (len(groups) == 0 || slices.ContainsFunc(groups, s.isFor))
+	return logic.Possible(onNew) && (len(groups) == 0 || anyOf(groups, s.isFor))
 }
 
 // joins reports whether a condition is about the very group that the new hosts join.
 func (s *scaleUp) joins(p *Pass, c *logic.Cond) bool {
-	return slices.ContainsFunc(s.groups, func(g ScaleUpGroup) bool {
+	return anyOf(s.groups, func(g ScaleUpGroup) bool {
 		if p.Inventory != nil {
 			members := p.Inventory.MemberSet(g.Existing).Without(p.Inventory.MemberSet(g.New))
 			return !members.Empty() && c.PossibleHosts().Covers(members)
@@ -88,8 +86,7 @@ func checkQuorumDuringScaleUp(p *Pass) {
 		}
 		onMembers := strings.Contains(e.Step.Play.Pattern, owning.Name)
 		addsMembers := strings.Contains(filepath.Base(p.Path), owning.Name)
-		picksHosts := simulate.HostsOf(e.Step.Guard) != logic.True && e.Step.Via == nil
-		if !onMembers || addsMembers || picksHosts {
+		if !onMembers || addsMembers || picksHosts(e.Step) && e.Step.Via == nil {
 			continue
 		}
 		finding := Finding{

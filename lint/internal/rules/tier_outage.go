@@ -4,6 +4,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
+	"github.com/interlock/interlock/lint/internal/state"
 )
 
 func init() {
@@ -12,30 +13,32 @@ func init() {
 		Summary:  "Every host of a replicated or load-balanced tier restarts, stops or reboots at once.",
 		Protects: Clusters,
 		Severity: Warning,
-		Check:    checkTierOutages,
+		Check: func(p *Pass) {
+			for _, e := range p.Interruptions() {
+				tier, isTier := p.TierAt(e)
+				if !isTier || p.isOfQuorum(e) { // quorum-outage reports the members of a quorum
+					continue
+				}
+				o := p.OutageAt(e, tier)
+				if !o.LosesAll() {
+					continue
+				}
+				if needed, doubts := isPlannedOutage(p, e); !needed {
+					o.Doubts |= doubts | tierDoubts(p, e, tier, o)
+					f := tellOutage(p, e, tier, o, "the tier")
+					f.Trace[len(f.Trace)-1].Text += "; " + tier.Why
+					p.ReportOnce(e.Step.Play.Pos, f) // one `serial` mends a play
+				}
+			}
+		},
 	})
 }
 
-func checkTierOutages(p *Pass) {
-	for _, e := range p.Interruptions() {
-		if _, votes := p.QuorumAt(e); votes {
-			continue // which quorum-outage reports
-		}
-		tier, ok := p.TierAt(e)
-		if !ok {
-			continue
-		}
-		o := p.OutageAt(e, tier)
-		if !o.LosesAll() {
-			continue
-		}
-		if needed, doubts := isPlannedOutage(p, e); !needed {
-			o.Doubts |= doubts | doubt.If(mostHostsOf(p, e.Step.Play) == 1, doubt.NotACluster)
-			o.Doubts |= doubt.If(e.Kind == effect.Restart && tier.ByProduct && !e.Product().IsSlow(), doubt.MayNotMatter) // it is back in a moment
-			o.Doubts |= doubt.If(e.Stops() && !entity.CallsItselfRolling(e.Step.Play), doubt.Deliberate) | doubt.If(!o.Counted && (tier.ByProduct && !p.ListsPeers(e) || e.Step.Play.Rolls()), doubt.NotACluster)
-			f := tellOutage(p, e, tier, o, "the tier")
-			f.Trace[len(f.Trace)-1].Text += "; " + tier.Why
-			p.ReportOnce(e.Step.Play.Pos, f) // one `serial` mends a play
-		}
-	}
+func tierDoubts(p *Pass, e *Event, tier entity.Cluster, o state.Outage) doubt.Set {
+	play := e.Step.Play
+	mayBeFewer := !o.Counted && (tier.ByProduct && !p.ListsPeers(e) || play.Rolls())
+	isBackAtOnce := e.Kind == effect.Restart && tier.ByProduct && !e.Product().IsSlow()
+	return doubt.If(mostHostsOf(p, play) == 1 || mayBeFewer, doubt.NotACluster) |
+		doubt.If(isBackAtOnce, doubt.MayNotMatter) |
+		doubt.If(e.Stops() && !entity.CallsItselfRolling(play), doubt.Deliberate)
 }

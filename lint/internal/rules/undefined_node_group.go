@@ -26,10 +26,7 @@ func checkNodeGroups(p *Pass) {
 		return
 	}
 	groups, known := cluster.NodeGroups()
-	var defined []string
-	for _, group := range groups {
-		defined = append(defined, group.Name)
-	}
+	defined := namesOf(groups, func(g openshift.NodeGroup) string { return g.Name })
 	var lacking []*inventory.Host
 	var firstUsers []openshift.Node
 	users := map[string][]*inventory.Host{}

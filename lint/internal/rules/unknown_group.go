@@ -31,7 +31,7 @@ func init() {
 func groupUses(p *Pass) map[string][]simulate.GroupUse {
 	uses := map[string][]simulate.GroupUse{}
 	add := func(use simulate.GroupUse) {
-		if !effect.Unknown(use.Group) && !slices.ContainsFunc(uses[use.Group], func(other simulate.GroupUse) bool { return other.Pos == use.Pos }) {
+		if !effect.Unknown(use.Group) && !anyOf(uses[use.Group], func(other simulate.GroupUse) bool { return other.Pos == use.Pos }) {
 			uses[use.Group] = append(uses[use.Group], use)
 		}
 	}
@@ -61,15 +61,18 @@ func checkGroupNames(p *Pass) (misspelt map[source.Pos]bool) {
 		meant, firm := meantBy(name, append([]string{"localhost"}, knownGroups(p)...)), true
 		if meant == "" && len(uses[name]) == 1 {
 			// With no inventory, the spelling that the playbook mostly uses is the right one.
-			meant = meantBy(name, slices.DeleteFunc(slices.Clone(names), func(other string) bool { return len(uses[other]) < 2 }))
+			meant = meantBy(name, those(names, func(other string) bool { return len(uses[other]) >= 2 }))
 			firm = bare(name) == bare(meant)
 		}
+		mayBeAnother := !firm || (p.Inventory == nil || p.Project.Whole) && differInNumber(name, meant)
+		isDynamic := p.Inventory == nil && len(p.Project.Inventories) > 0 && projectGroups(p.Project) == nil
 		for _, use := range uses[name] {
 			switch {
 			case meant != "":
 				misspelt[use.Pos] = true
-				reportMisspeltGroup(p, use, meant, doubt.If(!firm || (p.Inventory == nil || p.Project.Whole) && differInNumber(name, meant), doubt.GuessedLink)|
-					doubt.If(acceptsBoth(p, use, uses[meant]), doubt.Deliberate)|doubt.If(p.Inventory == nil && hasUnknownGroups(p.Project) || createsAnyGroup(p), doubt.UnseenCure))
+				reportMisspeltGroup(p, use, meant, doubt.If(mayBeAnother, doubt.GuessedLink)|
+					doubt.If(acceptsBoth(p, use, uses[meant]), doubt.Deliberate)|
+					doubt.If(isDynamic || createsAnyGroup(p), doubt.UnseenCure))
 			case p.Inventory != nil && !p.Project.Whole && use.Pos == use.Play.Pos && use.Play.Pattern == name && !createsAnyGroup(p):
 				reportMisspeltGroup(p, use, "", doubt.Deliberate)
 			}
@@ -81,30 +84,24 @@ func checkGroupNames(p *Pass) (misspelt map[source.Pos]bool) {
 // acceptsBoth recognises a place that keeps an old spelling working beside the
 // new, or a play that only sorts the old group's hosts into the new one.
 func acceptsBoth(p *Pass, use simulate.GroupUse, others []simulate.GroupUse) bool {
-	if slices.ContainsFunc(others, func(other simulate.GroupUse) bool { return other.Pos == use.Pos }) {
-		return true
-	}
+	namesBoth := anyOf(others, func(other simulate.GroupUse) bool { return other.Pos == use.Pos })
 	// With an inventory, a play that matches no host has no steps to judge it by.
-	return slices.ContainsFunc(symbolicWalk(p).Plays, func(play *simulate.Play) bool {
-		return play.Pos == use.Play.Pos && len(play.Steps) > 0 && !slices.ContainsFunc(play.Steps, func(s *Step) bool { return len(s.Events) > 0 })
+	return namesBoth || anyOf(symbolicWalk(p).Plays, func(play *simulate.Play) bool {
+		return play.Pos == use.Play.Pos && len(play.Steps) > 0 && !anyOf(play.Steps, func(s *Step) bool { return len(s.Events) > 0 })
 	})
 }
 
 func reportMisspeltGroup(p *Pass, use simulate.GroupUse, meant string, doubts doubt.Set) {
-	f := Finding{
-		Pos: use.Pos, Doubts: doubts,
-		Message: fmt.Sprintf("nothing defines a group %q, so no host is in it", use.Group),
-		Help:    fmt.Sprintf("did you mean %q?", meant),
-	}
+	f, outcome := Finding{Pos: use.Pos, Doubts: doubts, Help: fmt.Sprintf("did you mean %q?", meant)}, "no host is in it"
 	if meant == "" {
 		f.Help = "add the group to the inventory, or name one that it has"
 	}
 	if use.Pos == use.Play.Pos {
-		f.Message = fmt.Sprintf("nothing defines a group %q, so this play matches none of its hosts", use.Group)
+		f.Trace, outcome = []Note{{use.Play.PatternPos, "the play's hosts"}}, "this play matches none of its hosts"
 		if strings.Contains(use.Play.Pattern, "!"+use.Group) {
-			f.Message = fmt.Sprintf("nothing defines a group %q, so this play leaves out none of its hosts", use.Group)
+			outcome = "this play leaves out none of its hosts"
 		}
-		f.Trace = []Note{{use.Play.PatternPos, "the play's hosts"}}
 	}
+	f.Message = fmt.Sprintf("nothing defines a group %q, so %s", use.Group, outcome)
 	p.Report(f)
 }

@@ -47,14 +47,14 @@ func checkIndexedGroups(p *Pass, misspelt map[source.Pos]bool) {
 		return p.Inventory != nil && len(play.Steps) == 0 && strings.Contains(play.Pattern, "&") &&
 			allOf(entity.PlayGroups(play), func(group string) bool { return len(p.Inventory.Members(group)) > 0 })
 	}
-	if !slices.ContainsFunc(p.Plays, isSwitchedOff) {
+	if !anyOf(p.Plays, isSwitchedOff) {
 		return
 	}
 	groups, habits = habitsOf(symbolicWalk(p))
 	for _, group := range groups {
 		if h := habits[group]; !h.demanded && len(h.careful) > 0 && p.Inventory.Group(group) == nil {
 			reportBareReads(p, group, h, func(read bareRead) bool {
-				return !slices.ContainsFunc(p.Plays, func(play *simulate.Play) bool { return play.Pos == read.step.Play.Pos && isSwitchedOff(play) })
+				return !anyOf(p.Plays, func(play *simulate.Play) bool { return play.Pos == read.step.Play.Pos && isSwitchedOff(play) })
 			})
 		}
 	}
@@ -80,16 +80,13 @@ func (h *groupHabits) isOptional(p *Pass, group string) bool {
 	if len(h.bare) > maxOversights || product.OfVoters(group) != nil {
 		return false
 	}
-	if effect.HasAnyWord(group[strings.LastIndexAny(group, "_-")+1:], "agents workers clients replicas") && h.isOnlyTested(group) {
+	// A small cluster does without such a group, if the bare reads only ask whether a host is in it.
+	isOnlyTested := allOf(h.bare, func(read bareRead) bool { return slices.Contains(simulate.Groups(read.step.Guard), group) })
+	if isOnlyTested && effect.HasAnyWord(group[strings.LastIndexAny(group, "_-")+1:], "agents workers clients replicas") {
 		return true
 	}
 	// Some projects have their users list every group, if only as an empty one.
 	return len(h.careful) >= len(h.bare) || !mayBeDefined(p, group) && (h.mayBeEmpty || len(h.careful) > 0 && len(projectGroups(p.Project)) > 0)
-}
-
-// isOnlyTested reports whether the bare reads only ask if a host is in the group, which a small cluster does without.
-func (h *groupHabits) isOnlyTested(group string) bool {
-	return !slices.ContainsFunc(h.bare, func(read bareRead) bool { return !slices.Contains(simulate.Groups(read.step.Guard), group) })
 }
 
 // reportBareReads reports the first in each file.
@@ -97,7 +94,7 @@ func reportBareReads(p *Pass, group string, h *groupHabits, skip func(bareRead) 
 	undefined := len(projectGroups(p.Project)) > 0 && !mayBeDefined(p, group)
 	doubtful := len(h.careful) == 0 || len(h.careful) == 1 && (!undefined || p.Standalone)
 	// A run on a folder also walks the playbooks of parts that the inventory does not have.
-	unused := p.Project.Whole && slices.ContainsFunc(p.Plays, func(play *simulate.Play) bool { return play.Pattern == group })
+	unused := p.Project.Whole && anyOf(p.Plays, func(play *simulate.Play) bool { return play.Pattern == group })
 	type inFile struct {
 		path   string
 		doubts doubt.Set
@@ -105,8 +102,9 @@ func reportBareReads(p *Pass, group string, h *groupHabits, skip func(bareRead) 
 	reported := map[inFile]bool{}
 	for _, read := range h.bare {
 		// Under a switch that is off by default, the group is needed only by those who turn it on.
-		optIn := simulate.IsOff(read.fails)
-		doubts := doubt.If(optIn && (p.Inventory == nil || len(h.careful) == 0) || p.Inventory != nil && unused, doubt.MayNotRun) | doubt.If(p.Inventory == nil && doubtful || p.Project.Whole, doubt.UnseenCure)
+		optIn := simulate.IsOff(read.fails) && (p.Inventory == nil || len(h.careful) == 0)
+		doubts := doubt.If(optIn || p.Inventory != nil && unused, doubt.MayNotRun) |
+			doubt.If(p.Inventory == nil && doubtful || p.Project.Whole, doubt.UnseenCure)
 		if key := (inFile{read.pos.Path, doubts}); !skip(read) && !reported[key] && !reported[inFile{read.pos.Path, doubt.None}] {
 			reported[key] = true
 			reportBareRead(p, group, read, h.careful, doubts)
@@ -146,20 +144,23 @@ func habitsOf(t *simulate.Timeline) (groups []string, habits map[string]*groupHa
 }
 
 func (h *groupHabits) note(step *Step, read simulate.Read) {
-	if slices.Contains(h.careful, read.Pos) || slices.ContainsFunc(h.bare, func(b bareRead) bool { return b.pos == read.Pos }) {
+	if slices.Contains(h.careful, read.Pos) || anyOf(h.bare, func(b bareRead) bool { return b.pos == read.Pos }) {
 		return
 	}
 	missing := simulate.GroupMissing(read.Group)
+	isMember := func(in simulate.InGroup) bool { return in.Group == read.Group }
 	if read.Fails == logic.False {
 		if step.Aborts != nil && step.Aborts != logic.False && len(h.bare) == 0 && logic.Given(step.Aborts, missing) != logic.False {
 			h.demanded = true
 		}
-		if logic.Possible(withoutMembers(read.When, read.Group), missing) {
+		if logic.Possible(assume(read.When, logic.False, isMember), missing) {
 			h.careful = append(h.careful, read.Pos)
 		}
 		return
 	}
-	fails := withOtherGroups(withoutMembers(simulate.NoFailure(read.Fails), read.Group), read.Group)
+	// All other groups are taken to have hosts, so that one which is only another's fallback is not needed.
+	isOther := func(has simulate.HasHosts) bool { return has.Group != read.Group }
+	fails := assume(assume(simulate.NoFailure(read.Fails), logic.False, isMember), logic.True, isOther)
 	if !step.IgnoresErrors && logic.Possible(fails) && simulate.Understood(fails) {
 		h.bare = append(h.bare, bareRead{read.Pos, step, fails})
 		for atom := range step.Guard.Literals() {
@@ -170,22 +171,11 @@ func (h *groupHabits) note(step *Step, read simulate.Read) {
 	}
 }
 
-// withoutMembers is a condition in a run in which a group does not exist.
-func withoutMembers(c *logic.Cond, group string) *logic.Cond {
+// assume gives one answer to those questions of a condition that are of some type and fit.
+func assume[Question any](c, answer *logic.Cond, fits func(Question) bool) *logic.Cond {
 	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
-		if atom.Origin == (simulate.InGroup{Group: group}) {
-			return logic.False
-		}
-		return nil
-	})
-}
-
-// withOtherGroups is a condition in a run in which all groups but one have
-// hosts, so that a group which is only another's fallback is not needed.
-func withOtherGroups(c *logic.Cond, group string) *logic.Cond {
-	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
-		if other, ok := atom.Origin.(simulate.HasHosts); ok && other.Group != group {
-			return logic.True
+		if question, ok := atom.Origin.(Question); ok && fits(question) {
+			return answer
 		}
 		return nil
 	})

@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/internal/nearest"
@@ -15,32 +14,30 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:           "unmet-requirement",
-		Summary:        "The inventory lacks a group that the installer needs, or fails a declared requirement.",
-		Protects:       Inventories,
-		Severity:       Error,
-		CheckInventory: checkRequirements,
-	})
-}
-
-func checkRequirements(p *Pass) {
-	if p.Inventory.Dynamic {
-		return
-	}
-	if cluster := openshiftOf(p); cluster != nil {
-		for _, group := range cluster.NeededGroups() {
-			if len(p.Inventory.Members(group)) == 0 {
-				p.Report(Finding{
-					Pos: groupDeclaration(p.Inventory, group), Cause: group, Doubts: doubt.If(isSample(p), doubt.Deliberate) | fixtureDoubt(p),
-					Message: "the OpenShift installer needs a host in " + group + ", and there is none",
-					Help:    missingGroupHelp(p.Inventory, group, "list a host under "+group+"; one host may be in several groups"),
-				})
+		Name:     "unmet-requirement",
+		Summary:  "The inventory lacks a group that the installer needs, or fails a declared requirement.",
+		Protects: Inventories,
+		Severity: Error,
+		CheckInventory: func(p *Pass) {
+			if p.Inventory.Dynamic {
+				return
 			}
-		}
-	}
-	for _, need := range p.Project.Declared.Requirements {
-		checkRequirement(p, need)
-	}
+			if cluster := openshiftOf(p); cluster != nil {
+				for _, group := range cluster.NeededGroups() {
+					if len(p.Inventory.Members(group)) == 0 {
+						p.Report(Finding{
+							Pos: groupDeclaration(p.Inventory, group), Cause: group, Doubts: sampleDoubt(p) | fixtureDoubt(p),
+							Message: "the OpenShift installer needs a host in " + group + ", and there is none",
+							Help:    missingGroupHelp(p.Inventory, group, "list a host under "+group+"; one host may be in several groups"),
+						})
+					}
+				}
+			}
+			for _, need := range p.Project.Declared.Requirements {
+				checkRequirement(p, need)
+			}
+		},
+	})
 }
 
 // missingGroupHelp puts a likely misspelling before other advice.
@@ -68,19 +65,18 @@ func checkRequirement(p *Pass, need Requirement) {
 			possible++
 		}
 	}
-	var count int
-	var bound string
-	switch {
-	case possible < need.Min && !slices.ContainsFunc(members, standsForMany):
-		count, bound = possible, fmt.Sprint("at least ", need.Min)
-	case need.Max > 0 && certain > need.Max:
-		count, bound = certain, fmt.Sprint("at most ", need.Max)
-	default:
+	tooFew, tooMany := possible < need.Min && !anyOf(members, standsForMany), need.Max > 0 && certain > need.Max
+	if !tooFew && !tooMany {
 		return
 	}
+	count, bound := certain, fmt.Sprint("at most ", need.Max)
+	if tooFew {
+		count, bound = possible, fmt.Sprint("at least ", need.Min)
+	}
+	mayBeSetUnseen := p.Inventory.Opaque() && need.Variable != "" && (p.Inventory.Spread(need.Variable) == 0 || p.Inventory.Template)
 	f := Finding{
 		Pos: cmp.Or(groupDeclaration(p.Inventory, group), need.Pos), Hosts: group, Cause: group + requirementFilter(need) + " " + bound,
-		Doubts:  doubt.If(p.Inventory.Opaque() && need.Variable != "" && (p.Inventory.Spread(need.Variable) == 0 || p.Inventory.Template), doubt.UnseenCure),
+		Doubts:  doubt.If(mayBeSetUnseen, doubt.UnseenCure),
 		Message: fmt.Sprintf("%s has %s%s, and must have %s", group, countedHosts(count), requirementFilter(need), bound),
 		Help:    missingGroupHelp(p.Inventory, group, "change the inventory, or the requirement in .interlock.yml"),
 	}
