@@ -7,7 +7,6 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
-	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
 )
@@ -29,18 +28,17 @@ func checkMasks(p *Pass) {
 	ledger := maskLedgerOf(p.Project)
 	ledger.addUnitFiles(p.Timeline)
 	for _, mask := range p.Of(effect.Mask) {
-		touchesFile := func(e *Event) bool {
-			return e.Unit != nil && !e.Unit.DropIn && e.Service == mask.Service && e.Meets(mask)
-		}
-		switch earlier := last(before(p.About(mask.Service), mask), touchesFile); {
-		case earlier == nil && first(p.About(mask.Service), func(e *Event) bool { return e.ShadowsMask() }) != nil:
+		events := p.About(mask.Service)
+		earlier := last(before(events, mask), func(e *Event) bool { return isUnitFile(e) && e.Service == mask.Service && e.Meets(mask) })
+		switch {
+		case earlier == nil && anyOf(events, (*Event).ShadowsMask):
 			// This playbook shows when the file is written, and it is not before the mask.
 		case earlier == nil:
 			ledger.addMask(unitMention{mask.Service, mask.Step.Pos, mask.Step.Play.Pattern, simulate.Groups(mask.On), p.Redact(mask.Service)})
 		case earlier.ShadowsMask():
-			p.Report(blockedMask(mask.Service, mask.Step.Pos, earlier.Step.Pos, p.Describe(mask)))
+			reportBlockedMask(p, mask.Service, mask.Step.Pos, earlier.Step.Pos, p.Describe(mask), doubt.None)
 		}
-		later := first(after(p.About(mask.Service), mask), func(e *Event) bool {
+		later := first(after(events, mask), func(e *Event) bool {
 			return (e.Kind == effect.Unmask || e.ShadowsMask() && e.Service == mask.Service) && e.Meets(mask)
 		})
 		if later != nil && later.Kind == effect.Write {
@@ -54,22 +52,25 @@ func checkMasks(p *Pass) {
 	}
 }
 
-func blockedMask(service string, mask, write source.Pos, hosts string) Finding {
-	return Finding{
-		Pos: mask, Hosts: hosts, Cause: service,
+func reportBlockedMask(p *Pass, service string, mask, write source.Pos, hosts string, doubts doubt.Set) {
+	p.Report(Finding{
+		Pos: mask, Hosts: hosts, Cause: service, Doubts: doubts, Help: maskHelp,
 		Message: service + " cannot be masked: its unit file is in /etc/systemd/system, where the mask would go",
-		Trace:   []Note{{write, "the unit file is written to /etc/systemd/system"}, {mask, "systemd refuses the mask, and the service can still start"}},
-		Help:    maskHelp,
-	}
+		Trace: []Note{
+			{write, "the unit file is written to /etc/systemd/system"}, {mask, "systemd refuses the mask, and the service can still start"},
+		},
+	})
 }
 
 // checkMasksAcrossPlaybooks finds the masks whose unit another playbook installs.
 func checkMasksAcrossPlaybooks(p *Pass) {
 	ledger := maskLedgerOf(p.Project)
 	// Walking every playbook is worth it only for a unit that some other file names.
-	if !slices.ContainsFunc(ledger.masks, func(mask unitMention) bool {
-		return effect.Unknown(mask.service) || slices.ContainsFunc(p.Project.Mentioning(effect.Family(mask.service)), func(path string) bool { return path != mask.pos.Path })
-	}) {
+	isNamedElsewhere := func(mask unitMention) bool {
+		isOther := func(path string) bool { return path != mask.pos.Path }
+		return effect.Unknown(mask.service) || anyOf(p.Project.Mentioning(effect.Family(mask.service)), isOther)
+	}
+	if !anyOf(ledger.masks, isNamedElsewhere) {
 		return
 	}
 	for _, path := range p.Project.Playbooks {
@@ -82,10 +83,8 @@ func checkMasksAcrossPlaybooks(p *Pass) {
 	for _, mask := range ledger.masks {
 		for _, write := range ledger.writes {
 			if write.service == mask.service && write.pos != mask.pos {
-				finding := blockedMask(mask.shown, mask.pos, write.pos, mask.pattern)
-				finding.Doubts = doubt.If(len(mask.groups) > 0 && len(write.groups) > 0 &&
-					!slices.ContainsFunc(mask.groups, func(group string) bool { return slices.Contains(write.groups, group) }), doubt.GuessedLink)
-				p.Report(finding)
+				shareNoGroup := len(write.groups) > 0 && allOf(mask.groups, func(group string) bool { return !slices.Contains(write.groups, group) })
+				reportBlockedMask(p, mask.shown, mask.pos, write.pos, mask.pattern, doubt.If(shareNoGroup, doubt.GuessedLink))
 			}
 		}
 	}
@@ -128,7 +127,8 @@ func (l *maskLedger) addUnitFiles(t *simulate.Timeline) {
 	}
 	for _, e := range t.Events {
 		// A playbook that masks the unit itself has been judged with its conditions.
-		if e.ShadowsMask() && simulate.ByDefault(e.When) != logic.False && first(t.Events, func(m *Event) bool { return m.Kind == effect.Mask && m.Service == e.Service }) == nil {
+		masksIt := func(mask *Event) bool { return mask.Kind == effect.Mask && mask.Service == e.Service }
+		if e.ShadowsMask() && !simulate.IsOff(e.When) && !anyOf(t.Events, masksIt) {
 			l.writes = append(l.writes, unitMention{service: e.Service, pos: e.Step.Pos, groups: simulate.Groups(e.On)})
 		}
 	}

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -20,11 +19,14 @@ func init() {
 		Summary:  "A service is used, or a host put back to work, while a handler that it depends on is pending.",
 		Protects: Services,
 		Severity: Error,
-		Check:    checkLateFlushes,
+		Check: func(p *Pass) {
+			checkUsesBeforeFlush(p)
+			checkReturnsBeforeFlush(p)
+		},
 	})
 }
 
-func checkLateFlushes(p *Pass) {
+func checkUsesBeforeFlush(p *Pass) {
 	for _, stale := range p.Facts(state.Stale) {
 		restart := stale.End
 		if !stale.EndsByOwnHandler() || stale.Since.Step.Handler != nil {
@@ -40,12 +42,16 @@ func checkLateFlushes(p *Pass) {
 			}
 		}
 	}
+}
+
+func checkReturnsBeforeFlush(p *Pass) {
 	for _, back := range p.Of(effect.Uncordon, effect.Attach) {
 		for _, restart := range after(inPlay(p.Of(effect.Restart, effect.Reboot), back.Step.Play), back) {
-			change := first(before(notifyingWrites(restart.Step), back), func(e *Event) bool { return logic.Possible(simulate.NoFailure(e.When), back.When, restart.When) })
+			leadsToBoth := func(e *Event) bool { return logic.Possible(simulate.NoFailure(e.When), back.When, restart.When) }
+			change := first(before(notifyingWrites(restart.Step), back), leadsToBoth)
 			if change != nil && back.Step.Handler == nil && !back.Step.OnFailure() && !p.IsErrand(restart) {
-				earlier := first(between(p.About(restart.Service), change, back), func(e *Event) bool { return e.Refreshes() && inOneRun(e, back) })
-				reportLateFlush(p, change, back, restart, doubt.If(earlier != nil, doubt.PartialCure))
+				refreshed := anyOf(between(p.About(restart.Service), change, back), func(e *Event) bool { return e.Refreshes() && inOneRun(e, back) })
+				reportLateFlush(p, change, back, restart, doubt.If(refreshed, doubt.PartialCure))
 			}
 		}
 	}
@@ -58,8 +64,8 @@ func needsTheChange(p *Pass, stale *state.Fact, use entity.Use) bool {
 	case use.How == entity.ByHost:
 		return change.Kind == effect.Write && isBeside
 	case use.How == entity.ByNeed:
-		known := use.Product()
-		return effect.AppliesHostSettings(stale.Subject) && known != nil && (known.Quorum || known.Data != "") // such servers check the kernel as they start
+		known := use.Product() // a quorum or a store checks the kernel as it starts
+		return effect.AppliesHostSettings(stale.Subject) && known != nil && (known.Quorum || known.Data != "")
 	case use.How == entity.ByPort && !use.Loopback && (use.Port == 0 || use.Product() != product.OfService(stale.Subject)):
 		return false // it may go to any server
 	case use.Kind == effect.Use:
@@ -81,7 +87,8 @@ func requestNeeds(p *Pass, stale *state.Fact, use entity.Use) bool {
 		return false
 	case asksStore:
 		text := change.Content().Text
-		return effect.IsAboutAccess(change.Path) && (change.Templated || change.Inline && !change.Edit || change.Edit && text == "") && !effect.SettlesLocalLogin(text)
+		mayVary := change.Templated || change.Inline && !change.Edit || change.Edit && text == ""
+		return effect.IsAboutAccess(change.Path) && mayVary && !effect.SettlesLocalLogin(text)
 	}
 	// On a new host, a start after the change has taken it up.
 	return (start == nil || start.Index < change.Index) && (effect.IsAboutAccess(change.Path) || use.How == entity.ByPort && use.Step.IsCommand())
@@ -89,10 +96,11 @@ func requestNeeds(p *Pass, stale *state.Fact, use entity.Use) bool {
 
 // isLastTest recognises a test of a service, as against a question put to it, that nothing repeats after the restart.
 func isLastTest(p *Pass, stale *state.Fact, use entity.Use) bool {
-	result, restarted := flowOf(p).ResultOf(use.Step), p.Begun(state.Starting, stale.End)
-	isQuestion := result != nil && slices.ContainsFunc(result.Readers, func(reader *Step) bool { return !reader.OnlyPrints() && reader.Aborts == logic.False })
-	leadsOn := slices.ContainsFunc(p.Uses(stale.Subject, use.Event, stale.End), func(next entity.Use) bool { return next.Kind != effect.Probe && next.Kind != effect.Wait })
-	return canStop(use.Step) && !isQuestion && !leadsOn && (restarted == nil || restarted.End == nil || restarted.End.Step.Play != use.Step.Play)
+	restarted := p.Begun(state.Starting, stale.End)
+	isRepeated := restarted != nil && restarted.End != nil && restarted.End.Step.Play == use.Step.Play
+	isQuestion := isReadBy(p, use.Step, func(reader *Step) bool { return !reader.OnlyPrints() && reader.Aborts == logic.False })
+	leadsOn := anyOf(p.Uses(stale.Subject, use.Event, stale.End), func(next entity.Use) bool { return !isKind(next.Event, effect.Probe, effect.Wait) })
+	return canStop(use.Step) && !isQuestion && !leadsOn && !isRepeated
 }
 
 // lateFlush returns the flush with which a role shows that its restart cannot wait, or nil.
@@ -110,20 +118,19 @@ func reportLateFlush(p *Pass, change, use, restart *Event, doubts doubt.Set) {
 	finding := Finding{
 		Pos: use.Step.Pos, Hosts: p.Describe(change), Doubts: doubts,
 		Message: name + " is used while its " + restart.Kind.String() + " is still pending, so it has its old configuration",
-		Trace: []Note{
-			at(change.Step, "changes %s, and notifies a handler", cmp.Or(change.Path, change.Name, "something")), at(use.Step, "%s", use.Effect),
-			at(restart.Step, "the %s comes only now", restart.Kind),
-		},
-		Help: "put `meta: flush_handlers` before this task",
-		Fix:  Fix{Kind: AddFlush, At: use.Step.Pos},
-	}
-	if flush := lateFlush(p, change, use, restart); flush != nil {
-		finding.Trace = slices.Insert(finding.Trace, 2, at(flush, "the flush comes after it"))
+		Trace:   []Note{at(change.Step, "changes %s, and notifies a handler", cmp.Or(change.Path, change.Name, "something"))},
+		Help:    "put `meta: flush_handlers` before this task",
+		Fix:     Fix{Kind: AddFlush, At: use.Step.Pos},
 	}
 	others := between(notifyingWrites(restart.Step), change, use)
-	for _, other := range slices.Backward(others[max(0, len(others)-4):]) {
-		finding.Trace = slices.Insert(finding.Trace, 1, at(other.Step, "changes %s, and notifies it too", other.Path))
+	for _, other := range others[max(0, len(others)-4):] {
+		finding.Trace = append(finding.Trace, at(other.Step, "changes %s, and notifies it too", other.Path))
 	}
+	finding.Trace = append(finding.Trace, at(use.Step, "%s", use.Effect))
+	if flush := lateFlush(p, change, use, restart); flush != nil {
+		finding.Trace = append(finding.Trace, at(flush, "the flush comes after it"))
+	}
+	finding.Trace = append(finding.Trace, at(restart.Step, "the %s comes only now", restart.Kind))
 	switch {
 	case use.Kind == effect.Uncordon || use.Kind == effect.Attach:
 		finding.Message = "the host is put back to work while the " + restart.Kind.String() + " of " + name + " is still pending"

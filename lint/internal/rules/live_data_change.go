@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"slices"
-
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
@@ -23,46 +21,56 @@ func init() {
 	})
 }
 
+var dataVerbs = map[effect.Kind]string{effect.Migrate: "migrated", effect.Restore: "restored", effect.Wipe: "wiped", effect.Remove: "wiped"}
+
 func checkLiveDataChanges(p *Pass) {
 	for _, change := range p.Of(effect.Migrate, effect.Restore, effect.Wipe, effect.Remove) {
 		if !change.ChangesData() || change.Step.OnFailure() || change.IfAbsent {
 			continue
 		}
-		store, verb := change.Product(), "migrated"
-		switch change.Kind {
-		case effect.Restore:
-			verb = "restored"
-		case effect.Remove:
+		store, verb, wipes := change.Product(), dataVerbs[change.Kind], isKind(change, effect.Wipe, effect.Remove)
+		if change.Kind == effect.Remove {
 			store = product.WithData(change.Path)
-			fallthrough
-		case effect.Wipe:
-			verb = "wiped"
 		}
-		declared, doubts := p.isFor(change.Step, intent.Reset|intent.Bootstrap)
+		declared, planned := p.isFor(change.Step, intent.Reset|intent.Bootstrap)
 		if store == nil || declared {
 			continue
 		}
-		f := Finding{Doubts: doubts | doubt.If(isOnNewHosts(p, change), doubt.Planned), Pos: change.Step.Pos, Hosts: p.Describe(change), Cause: store.Name, Trace: []Note{at(change.Step, "the data is %s here", verb)}}
-		if client, unsure := runningClient(p, change, store); client != nil && verb != "wiped" {
+		f := Finding{
+			Pos: change.Step.Pos, Hosts: p.Describe(change), Cause: store.Name, Doubts: planned | doubt.If(isOnNewHosts(p, change), doubt.Planned),
+			Message: "the data of " + store.Name + " is " + verb,
+			Trace:   []Note{at(change.Step, "the data is %s here", verb)},
+		}
+		if client, unsure := runningClient(p, change, store); client != nil && !wipes {
 			f.Doubts |= unsure
-			f.Message = "the data of " + store.Name + " is " + verb + " while " + serviceOf(client) + " may still be writing to it"
+			f.Message += " while " + serviceOf(client) + " may still be writing to it"
 			f.Help = "first hold " + serviceOf(client) + " down with service_masked or kube_manifest_gate"
 			f.Trace = append(f.Trace, at(client.Step, "%s, which was not stopped for the change", client.String()))
 			p.Report(f)
-		} else if verb != "restored" && !change.Guarded && !isBackedUp(p, change, store) && (verb != "wiped" || !isReseeded(p, change, store)) {
-			// Outside an upgrade, a wipe under a condition is most often one that the user asked for.
-			asked := !p.Intent.At(change.Step).Has(intent.Upgrade) && simulate.WhateverHost(change.When) != logic.True
-			_, planned := p.isFor(change.Step, intent.Restore|intent.ScaleUp)
-			f.Severity, f.Doubts = Warning, f.Doubts|doubt.If(p.Standalone, doubt.UnknownPlay)|doubt.If(mayBeBackedUp(p, change), doubt.UnseenCure)|
-				doubt.If(verb == "wiped", planned|doubt.If(change.Conditional || asked || change.Kind == effect.Wipe || entity.SparesOneHost(change.On), doubt.Deliberate))
-			f.Message = "the data of " + store.Name + " is " + verb + " with no backup to go back to"
+		} else if change.Kind != effect.Restore && !change.Guarded && !isBackedUp(p, change, store) && (!wipes || !isReseeded(p, change, store)) {
+			f.Severity, f.Doubts = Warning, f.Doubts|noBackupDoubts(p, change)
+			f.Message += " with no backup to go back to"
 			f.Help = "back it up first, in this play and under the same condition"
-			if store.Name == "etcd" && verb == "migrated" {
+			if store.Name == "etcd" && !wipes {
 				f.Help = "use etcd_migrate, which leaves the v2 data as it is and verifies the copy"
 			}
 			p.Report(f)
 		}
 	}
+}
+
+func noBackupDoubts(p *Pass, change *Event) doubt.Set {
+	speaksOfBackup := anyOf(before(p.Of(effect.Opaque, effect.Use), change), func(e *Event) bool {
+		return (e.Names("backup") || e.Names("snapshot") || effect.HasAnyWord(e.Step.Name, "backup snapshot dump")) && inOneRun(e, change)
+	})
+	doubts := p.playDoubt() | doubt.If(speaksOfBackup, doubt.UnseenCure)
+	if change.Kind == effect.Migrate {
+		return doubts
+	}
+	// Outside an upgrade, a wipe under a condition is most often one that the user asked for.
+	asked := !p.isUpgrade(change.Step) && simulate.WhateverHost(change.When) != logic.True
+	_, planned := p.isFor(change.Step, intent.Restore|intent.ScaleUp)
+	return doubts | planned | doubt.If(change.Conditional || asked || change.Kind == effect.Wipe || entity.SparesOneHost(change.On), doubt.Deliberate)
 }
 
 // runningClient returns an event that shows a client of the store which was not
@@ -72,7 +80,7 @@ func runningClient(p *Pass, change *Event, store *product.Product) (*Event, doub
 	if !change.Remote {
 		return runningStore(p, change, store)
 	}
-	anyStop := slices.ContainsFunc(p.Facts(state.Down), func(down *state.Fact) bool { return down.HoldsDuring(change) })
+	anyStop := anyOf(p.Facts(state.Down), func(down *state.Fact) bool { return down.HoldsDuring(change) })
 	running := func(isClient func(*Event) bool) *Event {
 		return first(p.Of(effect.Start, effect.Restart), func(e *Event) bool {
 			return isClient(e) && happensNormally(e) && inOneRun(e, change) && !p.IsDownDuring(e.Service, change)
@@ -96,7 +104,7 @@ func runningStore(p *Pass, change *Event, store *product.Product) (*Event, doubt
 		return nil, doubt.None
 	}
 	if runs, doubts := p.Runs(restart.Service, change); runs {
-		return restart, doubts | doubt.If(p.Standalone, doubt.UnknownPlay)
+		return restart, doubts | p.playDoubt()
 	}
 	return nil, doubt.None
 }
@@ -104,15 +112,11 @@ func runningStore(p *Pass, change *Event, store *product.Product) (*Event, doubt
 // isBackedUp reports whether a backup belongs to a change. One that a handler
 // of another play happens to take does not.
 func isBackedUp(p *Pass, change *Event, store *product.Product) bool {
-	return slices.ContainsFunc(before(p.Events, change), func(e *Event) bool {
-		var saves bool
-		switch e.Kind {
-		case effect.Backup:
-			saves = e.Product() == nil && e.Step.Play == change.Step.Play || store.Answers(e.Product()) || e.Product().Answers(store)
-		case effect.Write:
-			saves = e.From != "" && e.From == change.Path
-		}
-		return saves && (e.Step.Handler == nil || e.Step.Play == change.Step.Play) && inOneRun(e, change)
+	return anyOf(before(p.Events, change), func(e *Event) bool {
+		saves := e.Kind == effect.Backup &&
+			(e.Product() == nil && e.Step.Play == change.Step.Play || store.Answers(e.Product()) || e.Product().Answers(store))
+		copies := e.Kind == effect.Write && e.From != "" && e.From == change.Path
+		return (saves || copies) && (e.Step.Handler == nil || e.Step.Play == change.Step.Play) && inOneRun(e, change)
 	})
 }
 
@@ -122,15 +126,8 @@ func isReseeded(p *Pass, wipe *Event, store *product.Product) bool {
 	if store.Quorum && (wipe.Step.Play.Rolls() && isOneByOne(wipe.Step.Play) || p.OneHost(wipe.On)) {
 		return true
 	}
-	return slices.ContainsFunc(p.Of(effect.Restore, effect.Join, effect.Leave, effect.Backup, effect.Bootstrap, effect.Migrate), func(e *Event) bool {
+	return anyOf(p.Of(effect.Restore, effect.Join, effect.Leave, effect.Backup, effect.Bootstrap, effect.Migrate), func(e *Event) bool {
 		// A base backup that is taken afterwards comes from another member. A snapshot is of what is gone.
 		return e.Product() == store && inOneRun(e, wipe) && (e.Kind != effect.Backup || e.Index < wipe.Index || !store.Quorum)
 	})
-}
-
-// mayBeBackedUp reports whether a task before a change speaks of a backup.
-func mayBeBackedUp(p *Pass, change *Event) bool {
-	return first(before(p.Of(effect.Opaque, effect.Use), change), func(e *Event) bool {
-		return (e.Names("backup") || e.Names("snapshot") || effect.HasAnyWord(e.Step.Name, "backup snapshot dump")) && inOneRun(e, change)
-	}) != nil
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strconv"
@@ -29,14 +30,14 @@ func checkBarriers(p *Pass) {
 		if p.OneHost(play.Hosts) && play.Lockstep() && p.Inventory == nil {
 			continue
 		}
-		staged, joined := stagesOf(play), len(inPlay(p.Of(effect.Barrier), play)) > 0
-		if joined {
-			staged = stagedPlay{}
+		var staged stagedPlay
+		if len(inPlay(p.Of(effect.Barrier), play)) == 0 {
+			staged = stagesOf(play)
 		}
 		if !play.Lockstep() && !isOneByOne(play) && !checkFreeDependency(p, play) && staged.first != nil {
 			p.Report(Finding{
 				Pos: play.Pos, Hosts: play.Pattern, Doubts: doubt.If(!staged.passed, doubt.GuessedLink),
-				Message: "under `strategy: " + play.Strategy + "` a host starts step " + strconv.Itoa(staged.to) + " while others are still at step " + strconv.Itoa(staged.from),
+				Message: fmt.Sprintf("under `strategy: %s` a host starts step %d while others are still at step %d", play.Strategy, staged.to, staged.from),
 				Trace:   staged.notes(),
 				Help:    "drop the strategy, or end each step with step_barrier",
 			})
@@ -48,7 +49,7 @@ func checkBarriers(p *Pass) {
 			ahead := previous.first.Play.Pattern
 			p.Report(Finding{
 				Pos: previous.first.Play.Pos, Hosts: ahead, Doubts: doubt.If(!staged.countsWith(previous), doubt.GuessedLink),
-				Message: ahead + " runs through to step " + strconv.Itoa(previous.to) + " before " + play.Pattern + " has begun step " + strconv.Itoa(staged.from),
+				Message: fmt.Sprintf("%s runs through to step %d before %s has begun step %d", ahead, previous.to, play.Pattern, staged.from),
 				Trace:   append(previous.notes(), staged.notes()[0]),
 				Help:    "loop over the steps in one play for all groups, as the runbook stepped_upgrade does; between separate runs, use step_barrier",
 			})
@@ -138,7 +139,8 @@ func checkFreeDependency(p *Pass, play *simulate.Play) (reported bool) {
 		hosts := simulate.HostsOf(e.When)
 		for _, earlier := range slices.Backward(provided) {
 			firm := needsWorkOf(p, e, earlier)
-			if !firm && (e.Kind != effect.Opaque && !e.Remote || !earlier.Starts()) || logic.Implies(hosts, simulate.HostsOf(earlier.When)) || !inOneRun(e, earlier) {
+			mayNeedIt := firm || (e.Kind == effect.Opaque || e.Remote) && earlier.Starts()
+			if !mayNeedIt || logic.Implies(hosts, simulate.HostsOf(earlier.When)) || !inOneRun(e, earlier) {
 				continue
 			}
 			p.Report(Finding{
@@ -163,7 +165,7 @@ func checkFreeDependency(p *Pass, play *simulate.Play) (reported bool) {
 // needsWorkOf reports whether there is evidence that an event depends on an earlier one.
 func needsWorkOf(p *Pass, e, earlier *Event) bool {
 	server := earlier.Product()
-	makesReady := earlier.Starts() || earlier.Kind == effect.Bootstrap || earlier.Kind == effect.Migrate || earlier.Kind == effect.Use
+	makesReady := earlier.Starts() || isKind(earlier, effect.Bootstrap, effect.Migrate, effect.Use)
 	switch {
 	case makesReady && (e.Remote && server.Answers(e.Product()) || e.Starts() && e.Product().Uses(server)):
 		return true

@@ -42,28 +42,23 @@ func checkDaemonReloads(p *Pass) {
 		}
 		// A start finds a new unit fresh and an old one running. It goes wrong only if the service is down.
 		idle := start.Kind == effect.Start && !p.Is(state.Down, start.Service, start) && (!isMember || !mended || write.Unit.OnlySupervises)
-		finding := Finding{
+		story := []Note{at(write.Step, "%s changes", write.Path), at(start.Step, "%sed here, with no daemon-reload before", start.Kind)}
+		p.ReportOnce(write.Step.Pos.Path+" "+write.Path, Finding{
 			Pos: write.Step.Pos, Hosts: p.Describe(start),
 			Doubts: unread.DoubtsAt(start) | doubt.If(idle || mended && !start.Product().Notify, doubt.MayNotMatter) |
 				doubt.If(len(write.Step.Notifies) == 0 && entity.IsFixed(write), doubt.FixedContent),
 			Message: write.Service + " is " + start.Kind.String() + "ed with its old unit: systemd has not read " + path.Base(write.Path) + " again",
-			Trace:   []Note{at(write.Step, "%s changes", write.Path), at(start.Step, "%sed here, with no daemon-reload before", start.Kind)},
+			Trace:   append(story, atAny(unread.End, "the reload comes only now")...),
 			Help:    "add `daemon_reload: true` to the task that " + start.Kind.String() + "s it",
 			Fix:     Fix{Kind: AddDaemonReload, At: start.Step.Pos},
-		}
-		if unread.End != nil {
-			finding.Trace = append(finding.Trace, at(unread.End.Step, "the reload comes only now"))
-		}
-		p.ReportOnce(write.Step.Pos.Path+" "+write.Path, finding)
+		})
 	}
 }
 
 // isRestartedAfterReload reports whether the run does bring the new unit into force in the end.
 func isRestartedAfterReload(p *Pass, unread *state.Fact) bool {
-	if path.Ext(unread.Subject) == ".timer" {
-		return unread.End != nil // the reload sets it anew
+	if unread.End == nil || path.Ext(unread.Subject) == ".timer" {
+		return unread.End != nil // the reload sets a timer anew
 	}
-	return unread.End != nil && first(after(p.About(unread.Subject), unread.End), func(e *Event) bool {
-		return e.Kind == effect.Restart && unread.IsFollowedBy(e)
-	}) != nil
+	return anyOf(after(p.About(unread.Subject), unread.End), func(e *Event) bool { return e.Kind == effect.Restart && unread.IsFollowedBy(e) })
 }

@@ -32,7 +32,8 @@ func checkRestartsOnEveryRun(p *Pass) {
 			continue
 		}
 		step := restart.Step
-		cause, why, help := step, "restarts it all the same", "restart it in a handler that the tasks which change its files notify, and say `state: started` here"
+		cause, why := step, "restarts it all the same"
+		help := "restart it in a handler that the tasks which change its files notify, and say `state: started` here"
 		if step.Handler != nil {
 			cause, why, help = alwaysNotifies(step), "reports a change on every run, and notifies the restart", "give this task `changed_when` or `creates`"
 		}
@@ -46,17 +47,23 @@ func checkRestartsOnEveryRun(p *Pass) {
 		if setting == nil || declared || effect.ComesWithTheSystem(restart.Service) {
 			continue
 		}
-		meant := effect.HasAnyWord(path.Base(p.Path)+" "+path.Base(cause.Pos.Path)+" "+step.Play.Name, "restart deploy upgrade update rolling renew rotate")
-		known := restart.Product()
 		p.Report(Finding{
 			Pos: cause.Pos, Hosts: p.Describe(restart), Cause: effect.Family(restart.Service),
-			Doubts: doubts | doubt.If(meant || step.Play.Rolls() || !p.SetsUpHosts(setting.Step.Play) || restart.Stops(), doubt.Deliberate) |
-				doubt.If(isOptIn(cause) || restart.Conditional, doubt.MayNotRun) | doubt.If(known == nil || known.Ports == nil && !known.RunsWorkloads, doubt.MayNotMatter),
+			Doubts:  doubts | needlessDoubts(p, restart, setting, cause),
 			Message: serviceOf(restart) + " is restarted on every run, whether or not anything has changed",
 			Trace:   []Note{at(setting.Step, "%s seldom changes", setting.Path), at(cause, "%s", why)},
 			Help:    help,
 		})
 	}
+}
+
+func needlessDoubts(p *Pass, restart, setting *Event, cause *Step) doubt.Set {
+	play, known := restart.Step.Play, restart.Product()
+	saysSo := effect.HasAnyWord(path.Base(p.Path)+" "+path.Base(cause.Pos.Path)+" "+play.Name, "restart deploy upgrade update rolling renew rotate")
+	isMissed := known != nil && (known.Ports != nil || known.RunsWorkloads)
+	return doubt.If(saysSo || play.Rolls() || !p.SetsUpHosts(setting.Step.Play) || restart.Stops(), doubt.Deliberate) |
+		doubt.If(isOptIn(cause) || restart.Conditional, doubt.MayNotRun) |
+		doubt.If(!isMissed, doubt.MayNotMatter)
 }
 
 // settingOf returns a write of one of the files of an event's service, or nil.
@@ -68,14 +75,15 @@ func settingOf(p *Pass, e *Event) *Event {
 	}
 	// What is written while it is stopped leaves nothing stale.
 	return first(after(inPlay(p.Of(effect.Write), e.Step.Play), e), func(write *Event) bool {
-		return e.Stops() && write.Step.WrittenWith(e.Step) && slices.ContainsFunc(p.Readers(write), func(l entity.Link) bool { return l.Is(e.Service) })
+		return e.Stops() && write.Step.WrittenWith(e.Step) && anyOf(p.Readers(write), func(l entity.Link) bool { return l.Is(e.Service) })
 	})
 }
 
 // alwaysNotifies returns a command that notifies a handler whatever it finds, or nil.
 func alwaysNotifies(handler *Step) *Step {
 	for _, n := range handler.Triggers {
-		if s := n.Step; s.IsCommand() && s.Changed == logic.True && len(s.Events) > 0 && !looksFirst(s.Events[0]) && !simulate.AsksTheHost(handler.Guard) {
+		s := n.Step
+		if s.IsCommand() && s.Changed == logic.True && len(s.Events) > 0 && !looksFirst(s.Events[0]) && !simulate.AsksTheHost(handler.Guard) {
 			return s
 		}
 	}
@@ -91,14 +99,16 @@ func checkRestartsAfterStart(p *Pass) {
 		}
 		changes := before(notifyingWrites(restart.Step), start)
 		// A container sets its data up on its first start.
-		isSlow := server.IsSlow() && !server.Agents || first(changes, func(e *Event) bool { return effect.DefinesContainers(e.Path) }) != nil
+		isSlow := server.IsSlow() && !server.Agents || anyOf(changes, func(e *Event) bool { return effect.DefinesContainers(e.Path) })
 		if len(changes) > 0 && isSlow && !starting.IsSleptOn(restart.Event) && !simulate.AsksTheHost(restart.Step.Guard) {
 			p.Report(Finding{
 				Pos: start.Step.Pos, Hosts: p.Describe(start), Cause: start.Service,
 				Doubts:  starting.DoubtsAt(restart.Event) | doubt.FirstRunOnly,
 				Message: "on a new host " + start.Service + " is restarted straight after this first start, while it may still be initialising",
-				Trace:   []Note{at(changes[0].Step, "notifies the restart"), at(start.Step, "starts it with the new files"), at(restart.Step, "restarts it all the same")},
-				Help:    "put `meta: flush_handlers` before this task",
+				Trace: []Note{
+					at(changes[0].Step, "notifies the restart"), at(start.Step, "starts it with the new files"), at(restart.Step, "restarts it all the same"),
+				},
+				Help: "put `meta: flush_handlers` before this task",
 			})
 		}
 	}

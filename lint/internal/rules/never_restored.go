@@ -30,29 +30,30 @@ func checkRestored(p *Pass) {
 		// That the playbook puts other hosts back, or these after a failure, shows that it means to.
 		elsewhere := first(after(p.Of(undo), out), func(e *Event) bool { return (f.Subject == "" || e.Service == out.Service) && inOneRun(out, e) })
 		goesOn := first(after(p.Of(effect.Restart, effect.Reboot, effect.Install, effect.Start, effect.Migrate), out), func(e *Event) bool {
-			// Most masks retire a unit. One that is started afterwards is meant to come back.
-			return out.Kind == effect.Mask && e.Starts() && effect.SameService(e.Service, out.Service) && e.Meets(out) ||
-				out.Kind != effect.Mask && (logic.Possible(e.When, out.When) || e.Kind == effect.Migrate)
+			if out.Kind == effect.Mask { // most masks retire a unit, but one that is started afterwards is meant to come back
+				return e.Starts() && effect.SameService(e.Service, out.Service) && e.Meets(out)
+			}
+			return logic.Possible(e.When, out.When) || e.Kind == effect.Migrate
 		})
 		if elsewhere == nil && goesOn == nil {
 			continue
 		}
 		_, planned := p.isFor(out.Step, intent.Reset)
 		finding := Finding{
-			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern, Doubts: f.DoubtsAt(nil) | planned | doubt.If(p.Standalone, doubt.UnknownPlay) |
-				doubt.If(out.Kind == effect.Mask && elsewhere == nil && !logic.Implies(out.When, goesOn.When), doubt.Deliberate) |
-				doubt.If(out.Kind == effect.Cordon && elsewhere == nil && !goesOn.Step.WrittenWith(out.Step) && !p.Intent.At(out.Step).Has(intent.Upgrade), doubt.Deliberate),
+			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern,
+			Doubts:  f.DoubtsAt(nil) | planned | p.playDoubt() | doubt.If(elsewhere == nil && mayStayOut(p, out, goesOn), doubt.Deliberate),
 			Message: subjectOf(out) + " is still " + outOfServiceState[out.Kind] + " when the playbook ends",
 			Trace:   []Note{at(out.Step, "%s, on %s", out.Effect, out.Step.Play.Pattern)},
 			Help:    undo.String() + " it on these hosts once the work is done",
 		}
-		switch vain := f.First(state.InVain); {
+		switch vain, partly := f.First(state.InVain), f.First(state.Ends); {
 		case vain != nil:
-			finding.Message, finding.Trace = finding.Message+": "+strings.Replace(vain.Why, "this ", "a later task ", 1), append(finding.Trace, Note{vain.Step.Pos, vain.Why})
+			finding.Message += ": " + strings.Replace(vain.Why, "this ", "a later task ", 1)
+			finding.Trace = append(finding.Trace, Note{vain.Step.Pos, vain.Why})
 		case elsewhere != nil && elsewhere.Step.OnFailure():
 			finding.Trace = append(finding.Trace, at(elsewhere.Step, "undone here, but only after a failure"))
-		case f.First(state.Ends) != nil:
-			finding.Trace = append(finding.Trace, at(f.First(state.Ends).Step, "undone here, but not in every case"))
+		case partly != nil:
+			finding.Trace = append(finding.Trace, at(partly.Step, "undone here, but not in every case"))
 		case elsewhere != nil:
 			finding.Trace = append(finding.Trace, at(elsewhere.Step, "undone here, but only on %s", elsewhere.Step.Play.Pattern))
 		}
@@ -60,17 +61,22 @@ func checkRestored(p *Pass) {
 	}
 }
 
+// mayStayOut reports whether the work that goes on after a mask or a cordon may have nothing to do with it.
+func mayStayOut(p *Pass, out, goesOn *Event) bool {
+	return out.Kind == effect.Mask && !logic.Implies(out.When, goesOn.When) ||
+		out.Kind == effect.Cordon && !goesOn.Step.WrittenWith(out.Step) && !p.isUpgrade(out.Step)
+}
+
 // isRetired reports whether what was taken out is removed for good afterwards.
 func isRetired(p *Pass, out *Event) bool {
-	if out.Kind == effect.Mask || out.Kind == effect.Hold {
-		if first(after(p.About(out.Service), out), func(e *Event) bool { return e.Kind == effect.Start && e.Step.Handler == nil && e.Meets(out) }) != nil {
-			return false
-		}
-		return first(p.About(out.Service), func(e *Event) bool {
-			return e.Index > out.Index && e.Kind == effect.Remove || e.Kind == effect.Disable && out.Kind == effect.Mask
-		}) != nil || first(after(p.Of(effect.Uninstall), out), func(e *Event) bool { return strings.Contains(e.Name, out.Service) }) != nil
+	if !isKind(out, effect.Mask, effect.Hold) {
+		return anyOf(after(p.Of(effect.Leave, effect.Reset), out), func(e *Event) bool { return logic.Possible(simulate.WhateverHost(e.When), out.When) })
 	}
-	return first(after(p.Of(effect.Leave, effect.Reset), out), func(e *Event) bool {
-		return logic.Possible(simulate.WhateverHost(e.When), out.When)
-	}) != nil
+	events := p.About(out.Service)
+	starts := func(e *Event) bool { return e.Kind == effect.Start && e.Step.Handler == nil && e.Meets(out) }
+	removes := func(e *Event) bool {
+		return e.Index > out.Index && e.Kind == effect.Remove || e.Kind == effect.Disable && out.Kind == effect.Mask
+	}
+	uninstalls := func(e *Event) bool { return strings.Contains(e.Name, out.Service) }
+	return !anyOf(after(events, out), starts) && (anyOf(events, removes) || anyOf(after(p.Of(effect.Uninstall), out), uninstalls))
 }

@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"slices"
-
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
@@ -19,34 +17,33 @@ func init() {
 		Summary:  "A rolling play moves on, or a service is used, without waiting for it to be ready.",
 		Protects: Clusters,
 		Severity: Warning,
-		Check:    checkHealthWaits,
+		Check: func(p *Pass) {
+			lastOfBatch := map[*simulate.Play]Finding{}
+			for _, starting := range p.Facts(state.Starting) {
+				start, play := starting.Since, starting.Since.Step.Play
+				checkEarlyUse(p, starting)
+				if start.Local || !starting.Interrupts() {
+					continue
+				}
+				checkNextTurn(p, starting)
+				// A sleep is left to fixed-sleep.
+				if play.Rolls() && !p.OneHost(play.Hosts) && !starting.EndsIn(play) && !starting.IsSleptOn(nextPlay(p, play)) {
+					f, ok := leftForNextBatch(p, starting)
+					if earlier, seen := lastOfBatch[play]; ok && (!seen || !policy.IsSurer(p.rule.Name, earlier.Doubts, f.Doubts)) {
+						lastOfBatch[play] = f
+					}
+				}
+			}
+			for _, play := range p.Plays {
+				if f, left := lastOfBatch[play]; !checkReturnToBalancer(p, play) && left {
+					p.Report(f)
+				}
+			}
+		},
 	})
 }
 
 const healthWaitHelp = "wait for it with `wait_for`, or with a health check under `until`"
-
-func checkHealthWaits(p *Pass) {
-	lastOfBatch := map[*simulate.Play]Finding{}
-	for _, starting := range p.Facts(state.Starting) {
-		start, play := starting.Since, starting.Since.Step.Play
-		checkEarlyUse(p, starting)
-		if start.Local || !starting.Interrupts() {
-			continue
-		}
-		checkNextTurn(p, starting)
-		// A sleep is left to fixed-sleep.
-		if play.Rolls() && !p.OneHost(play.Hosts) && !starting.EndsIn(play) && !starting.IsSleptOn(nextPlay(p, play)) {
-			if f, ok := leftForNextBatch(p, starting); ok && (lastOfBatch[play].Message == "" || !policy.IsSurer(p.rule.Name, lastOfBatch[play].Doubts, f.Doubts)) {
-				lastOfBatch[play] = f
-			}
-		}
-	}
-	for _, play := range p.Plays {
-		if f, left := lastOfBatch[play]; !checkReturnToBalancer(p, play) && left {
-			p.Report(f)
-		}
-	}
-}
 
 func leftForNextBatch(p *Pass, starting *state.Fact) (Finding, bool) {
 	start, what := starting.Since, serviceOf(starting.Since)
@@ -74,9 +71,9 @@ func isRolledFor(p *Pass, start *Event) bool {
 	if known := start.Product(); known != nil {
 		return known.Quorum || known.Tier || known.Data != "" && known.Clustered != ""
 	}
-	play := start.Step.Play
-	return start.Kind == effect.Reboot || effect.IsNamedAfter(play.Pattern+" "+play.Name, effect.Stems(start.Service)[0]) || start.Step.Role == nil ||
-		effect.IsNamedAfter(play.Pattern, start.Step.Role.Name)
+	play, role := start.Step.Play, start.Step.Role
+	return start.Kind == effect.Reboot || effect.IsNamedAfter(play.Pattern+" "+play.Name, effect.Stems(start.Service)[0]) ||
+		role == nil || effect.IsNamedAfter(play.Pattern, role.Name)
 }
 
 // isClusterNode reports whether an event brings back a host that a cluster has yet to accept.
@@ -85,7 +82,7 @@ func isClusterNode(p *Pass, e *Event) bool {
 		return false
 	}
 	c, votes := p.QuorumAt(e)
-	drain := last(before(inPlay(p.Of(effect.Drain), e.Step.Play), e), func(drain *Event) bool { return inOneRun(drain, e) })
+	drain := last(before(inPlay(p.Of(effect.Drain), e.Step.Play), e), inRunOf(e))
 	// A node that puts itself back has shown that it works.
 	return votes && c.Doubts == doubt.None || drain != nil && (drain.Delegate != "" || drain.Local || e.Kind != effect.Reboot)
 }
@@ -93,21 +90,21 @@ func isClusterNode(p *Pass, e *Event) bool {
 // startsByAwaitingCluster recognises a batch that first polls a cluster's health, which may be the wait for the batch before it.
 func startsByAwaitingCluster(p *Pass, restart *Event) bool {
 	batch := inPlay(p.Events, restart.Step.Play)
-	outage := first(batch, func(e *Event) bool {
-		return e == restart || e.Kind == effect.Drain || e.Kind == effect.Restart || e.Stops()
-	})
-	return first(before(batch, outage), func(e *Event) bool {
+	outage := first(batch, func(e *Event) bool { return e == restart || isKind(e, effect.Drain, effect.Restart) || e.Stops() })
+	return anyOf(before(batch, outage), func(e *Event) bool {
 		return state.IsWait(e) && (e.Gated || e.Kind == effect.Probe && e.Remote && e.Product() != nil && e.Product().Quorum) && inOneRun(e, restart)
-	}) != nil
+	})
+
 }
 
 // checkNextTurn looks at a restart that goes from member to member within one batch.
 func checkNextTurn(p *Pass, starting *state.Fact) {
 	restart, step := starting.Since, starting.Since.Step
-	if _, votes := p.QuorumAt(restart); !votes || isOneByOne(step.Play) || step.Retries {
+	if !p.isOfQuorum(restart) || isOneByOne(step.Play) || step.Retries {
 		return
 	}
-	inTurn, help := func(e *Event) bool { return e.Step == step }, "loop over an include that restarts one member and waits for it; or use `serial: 1` and wait after this task"
+	inTurn := func(e *Event) bool { return e.Step == step }
+	help := "loop over an include that restarts one member and waits for it; or use `serial: 1` and wait after this task"
 	switch {
 	case restart.Kind == effect.Restart && (step.Throttle != "" || step.Looped && restart.Delegate != ""):
 	case step.Via != nil && entity.IsEachInTurn(step.Guard):
@@ -115,7 +112,7 @@ func checkNextTurn(p *Pass, starting *state.Fact) {
 	default:
 		return
 	}
-	if !slices.ContainsFunc(starting.Turns, func(t state.Turn) bool { return inTurn(t.Event) && t.Kind != effect.Restart && !t.Stops() }) {
+	if !anyOf(starting.Turns, func(t state.Turn) bool { return inTurn(t.Event) && t.Kind != effect.Restart && !t.Stops() }) {
 		p.Report(Finding{
 			Pos: step.Pos, Hosts: p.Describe(restart), Doubts: starting.Doubts | doubt.If(!restart.Product().IsSlow(), doubt.MayBeReady),
 			Message: "the next member of " + serviceOf(restart) + " goes down before this one is ready again",

@@ -12,29 +12,26 @@ import (
 
 // checkEarlyUse reports the first request that follows a start with no wait between them.
 func checkEarlyUse(p *Pass, starting *state.Fact) {
-	start, server := starting.Since, starting.Since.Product()
+	start := starting.Since
 	if start.Kind == effect.Reboot {
 		checkUseAfterReboot(p, starting)
 		return
 	}
 	doubts := doubt.If(start.Edit, doubt.MayNotMatter)
 	for _, use := range p.Uses(starting.Subject, start, nil) {
-		plays := use.Step.Play.Index - start.Step.Play.Index
 		switch {
-		case plays > 1 || !starting.Spans(use.Event) || starting.IsSleptOn(use.Event):
+		case use.Step.Play.Index > start.Step.Play.Index+1 || !starting.Spans(use.Event) || starting.IsSleptOn(use.Event):
 			return
 		case state.IsWait(use.Event) || !starting.HoldsDuring(use.Event) || use.How == entity.ByHost:
 		case use.How == entity.ByNeed && (use.Product() == nil || !use.Product().MigratesOnStart):
 		case !canStop(use.Step):
 			doubts |= doubt.If(use.Step.Register != "", doubt.UnseenCure) // what follows may depend on its having answered
-		case last(between(p.About(starting.Subject), start, use.Event), (*Event).Starts) != nil && !starting.Interrupts():
+		case anyOf(between(p.About(starting.Subject), start, use.Event), (*Event).Starts) && !starting.Interrupts():
 			return // the later start is judged on its own
 		default:
-			slow := start.Hasty || server.IsSlow() && !server.Patient || start.Runtime == effect.Container && server != nil && use.Kind != effect.Probe
 			p.Report(Finding{
 				Pos: use.Step.Pos, Hosts: p.Describe(start), Cause: serviceOf(start),
-				Doubts: doubts | starting.DoubtsAt(use.Event) | use.Doubts | doubt.If(use.Kind == effect.Probe && use.Port == 0 && state.IsCalledCheck(use.Event), doubt.MayBeReady) |
-					doubt.If(!slow || plays > 0 || takesAWhile(between(p.Events, start, use.Event)), doubt.MayBeReady),
+				Doubts:  doubts | starting.DoubtsAt(use.Event) | use.Doubts | doubt.If(mayBeReadyFor(p, start, use.Event), doubt.MayBeReady),
 				Message: serviceOf(start) + " is used straight after it is started, when it may not answer yet",
 				Trace:   append(flushOf(p, start.Step), at(start.Step, "this returns before %s is ready", serviceOf(start)), at(use.Step, "needs it here")),
 				Help:    "before this task, " + healthWaitHelp,
@@ -54,10 +51,14 @@ func flushOf(p *Pass, step *Step) []Note {
 	return nil
 }
 
-// takesAWhile reports whether some events give a server the time to come up.
-func takesAWhile(events []*Event) bool {
+// mayBeReadyFor reports whether a server may be up in time for a use, or the use may itself be the wait.
+func mayBeReadyFor(p *Pass, start, use *Event) bool {
 	const many = 12 // tasks
-	return len(events) > 0 && events[len(events)-1].Step.Index-events[0].Step.Index >= many
+	server, meanwhile := start.Product(), between(p.Events, start, use)
+	isSlow := start.Hasty || server.IsSlow() && !server.Patient || start.Runtime == effect.Container && server != nil && use.Kind != effect.Probe
+	takesAWhile := len(meanwhile) > 0 && meanwhile[len(meanwhile)-1].Step.Index-meanwhile[0].Step.Index >= many
+	isCheck := use.Kind == effect.Probe && use.Port == 0 && state.IsCalledCheck(use)
+	return !isSlow || takesAWhile || isCheck || use.Step.Play.Index > start.Step.Play.Index
 }
 
 // checkUseAfterReboot reports a task that needs a host which is still going down.
@@ -70,7 +71,9 @@ func checkUseAfterReboot(p *Pass, starting *state.Fact) {
 		return
 	}
 	p.Report(Finding{
-		Pos: reboot.Step.Pos, Hosts: p.Describe(reboot), Doubts: starting.Doubts | doubt.If(isOptIn(reboot.Step), doubt.MayNotRun) | doubt.If(next.Kind == effect.Opaque, doubt.UnseenCure),
+		Pos: reboot.Step.Pos, Hosts: p.Describe(reboot),
+		Doubts: starting.Doubts | doubt.If(isOptIn(reboot.Step), doubt.MayNotRun) |
+			doubt.If(next.Kind == effect.Opaque, doubt.UnseenCure),
 		Message: "the play goes on while the host reboots",
 		Trace:   []Note{at(reboot.Step, "this returns at once"), at(next.Step, "needs the host here")},
 		Help:    "use the `reboot` module, or `wait_for_connection` after this task",
@@ -80,7 +83,7 @@ func checkUseAfterReboot(p *Pass, starting *state.Fact) {
 // checkReturnToBalancer reports a host that is changed and put back with no check.
 func checkReturnToBalancer(p *Pass, play *simulate.Play) (reported bool) {
 	for _, attach := range inPlay(p.Of(effect.Attach), play) {
-		detach := last(before(inPlay(p.Of(effect.Detach), play), attach), func(e *Event) bool { return inOneRun(e, attach) })
+		detach := last(before(inPlay(p.Of(effect.Detach), play), attach), inRunOf(attach))
 		if detach == nil || attach.Awaited || attach.Step.OnFailure() {
 			continue
 		}
@@ -91,15 +94,16 @@ func checkReturnToBalancer(p *Pass, play *simulate.Play) (reported bool) {
 			continue
 		}
 		checks := between(p.Checks(), change, attach)
-		if first(checks, func(e *Event) bool { return e.Kind != effect.Opaque || e.Step.Retries }) != nil {
+		if anyOf(checks, func(e *Event) bool { return e.Kind != effect.Opaque || e.Step.Retries }) {
 			continue
 		}
 		// A server that is ready may still be unable to serve what else was changed.
-		starting, deploys := p.Begun(state.Starting, change), change.Kind == effect.Reboot || first(away, func(e *Event) bool { return e.Tree }) != nil
+		starting, deploys := p.Begun(state.Starting, change), change.Kind == effect.Reboot || anyOf(away, func(e *Event) bool { return e.Tree })
 		if starting == nil && change.Kind != effect.Install && !deploys {
 			continue
 		}
-		doubts := doubt.If(play.Incomplete || len(checks) > 0, doubt.UnseenCure) | doubt.If(change.Kind == effect.Install && change.Name == "*", doubt.MayNotMatter)
+		updatesAll := change.Kind == effect.Install && change.Name == "*"
+		doubts := doubt.If(play.Incomplete || len(checks) > 0, doubt.UnseenCure) | doubt.If(updatesAll, doubt.MayNotMatter)
 		if starting != nil && !deploys {
 			doubts |= starting.Doubts
 		}

@@ -19,8 +19,8 @@ func takenOut(p *Pass) (facts []*state.Fact) {
 	for _, f := range slices.Concat(p.Facts(state.OutOfService), p.Facts(state.Held)) {
 		out := f.Since
 		// One task that can do either only sets the state that the user asked for.
-		either := first(out.Step.Events, func(e *Event) bool { return e.Kind == state.UndoneBy(out.Kind) && !logic.Possible(e.When, out.When) }) != nil
-		again := out.Kind == effect.Drain && slices.ContainsFunc(facts, func(earlier *state.Fact) bool {
+		either := anyOf(out.Step.Events, func(e *Event) bool { return e.Kind == state.UndoneBy(out.Kind) && !logic.Possible(e.When, out.When) })
+		again := out.Kind == effect.Drain && anyOf(facts, func(earlier *state.Fact) bool {
 			return earlier.Since.Kind != effect.Detach && earlier.Since.Step.Pos.Path == out.Step.Pos.Path && earlier.Since.Step.Play == out.Step.Play &&
 				earlier.Spans(out) && logic.Possible(earlier.Since.When, out.When)
 		})

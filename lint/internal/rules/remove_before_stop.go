@@ -28,17 +28,18 @@ func checkRemovals(p *Pass) {
 		if len(services) == 0 || p.IsErrand(removal) || removal.Step.OnFailure() {
 			continue
 		}
-		service, runs, doubts := services[0], true, doubt.If(what == "folder", doubt.GuessedLink)|doubt.If(what == "package", doubt.UnseenCure) // most packages stop what they take away
+		service, runs := services[0], true
+		doubts := doubt.If(what == "folder", doubt.GuessedLink) |
+			doubt.If(what == "package", doubt.UnseenCure) // most packages stop what they take away
 		for _, name := range services {
 			also, why := p.Runs(name, removal)
 			runs, doubts = runs && also, doubts|why
 		}
-		if !runs || isReplaced(p, removal, service) || isStoppedJob(p, removal) {
+		timerIsStopped := removal.Service != "" && p.Is(state.Down, removal.Service+".timer", removal)
+		if !runs || isReplaced(p, removal, service) || timerIsStopped && !anyOf(p.About(removal.Service), (*Event).Starts) {
 			continue
 		}
-		stop := first(after(p.About(service), removal), func(e *Event) bool {
-			return e.Stops() && e.Step.Handler == nil && e.Meets(removal)
-		})
+		stop := first(after(p.About(service), removal), func(e *Event) bool { return e.Stops() && e.Step.Handler == nil && e.Meets(removal) })
 		running := last(before(p.About(service), removal), func(e *Event) bool { return e.Starts() && e.Meets(removal) })
 		finding := Finding{
 			Pos: removal.Step.Pos, Hosts: p.Describe(removal), Cause: service, Doubts: doubts,
@@ -59,26 +60,21 @@ func checkRemovals(p *Pass) {
 	}
 }
 
-// isStoppedJob reports whether only a timer starts a service, and the run has stopped that.
-func isStoppedJob(p *Pass, removal *Event) bool {
-	return removal.Service != "" && p.Is(state.Down, removal.Service+".timer", removal) && first(p.About(removal.Service), (*Event).Starts) == nil
-}
-
 // isReplaced reports whether a removed file is written again, or a service
 // that starts afterwards shows that it has another unit or program.
 func isReplaced(p *Pass, removal *Event, service string) bool {
 	if removal.Kind == effect.Uninstall {
 		return false // the old process runs on beside the new package
 	}
-	rewritten := first(after(p.Of(effect.Write), removal), func(e *Event) bool { return e.Path == removal.Path || e.Service == service })
-	return rewritten != nil || !removal.ChangesData() && first(after(p.About(service), removal), (*Event).Starts) != nil
+	rewritten := anyOf(after(p.Of(effect.Write), removal), func(e *Event) bool { return e.Path == removal.Path || e.Service == service })
+	return rewritten || !removal.ChangesData() && anyOf(after(p.About(service), removal), (*Event).Starts)
 }
 
 // servicesNeeding returns the services that cannot do without a removed path.
 func servicesNeeding(p *Pass, removal *Event) (services []string, what string) {
 	if removal.Kind == effect.Uninstall {
 		isOfPackage := func(service string) bool { return strings.HasPrefix(service+"-", removal.Name+"-") }
-		return slices.DeleteFunc(slices.Clone(p.Services()), func(service string) bool { return !isOfPackage(service) || !removal.Step.Play.Rolls() }), "package"
+		return those(p.Services(), func(service string) bool { return removal.Step.Play.Rolls() && isOfPackage(service) }), "package"
 	}
 	if removal.Unit != nil {
 		if removal.Unit.DropIn || path.Ext(removal.Path) != ".service" && path.Ext(removal.Path) != ".timer" || effect.IsAnyService(removal.Service) {
@@ -90,24 +86,22 @@ func servicesNeeding(p *Pass, removal *Event) (services []string, what string) {
 	if of, role := product.OfPath(removal.Path); role == product.Binary {
 		owning, what = of, "program"
 	}
-	for _, service := range p.Services() {
-		if owning != nil && product.OfService(service) == owning {
-			services = append(services, service)
-		}
+	if owning != nil {
+		return those(p.Services(), func(service string) bool { return product.OfService(service) == owning }), what
 	}
-	if owning == nil && (path.Dir(removal.Path) == "/var/lib" || path.Dir(removal.Path) == "/opt") {
-		if stop := first(after(p.Of(effect.Stop), removal), func(e *Event) bool {
-			return effect.IsNamedAfter(e.Service, path.Base(removal.Path)) && e.Meets(removal)
-		}); stop != nil {
+	if dir := path.Dir(removal.Path); dir == "/var/lib" || dir == "/opt" {
+		folder := path.Base(removal.Path)
+		isItsStop := func(e *Event) bool { return effect.IsNamedAfter(e.Service, folder) && e.Meets(removal) }
+		if stop := first(after(p.Of(effect.Stop), removal), isItsStop); stop != nil {
 			return []string{stop.Service}, "folder"
 		}
 	}
-	return services, what
+	return nil, ""
 }
 
 // othersAreStopped recognises a list of units of which only some were stopped first.
 func othersAreStopped(p *Pass, removal *Event) bool {
-	return slices.ContainsFunc(removal.Step.Events, func(other *Event) bool {
-		return other.Unit != nil && other != removal && last(before(p.About(other.Service), other), (*Event).Stops) != nil
+	return anyOf(removal.Step.Events, func(other *Event) bool {
+		return other.Unit != nil && other != removal && anyOf(before(p.About(other.Service), other), (*Event).Stops)
 	})
 }

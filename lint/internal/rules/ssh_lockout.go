@@ -6,22 +6,20 @@ func init() {
 		Summary:  "A default of deny, or a new sshd port, takes effect before the rule that lets Ansible in.",
 		Protects: Order,
 		Severity: Error,
-		Check:    checkLockouts,
+		Check: func(p *Pass) {
+			for _, shut := range p.Lockouts() {
+				f := Finding{
+					Pos: shut.Step.Pos, Hosts: p.Describe(shut.Event), Doubts: shut.Doubts,
+					Message: shut.Rule.Access.Firewall + " denies by default from here on, and the rule that lets SSH in comes only later",
+					Trace:   []Note{at(shut.Step, "new connections are dropped"), at(shut.Rule.Step, "lets SSH in, if Ansible still gets here")},
+					Help:    "move the rule that allows SSH before this task",
+				}
+				if shut.Port != "" {
+					f.Message = "sshd moves to port " + shut.Port + " here, and " + shut.Rule.Access.Firewall + " opens that port only later"
+					f.Trace[0].Text = "sshd takes up its new port"
+				}
+				p.Report(f)
+			}
+		},
 	})
-}
-
-func checkLockouts(p *Pass) {
-	for _, shut := range p.Lockouts() {
-		f := Finding{
-			Pos: shut.Step.Pos, Hosts: p.Describe(shut.Event), Doubts: shut.Doubts,
-			Message: shut.Rule.Access.Firewall + " denies by default from here on, and the rule that lets SSH in comes only later",
-			Trace:   []Note{at(shut.Step, "new connections are dropped"), at(shut.Rule.Step, "lets SSH in, if Ansible still gets here")},
-			Help:    "move the rule that allows SSH before this task",
-		}
-		if shut.Port != "" {
-			f.Message = "sshd moves to port " + shut.Port + " here, and " + shut.Rule.Access.Firewall + " opens that port only later"
-			f.Trace[0].Text = "sshd takes up its new port"
-		}
-		p.Report(f)
-	}
 }

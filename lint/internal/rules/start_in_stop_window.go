@@ -2,7 +2,6 @@ package rules
 
 import (
 	"path"
-	"slices"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -29,9 +28,9 @@ func init() {
 
 // plainStops are those that a task makes for a purpose of its own.
 func plainStops(p *Pass) []*state.Fact {
-	return slices.DeleteFunc(slices.Clone(p.Facts(state.Down)), func(down *state.Fact) bool {
+	return those(p.Facts(state.Down), func(down *state.Fact) bool {
 		stop := down.Since
-		return stop.Kind != effect.Stop || stop.Step.Handler != nil || stop.Step.OnFailure() || stop.Runtime == effect.StaticPod
+		return stop.Kind == effect.Stop && stop.Step.Handler == nil && !stop.Step.OnFailure() && stop.Runtime != effect.StaticPod
 	})
 }
 
@@ -48,7 +47,7 @@ func checkWindow(p *Pass, down *state.Fact) {
 		// With no start to end the window, only a known client shows that the stop was made for the data.
 		return (meant != nil || e.Kind == effect.Write || stop.Product() != nil) && wasStoppedFor(p, stop, e) &&
 			logic.Possible(simulate.NoFailure(stop.On), simulate.NoFailure(early.On), simulate.WhateverHost(e.On)) &&
-			last(between(p.About(stop.Service), early.Event, e), func(again *Event) bool { return again.Stops() && again.Meets(stop) }) == nil
+			!anyOf(between(p.About(stop.Service), early.Event, e), func(again *Event) bool { return again.Stops() && again.Meets(stop) })
 	})
 	if change == nil {
 		return
@@ -58,19 +57,15 @@ func checkWindow(p *Pass, down *state.Fact) {
 	if change.Kind != effect.Write {
 		changed = at(change.Step, "the data of %s changes after that", change.Service)
 	}
-	finding := Finding{
+	// With no start of its own, or one far away, the playbook may mean this one.
+	mayBeMeant := meant == nil && change.Kind == effect.Write || meant != nil && !sameAuthor(stop.Step, meant.Step)
+	p.Report(Finding{
 		Pos: cause.Pos, Hosts: p.Describe(stop),
-		// With no start of its own, or one far away, the playbook may mean this one.
-		Doubts: down.Doubts | doubt.If(early.Outcome == state.MayEnd, doubt.MayBeDown) |
-			doubt.If(meant == nil && change.Kind == effect.Write || meant != nil && !sameAuthor(stop.Step, meant.Step), doubt.Deliberate),
+		Doubts:  down.Doubts | doubt.If(early.Outcome == state.MayEnd, doubt.MayBeDown) | doubt.If(mayBeMeant, doubt.Deliberate),
 		Message: stop.Service + " is started again before the change that it was stopped for",
-		Trace:   []Note{at(stop.Step, "stopped here"), startedAgain(early.Event), changed},
+		Trace:   append([]Note{at(stop.Step, "stopped here"), startedAgain(early.Event), changed}, atAny(meant, "meant to be started here")...),
 		Help:    "make the change first, or keep the start from running until it is made",
-	}
-	if meant != nil {
-		finding.Trace = append(finding.Trace, at(meant.Step, "meant to be started here"))
-	}
-	p.Report(finding)
+	})
 }
 
 // wasStoppedFor reports whether a change is one that a service must be down for.
@@ -79,7 +74,7 @@ func wasStoppedFor(p *Pass, stop, change *Event) bool {
 		return dependsOnData(stop, change)
 	}
 	itsOwn := func(link entity.Link) bool { return link.Doubts == doubt.None && link.Is(stop.Service) }
-	return !change.IfAbsent && slices.ContainsFunc(p.Readers(change), itsOwn) && len(entity.Refreshed(change.Step)) == 0 && change.Meets(stop)
+	return !change.IfAbsent && anyOf(p.Readers(change), itsOwn) && len(entity.Refreshed(change.Step)) == 0 && change.Meets(stop)
 }
 
 // dependsOnData reports whether a stopped service may be a client of the store

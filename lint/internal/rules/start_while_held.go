@@ -26,19 +26,17 @@ func checkStartsWhileHeld(p *Pass) {
 		}
 		for _, e := range after(p.About(held.Subject), hold) {
 			// Interlock's own modules know of holds, and say so themselves.
-			isOwn := e.Current || first(e.Step.Events, func(other *Event) bool { return other.Kind == effect.Release }) != nil
+			isOwn := e.Current || anyOf(e.Step.Events, func(other *Event) bool { return other.Kind == effect.Release })
 			if !e.Starts() && e.Kind != effect.Enable || isOwn || !canFail(e) || !held.HoldsAt(e) {
 				continue
 			}
+			mayBeAnother := e.Service != hold.Service && effect.Unknown(e.Service+hold.Service)
 			f := Finding{
 				Pos: e.Step.Pos, Hosts: p.Describe(e), Cause: held.Subject,
-				Doubts:  held.DoubtsAt(e) | doubt.If(e.Conditional, doubt.MayNotRun) | doubt.If(e.Service != hold.Service && effect.Unknown(e.Service+hold.Service), doubt.GuessedLink),
+				Doubts:  held.DoubtsAt(e) | doubt.If(e.Conditional, doubt.MayNotRun) | doubt.If(mayBeAnother, doubt.GuessedLink),
 				Message: fmt.Sprintf("this task fails: it %ss %s, which the hold %s keeps down", e.Kind, held.Subject, hold.Name),
-				Trace:   []Note{at(hold.Step, "held here")},
+				Trace:   append([]Note{at(hold.Step, "held here")}, notifierOf(e.Step)...),
 				Help:    "release the hold before this task, or skip the task while the service is held",
-			}
-			if cause, notified := e.Step.Origin(); notified != "" {
-				f.Trace = append(f.Trace, at(cause, "notifies %q", notified))
 			}
 			if vain := held.First(state.InVain); vain != nil && vain.Index < e.Index {
 				f.Trace, f.Help = append(f.Trace, Note{vain.Step.Pos, vain.Why}), "release the hold by the name that it was placed with, "+hold.Name

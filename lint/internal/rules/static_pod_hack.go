@@ -2,7 +2,6 @@ package rules
 
 import (
 	"path"
-	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
 )
@@ -32,7 +31,8 @@ func checkStaticPodHacks(p *Pass) {
 			f.Help = "put the copy outside the folder, or begin its name with a dot; to stop a pod, use kube_manifest_gate"
 		case effect.HasAnyWord(write.Image, "fake invalid bogus dummy broken nonexistent nonexisting doesnotexist exist nosuchimage kill disabled stopped"):
 			f.Severity = Warning
-			f.Message = "the manifest of " + write.Service + " is broken on purpose to stop the pod: nothing shows that it has stopped, and the kubelet tries to pull that image"
+			f.Message = "the manifest of " + write.Service + " is broken on purpose to stop the pod: " +
+				"nothing shows that it has stopped, and the kubelet tries to pull that image"
 			f.Help = "use kube_manifest_gate with `state: closed`, and `state: open` to bring the pod back"
 		default:
 			continue
@@ -43,14 +43,12 @@ func checkStaticPodHacks(p *Pass) {
 
 // isSpareManifest reports whether a write makes a second file for one pod in the folder.
 func isSpareManifest(write *Event) bool {
-	if isSpareName(write.Path) {
-		return true
-	}
-	moved := slices.ContainsFunc(write.Step.Events, func(e *Event) bool { return e.Kind == effect.Remove && e.Path == write.From })
-	return effect.InManifestDir(write.From) && write.From != write.Path && !moved && !isSpareName(write.From)
+	moved := anyOf(write.Step.Events, func(e *Event) bool { return e.Kind == effect.Remove && e.Path == write.From })
+	return isSpareName(write.Path) || effect.InManifestDir(write.From) && write.From != write.Path && !moved && !isSpareName(write.From)
 }
 
 func isSpareName(file string) bool {
 	extension := path.Ext(file)
-	return file[len(file)-1] == '~' || !effect.Unknown(extension) && effect.HasAnyWord(extension, "bak backup bkp old orig save saved disabled off tmp new")
+	saysSpare := !effect.Unknown(extension) && effect.HasAnyWord(extension, "bak backup bkp old orig save saved disabled off tmp new")
+	return saysSpare || file[len(file)-1] == '~'
 }

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -32,22 +31,19 @@ func checkUnmaskedStops(p *Pass) {
 				(e.Step.Play != stop.Step.Play || meant != nil && meant.Step.Play != e.Step.Play)
 		})
 		isInForce := func(f *state.Fact) bool { return f.HoldsDuring(change) && f.Since.Meets(stop) }
-		if change == nil || stop.Runtime != effect.System || slices.ContainsFunc(p.FactsOf(state.Held, stop.Service), isInForce) {
+		if change == nil || stop.Runtime != effect.System || anyOf(p.FactsOf(state.Held, stop.Service), isInForce) {
 			continue
 		}
-		mayBeStarted := first(p.About(stop.Service), func(e *Event) bool { return e.Starts() && e.Step.Handler != nil }) != nil || stop.Product() != nil && stop.Product().Quorum
-		finding := Finding{
+		hasHandler := anyOf(p.About(stop.Service), func(e *Event) bool { return e.Starts() && e.Step.Handler != nil })
+		mayBeStarted := hasHandler || stop.Product() != nil && stop.Product().Quorum
+		mayBeRetired := meant == nil || anyOf(p.FactsOf(state.Disabled, stop.Service), isInForce)
+		story := []Note{at(stop.Step, "stopped here, and free to start again"), at(change.Step, "the data changes here")}
+		p.Report(Finding{
 			Pos: stop.Step.Pos, Hosts: p.Describe(stop),
-			// A service that is never started again may be on its way out.
-			Doubts: down.Doubts | doubt.If(!mayBeStarted, doubt.MayNotMatter) |
-				doubt.If(meant == nil || slices.ContainsFunc(p.FactsOf(state.Disabled, stop.Service), isInForce), doubt.Deliberate),
+			Doubts:  down.Doubts | doubt.If(!mayBeStarted, doubt.MayNotMatter) | doubt.If(mayBeRetired, doubt.Deliberate),
 			Message: stop.Service + " is only stopped while the data of " + cmp.Or(change.Service, "a store") + " changes: a reboot or a monitor can start it",
-			Trace:   []Note{at(stop.Step, "stopped here, and free to start again"), at(change.Step, "the data changes here")},
+			Trace:   append(story, atAny(meant, "meant to be started here")...),
 			Help:    "use service_masked with `state: masked` here, and `state: unmasked` where it is started",
-		}
-		if meant != nil {
-			finding.Trace = append(finding.Trace, at(meant.Step, "meant to be started here"))
-		}
-		p.Report(finding)
+		})
 	}
 }
