@@ -33,7 +33,8 @@ func checkConstantTest(p *Pass, use simulate.Use) {
 	if !constant || !logic.Possible(use.When()) {
 		return
 	}
-	onlyReports := use.Part == simulate.InVerdict && len(use.Step.Notifies) == 0 && (len(use.Step.FailedWhen) == 0 || use.Step.IgnoresErrors) && !use.DecidesRetries()
+	decidesFailure := len(use.Step.FailedWhen) > 0 && !use.Step.IgnoresErrors
+	onlyReports := use.Part == simulate.InVerdict && len(use.Step.Notifies) == 0 && !decidesFailure && !use.DecidesRetries()
 	p.ReportOnce(c.Task, Finding{
 		Pos: use.Pos, Hosts: use.Step.Play.Pattern, Cause: use.Name,
 		Message: strings.Join(append([]string{use.Name}, use.Fields...), ".") + " " + c.Why + ", so this test always gives the same answer",
@@ -46,19 +47,21 @@ func checkConstantTest(p *Pass, use simulate.Use) {
 func checkUnregistered(p *Pass, use simulate.Use) {
 	flow := flowOf(p)
 	misplaced := flow.Misplaced(use.Name)
-	if misplaced == nil && !results.TakesForResult(use) || len(flow.Before(use)) > 0 || use.Name == use.Step.Register || use.IsSet() || !logic.Possible(use.When()) {
+	wantsResult := misplaced != nil || results.TakesForResult(use)
+	if !wantsResult || len(flow.Before(use)) > 0 || use.Name == use.Step.Register || use.IsSet() || !logic.Possible(use.When()) {
 		return
 	}
 	setters := p.Project.Setters()[use.Name]
 	if len(setters) > 0 && (!use.Needed() || p.Standalone) {
 		return // it allows for a run without that task, or the play that runs the role can have it
 	}
+	setterIsWalked := anyOf(setters, func(file string) bool { return p.Files[file] })
 	f := Finding{
 		Pos: use.Pos, Hosts: use.Step.Play.Pattern, Cause: use.Name,
 		Message: "nothing registers " + use.Name + " before this reads it, so the task fails",
 		Help:    "register the task that is meant under that name, or read the name that it has",
 		Doubts: doubt.If(misplaced == nil && (use.Step.Play.Incomplete || isLooseFile(p)), doubt.UnseenCure) |
-			doubt.If(len(setters) > 0 && (flow.Defines(use.Name) || simulate.IsOff(use.When()) || slices.ContainsFunc(setters, func(file string) bool { return p.Files[file] })), doubt.MayNotRun),
+			doubt.If(len(setters) > 0 && (setterIsWalked || flow.Defines(use.Name) || simulate.IsOff(use.When())), doubt.MayNotRun),
 	}
 	if !use.Needed() {
 		f.Message = "nothing registers " + use.Name + ", so this test always gives the same answer"

@@ -32,16 +32,18 @@ func init() {
 
 // checkRestartBeforeReload finds one change that notifies both, where the restart is defined first.
 func checkRestartBeforeReload(p *Pass) {
+	reloads := p.Of(effect.DaemonReload)
 	for _, restart := range p.Of(effect.Restart) {
-		if len(after(p.Of(effect.DaemonReload), restart)) == 0 {
+		if len(after(reloads, restart)) == 0 {
 			return
 		}
 		for _, trigger := range restart.Step.Triggers {
 			siblings := trigger.Step.Causes()
 			isSibling := func(e *Event) bool { return slices.Contains(siblings, e.Step) && logic.Possible(e.When, restart.When) }
-			reload := first(after(p.Of(effect.DaemonReload), restart), isSibling)
-			if reload == nil || reload.Step == restart.Step || last(before(p.Of(effect.DaemonReload), restart), isSibling) != nil ||
-				first(after(p.About(restart.Service), reload), func(e *Event) bool { return e.Kind == effect.Restart && isSibling(e) }) != nil {
+			restartsAgain := func(e *Event) bool { return e.Kind == effect.Restart && isSibling(e) }
+			reload := first(after(reloads, restart), isSibling)
+			if reload == nil || reload.Step == restart.Step || anyOf(before(reloads, restart), isSibling) ||
+				anyOf(after(p.About(restart.Service), reload), restartsAgain) {
 				continue
 			}
 			unit := first(notifyingWrites(restart.Step), func(e *Event) bool { return e.Unit != nil })
@@ -52,8 +54,10 @@ func checkRestartBeforeReload(p *Pass) {
 				Pos: restart.Step.Pos, Hosts: p.Describe(restart), Doubts: doubt.If(unit == nil, doubt.MayNotMatter),
 				Fix:     Fix{Kind: MoveBefore, At: reload.Step.Pos, Before: restart.Step.Pos},
 				Message: restart.Service + " is restarted before systemd is reloaded: handlers run in the order in which they are defined",
-				Trace:   []Note{at(trigger.Step, "notifies both"), at(restart.Step, "the restart is defined first"), at(reload.Step, "the reload runs after it")},
-				Help:    "define the reload first, under a name that no other role uses, or add `daemon_reload: true` to the restart",
+				Trace: []Note{
+					at(trigger.Step, "notifies both"), at(restart.Step, "the restart is defined first"), at(reload.Step, "the reload runs after it"),
+				},
+				Help: "define the reload first, under a name that no other role uses, or add `daemon_reload: true` to the restart",
 			})
 		}
 	}
@@ -71,18 +75,22 @@ func checkShadowed(p *Pass, n *simulate.Notification) {
 			continue
 		}
 		sameFile := loser.Pos.Path == winner.Pos.Path
-		ownRole := n.Step.Role != nil && loser.Role != nil && loser.Role.Role == n.Step.Role.Role && (winner.Role == nil || winner.Role.Role != loser.Role.Role)
-		if sameFile || ownRole {
-			p.Report(Finding{
-				Pos: loser.Pos, Hosts: n.Step.Play.Pattern,
-				// A play may replace a role's handler on purpose, and two roles may do one thing in two ways.
-				Doubts:  doubt.If(!sameFile, doubt.Deliberate),
-				Message: fmt.Sprintf("this handler never runs: another one named %q wins", n.Name),
-				Trace:   []Note{at(n.Step, "notifies %q", n.Name), {winner.Pos, "this one runs"}, {loser.Pos, "this one does not"}},
-				Help:    "give each a name of its own, and use `listen` if both should run",
-			})
+		if sameFile || isSameRole(loser.Role, n.Step.Role) && !isSameRole(loser.Role, winner.Role) {
+			// A play may replace a role's handler on purpose, and two roles may do one thing in two ways.
+			reportShadowed(p, n.Step.Play, winner, loser, doubt.If(!sameFile, doubt.Deliberate), at(n.Step, "notifies %q", n.Name))
 		}
 	}
+}
+
+func isSameRole(a, b *simulate.RoleUse) bool { return a != nil && b != nil && a.Role == b.Role }
+
+func reportShadowed(p *Pass, play *simulate.Play, winner, loser *simulate.Handler, doubts doubt.Set, story ...Note) {
+	p.Report(Finding{
+		Pos: loser.Pos, Hosts: play.Pattern, Doubts: doubts,
+		Message: fmt.Sprintf("this handler never runs: another one named %q wins", loser.Name),
+		Trace:   append(story, Note{winner.Pos, "this one runs"}, Note{loser.Pos, "this one does not"}),
+		Help:    "give each a name of its own, and use `listen` if both should run",
+	})
 }
 
 func checkLost(p *Pass, n *simulate.Notification) {
@@ -107,12 +115,7 @@ func checkIdleTwins(p *Pass) {
 			if winner := firsts[key]; winner == nil {
 				firsts[key] = h
 			} else if h.Name != "" && h.Pos.Line > winner.Pos.Line && !effect.Unknown(h.Name) && !h.DoesTheSameAs(winner) {
-				p.Report(Finding{
-					Pos: h.Pos, Hosts: play.Pattern, Doubts: doubt.MayNotRun,
-					Message: fmt.Sprintf("this handler never runs: another one named %q wins", h.Name),
-					Trace:   []Note{{winner.Pos, "this one runs"}, {h.Pos, "this one does not"}},
-					Help:    "give each a name of its own, and use `listen` if both should run",
-				})
+				reportShadowed(p, play, winner, h, doubt.MayNotRun)
 			}
 		}
 	}

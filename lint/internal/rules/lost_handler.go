@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
@@ -23,10 +22,11 @@ func init() {
 }
 
 func checkLostRestarts(p *Pass) {
-	risks := slices.DeleteFunc(slices.Clone(p.Events), func(e *Event) bool { return !isLikelyToFail(e) })
+	risks := those(p.Events, isLikelyToFail)
 	for _, stale := range p.Facts(state.Stale) {
 		change, restart := stale.Since, stale.End
-		if !stale.EndsByOwnHandler() || change.Step.Handler != nil || change.Step.Play.ForceHandlers || isKeptCurrent(p, stale) {
+		if !stale.EndsByOwnHandler() || change.Step.Handler != nil || change.Step.Play.ForceHandlers ||
+			anyOf(after(p.About(stale.Subject), change), func(e *Event) bool { return e.Current }) {
 			continue
 		}
 		risk := first(between(risks, change, restart), func(e *Event) bool {
@@ -35,16 +35,15 @@ func checkLostRestarts(p *Pass) {
 		if risk != nil {
 			p.ReportOnce(risk.Step.Pos, Finding{
 				Pos: change.Step.Pos, Hosts: p.Describe(change), Cause: stale.Subject, Doubts: stale.Doubts,
-				Message: "if a later task fails, " + stale.Subject + " never takes this change up: the handler is dropped, and a rerun finds nothing changed",
-				Trace:   []Note{at(change.Step, "notifies a handler"), at(risk.Step, "%s, which can fail", risk.Effect), at(restart.Step, "the handler comes only now")},
-				Help:    "put `meta: flush_handlers` before the task that can fail, or use service_current, which needs no notification",
+				Message: "if a later task fails, " + stale.Subject + " never takes this change up: " +
+					"the handler is dropped, and a rerun finds nothing changed",
+				Trace: []Note{
+					at(change.Step, "notifies a handler"), at(risk.Step, "%s, which can fail", risk.Effect), at(restart.Step, "the handler comes only now"),
+				},
+				Help: "put `meta: flush_handlers` before the task that can fail, or use service_current, which needs no notification",
 			})
 		}
 	}
-}
-
-func isKeptCurrent(p *Pass, stale *state.Fact) bool {
-	return first(after(p.About(stale.Subject), stale.Since), func(e *Event) bool { return e.Current }) != nil
 }
 
 // isLikelyToFail recognises what depends on another machine, or on a service that is coming up.
@@ -58,20 +57,23 @@ func checkOnlyHandlerStarts(p *Pass) {
 	for _, service := range p.Services() {
 		events := p.About(service)
 		start := first(events, func(e *Event) bool { return e.Starts() && e.Step.Handler != nil && e.Service == service })
-		if start == nil || first(events, func(e *Event) bool { return e.Starts() && e.Step.Handler == nil }) != nil {
+		if start == nil || anyOf(events, func(e *Event) bool { return e.Starts() && e.Step.Handler == nil }) {
 			continue
 		}
 		// A role that only enables the service, or gives it its unit, means it to run.
 		cause, _ := start.Step.Origin()
 		setUp := first(events, func(e *Event) bool {
-			return e.Step.WrittenWith(cause) && e.Step.Handler == nil && (e.Kind == effect.Enable || e.Unit != nil && !e.Unit.DropIn && e.Kind == effect.Write && e.Unit.Type != "oneshot")
+			givesUnit := e.Kind == effect.Write && isUnitFile(e) && e.Unit.Type != "oneshot"
+			return (e.Kind == effect.Enable || givesUnit) && e.Step.Handler == nil && e.Step.WrittenWith(cause)
 		})
 		if setUp != nil {
 			p.Report(Finding{
 				Pos: setUp.Step.Pos, Hosts: p.Describe(start), Cause: service, Doubts: doubt.If(start.Step.Play.Incomplete, doubt.UnseenCure),
 				Message: "only a handler ever starts " + service + ", so a rerun after a failure leaves it stopped",
-				Trace:   []Note{at(setUp.Step, "sets it up"), at(cause, "notifies the handler, but only when it changes something"), at(start.Step, "the only start")},
-				Help:    "add a task with `state: started`",
+				Trace: []Note{
+					at(setUp.Step, "sets it up"), at(cause, "notifies the handler, but only when it changes something"), at(start.Step, "the only start"),
+				},
+				Help: "add a task with `state: started`",
 			})
 		}
 	}

@@ -32,7 +32,7 @@ func init() {
 
 func checkSwallowedProbes(p *Pass) {
 	for _, change := range p.Events {
-		if !change.ChangesData() && change.Kind != effect.Bootstrap && change.Kind != effect.Reset && change.Kind != effect.Join {
+		if !change.ChangesData() && !isKind(change, effect.Bootstrap, effect.Reset, effect.Join) {
 			continue
 		}
 		for _, field := range simulate.FieldsIn(change.When) {
@@ -54,9 +54,9 @@ func checkSwallowedProbes(p *Pass) {
 
 // looksAtError reports whether, up to a later step, a check of a step's result can stop the run, or its error is read.
 func looksAtError(p *Pass, step, upTo *Step) bool {
-	return slices.ContainsFunc(p.Steps[step.Index:upTo.Index+1], func(later *Step) bool {
-		return slices.ContainsFunc(simulate.FieldsIn(later.Aborts), func(field simulate.FieldOf) bool { return field.Step == step }) ||
-			slices.ContainsFunc(later.Reads, func(read simulate.Read) bool {
+	return anyOf(p.Steps[step.Index:upTo.Index+1], func(later *Step) bool {
+		return anyOf(simulate.FieldsIn(later.Aborts), func(field simulate.FieldOf) bool { return field.Step == step }) ||
+			anyOf(later.Reads, func(read simulate.Read) bool {
 				return read.Result != nil && read.Result.Step == step && (strings.HasPrefix(read.Field, "stderr") || read.Field == "msg")
 			})
 	})
@@ -67,7 +67,7 @@ func checkTestOfNoFailure(p *Pass, reader *Step, read simulate.Read) {
 		return
 	}
 	// Where the same condition looks at other fields too, the test is only idle. So may the old filter be, which once read `rc` too.
-	idle := slices.ContainsFunc(reader.Reads, func(other simulate.Read) bool {
+	idle := anyOf(reader.Reads, func(other simulate.Read) bool {
 		return other.Result == read.Result && other.Field != "failed" && other.Field != "skipped"
 	})
 	p.ReportOnce(read.Result.Step, Finding{
@@ -80,10 +80,10 @@ func checkTestOfNoFailure(p *Pass, reader *Step, read simulate.Read) {
 
 func checkIdleRetries(p *Pass, step *Step) {
 	if step.NeverFails && step.RetriesOnFailure {
+		// A local task whose errors do not matter loses little with its retries.
+		awaits := anyOf(step.Events, func(e *Event) bool { return e.Remote || e.Kind == effect.Wait || e.Starts() })
 		p.Report(Finding{
-			Pos: step.Pos, Hosts: step.Play.Pattern, Cause: "until",
-			// A local task whose errors do not matter loses little with its retries.
-			Doubts:  doubt.If(first(step.Events, func(e *Event) bool { return e.Remote || e.Kind == effect.Wait || e.Starts() }) == nil, doubt.MayNotMatter),
+			Pos: step.Pos, Hosts: step.Play.Pattern, Cause: "until", Doubts: doubt.If(!awaits, doubt.MayNotMatter),
 			Message: step.Register + " never counts as failed, so `until` ends at the first try and waits for nothing",
 			Trace:   []Note{at(step, "`failed_when: false` clears the failure before `until` looks")},
 			Help:    "use `ignore_errors: true` in place of `failed_when`, or have `until` test the `rc` or `status`",
@@ -96,7 +96,7 @@ func checkFailedWhenList(p *Pass, step *Step) {
 	if len(step.FailedWhen) < 2 || slices.Contains(step.FailedWhen, logic.False) {
 		return
 	}
-	if !slices.ContainsFunc(step.FailedWhen, func(entry *logic.Cond) bool { return !results.ShowsFailure(entry) }) || !logic.Possible(step.FailedWhen...) {
+	if allOf(step.FailedWhen, results.ShowsFailure) || !logic.Possible(step.FailedWhen...) {
 		p.Report(Finding{
 			Pos: step.Pos, Hosts: step.Play.Pattern, Cause: "list",
 			Message: "the task fails only if every entry of `failed_when` holds, so an error that shows just one of them passes",

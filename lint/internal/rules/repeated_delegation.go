@@ -2,7 +2,6 @@ package rules
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
@@ -39,26 +38,33 @@ func checkDelegation(p *Pass, step *Step) {
 		Message: "every host of the play has the same target make the same change, so it is made many times over",
 		Trace:   []Note{playsOn(step), at(step, "%s, once for each of them", e.Effect)},
 		Help:    "add `run_once: true`",
-		// A result may have told the hosts apart.
-		Doubts: doubts | doubt.If(e.Kind != effect.Migrate && !e.Local && !e.RewritesFile() && simulate.VariesByHost(step.Guard), doubt.PartialCure),
 	}
 	// Where each host goes through the data of a whole group, its options no longer matter.
 	switch same := step.SameForAllHosts() || e.ChangesData() && step.Looped && len(simulate.Groups(e.On)) > 0; {
 	case same:
-		f.Doubts |= doubt.If(comesToTheSame(e), doubt.MayNotMatter) | doubt.If(p.Standalone && (e.Kind != effect.Install && e.Kind != effect.Write || !e.Local), doubt.UnknownPlay) |
-			doubt.If(step.Looped && effect.Unknown(e.Name+e.Path) && e.Kind == effect.Use || e.Kind == effect.Use && !step.IsCommand(), doubt.MayNotMatter)
+		fillsController := e.Local && isKind(e, effect.Install, effect.Write)
+		doubts |= doubt.If(comesToTheSame(e), doubt.MayNotMatter) | doubt.If(!fillsController, p.playDoubt())
 	case e.RewritesFile() && step.SamePlace():
 		f.Message = "every host of the play edits the same file on the same target at once, so some of the edits are lost"
 		f.Help = "add `throttle: 1`, or make all the edits in one loop under `run_once`"
-	case e.Local && (e.Tree || e.Fetches()) && !slices.ContainsFunc(step.Mentions(), entity.NamesHost) && !strings.Contains(e.Path, "hostname"):
-		f.Doubts |= doubt.PartialCure // hosts of one platform fetch the same file
+	case e.Local && (e.Tree || e.Fetches()) && !anyOf(step.Mentions(), entity.NamesHost) && !strings.Contains(e.Path, "hostname"):
+		doubts |= doubt.PartialCure // hosts of one platform fetch the same file
 	default:
 		return
 	}
-	// A variable with no value may have another for each host.
-	f.Doubts |= doubt.If(e.Kind == effect.Write && effect.Unknown(path.Base(e.Path)) && !e.Tree || !e.Local && effect.Unknown(e.Delegate) && len(simulate.Groups(e.On)) == 0 && e.Kind == effect.Write, doubt.GuessedLink)
-	f.Doubts |= doubt.If(isOptIn(step), doubt.MayNotRun) | doubt.If(e.Kind == effect.Restart && step.Handler != nil, doubt.MayNotMatter)
+	f.Doubts = doubts | delegationDoubts(e)
 	p.Report(f)
+}
+
+func delegationDoubts(e *Event) doubt.Set {
+	toldApartByResult := e.Kind != effect.Migrate && !e.Local && !e.RewritesFile() && simulate.VariesByHost(e.Step.Guard)
+	// A variable with no value may have another for each host.
+	fileMayVary := effect.Unknown(path.Base(e.Path)) && !e.Tree
+	targetMayVary := !e.Local && effect.Unknown(e.Delegate) && len(simulate.Groups(e.On)) == 0
+	return doubt.If(toldApartByResult, doubt.PartialCure) |
+		doubt.If(e.Kind == effect.Write && (fileMayVary || targetMayVary), doubt.GuessedLink) |
+		doubt.If(isOptIn(e.Step), doubt.MayNotRun) |
+		doubt.If(e.Kind == effect.Restart && e.Step.Handler != nil, doubt.MayNotMatter)
 }
 
 // harmsWhenRepeated reports whether making a change again, or from several hosts at once, can go wrong.
@@ -93,7 +99,8 @@ func comesToTheSame(e *Event) bool {
 	switch e.Kind {
 	case effect.Use, effect.Opaque:
 		thing := e.Step.Shares()
-		return thing.What == "" || thing.Settles
+		mayOnlyEnsure := e.Kind == effect.Use && (!e.Step.IsCommand() || e.Step.Looped && effect.Unknown(e.Name+e.Path))
+		return thing.What == "" || thing.Settles || mayOnlyEnsure
 	case effect.Write:
 		return !e.Tree || e.IfAbsent || e.Local
 	case effect.Install:

@@ -34,7 +34,7 @@ func changeRunOnce(p *Pass, step *Step) *Event {
 	if !step.RunOnce || step.DryRun || step.Changed == logic.False || p.OneHost(step.Play.Hosts) {
 		return nil
 	}
-	return first(step.Events, func(e *Event) bool { return e.Changes() })
+	return first(step.Events, (*Event).Changes)
 }
 
 func onceFinding(change *Event, doubts doubt.Set, message, help string) Finding {
@@ -49,9 +49,9 @@ func onceFinding(change *Event, doubts doubt.Set, message, help string) Finding 
 func checkRunsAgain(p *Pass, change *Event) {
 	step, play := change.Step, change.Step.Play
 	inBatches := len(play.Batches) > 1 || play.Batches == nil && len(play.Serial.Sizes) > 0
-	redoes := change.Kind == effect.Opaque || change.ChangesData() || change.Kind == effect.Bootstrap || change.Kind == effect.Backup || change.Kind == effect.Use
+	redoes := change.ChangesData() || isKind(change, effect.Opaque, effect.Bootstrap, effect.Backup, effect.Use)
 	if play.Lockstep() && !inBatches || !redoes || step.Changed != logic.True || change.IfAbsent || change.Guarded || step.Handler != nil ||
-		len(simulate.FieldsIn(step.Guard)) > 0 || simulate.HostsOf(step.Guard) != logic.True || !step.SameForAllHosts() {
+		len(simulate.FieldsIn(step.Guard)) > 0 || picksHosts(step) || !step.SameForAllHosts() {
 		return
 	}
 	message := "this change runs once for each batch, not once in all"
@@ -60,12 +60,13 @@ func checkRunsAgain(p *Pass, change *Event) {
 	}
 	// A command whose result is kept may only be a read.
 	doubts := doubt.If(change.Kind == effect.Opaque && step.Register != "", doubt.MayNotMatter) |
-		doubt.If(play.Serial.Variable && play.Batches == nil || simulate.IsOff(step.Guard), doubt.MayNotRun)
+		doubt.If(play.Serial.Variable && play.Batches == nil || isOptIn(step), doubt.MayNotRun)
 	var cause any = step
 	if doubts != doubt.None {
 		cause = play
 	}
-	p.ReportOnce(cause, onceFinding(change, doubts, message, "use `when: inventory_hostname == ansible_play_hosts_all[0]`, or move it to a play of its own"))
+	const help = "use `when: inventory_hostname == ansible_play_hosts_all[0]`, or move it to a play of its own"
+	p.ReportOnce(cause, onceFinding(change, doubts, message, help))
 }
 
 // checkOthersNeedIt finds the configuration of a service that all hosts of the play run.
@@ -77,31 +78,34 @@ func checkOthersNeedIt(p *Pass, change *Event) {
 	start := first(inPlay(p.Of(effect.Start), change.Step.Play), func(e *Event) bool {
 		return !e.Step.RunOnce && !p.OneHost(e.On) && (effect.SameService(e.Service, change.Service) || known != nil && e.Product() == known)
 	})
-	if start != nil && first(p.Of(effect.Write), func(e *Event) bool { return e.Path == change.Path && !e.Step.RunOnce }) == nil {
+	if start != nil && !anyOf(p.Of(effect.Write), func(e *Event) bool { return e.Path == change.Path && !e.Step.RunOnce }) {
 		// A file that the same role then hands to a client may be no configuration at all.
-		handedOn := first(after(p.Events, change), func(e *Event) bool { return e.Step.RunOnce && e.Submits(change.Path) }) != nil
-		p.Report(onceFinding(change, doubt.If(handedOn, doubt.ReadPerUse), "only the first host gets this change, although every host runs "+start.Service, "drop `run_once`"))
+		handedOn := anyOf(after(p.Events, change), func(e *Event) bool { return e.Step.RunOnce && e.Submits(change.Path) })
+		p.Report(onceFinding(change, doubt.If(handedOn, doubt.ReadPerUse),
+			"only the first host gets this change, although every host runs "+start.Service, "drop `run_once`"))
 	}
 }
 
 // checkFirstHostDecides finds a change for all hosts that hangs on the first one's own result or name.
 func checkFirstHostDecides(p *Pass, change *Event) {
 	step := change.Step
+	isForNamedHost := change.Delegate != "" && (change.RewritesFile() || change.Kind >= effect.Cordon && change.Kind <= effect.Leave)
 	for _, use := range step.Uses() {
-		if use.Name == "inventory_hostname" && use.Part == simulate.InOption && change.Delegate != "" && (change.RewritesFile() || change.Kind >= effect.Cordon && change.Kind <= effect.Leave) && !step.SameForAllHosts() {
-			p.Report(onceFinding(change, doubt.Deliberate, "this change names its host, and `run_once` makes it for the first one only", "drop `run_once`, and add `throttle: 1` if the hosts must take turns"))
+		if isForNamedHost && use.Name == "inventory_hostname" && use.Part == simulate.InOption && !step.SameForAllHosts() {
+			p.Report(onceFinding(change, doubt.Deliberate, "this change names its host, and `run_once` makes it for the first one only",
+				"drop `run_once`, and add `throttle: 1` if the hosts must take turns"))
 		}
 		reaching, _ := flowOf(p).Reaching(use)
 		if use.Part != simulate.InWhen || len(reaching) == 0 || !reaching[0].IsResult() {
 			continue
 		}
 		asked := reaching[0].Step
-		if asked.RunOnce || first(asked.Events, func(e *Event) bool { return e.Delegate == "" && !e.Local && !e.Remote }) == nil {
+		if asked.RunOnce || !anyOf(asked.Events, func(e *Event) bool { return e.Delegate == "" && !e.Local && !e.Remote }) {
 			continue
 		}
 		// What the controller fetches once is for the hosts that go on under the same condition.
-		forOthers := change.Local && change.Kind == effect.Write && slices.ContainsFunc(reaching[0].Readers, func(other *Step) bool {
-			return other.Index > step.Index && !other.RunOnce && first(other.Events, func(e *Event) bool { return e.Kind == effect.Write && !e.Local }) != nil
+		forOthers := change.Local && change.Kind == effect.Write && anyOf(reaching[0].Readers, func(other *Step) bool {
+			return other.Index > step.Index && !other.RunOnce && anyOf(other.Events, func(e *Event) bool { return e.Kind == effect.Write && !e.Local })
 		})
 		f := onceFinding(change, doubt.If(!forOthers, doubt.MayNotMatter),
 			"`run_once` goes by the first host's "+use.Name+", so the change is skipped when only another host needs it",

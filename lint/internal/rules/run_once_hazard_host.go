@@ -30,14 +30,13 @@ func checkFirstHostConditions(p *Pass) {
 			surely[step.Pos] = step.Play.Index
 		}
 	}
-	// A later play may be too late, unless the condition is what shares a role out among plays.
-	isDoneElsewhere := func(step *Step) bool {
-		play, ok := surely[step.Pos]
-		return ok && (play < step.Play.Index || step.HostCheck.Path != step.RunOncePos.Path)
-	}
 	report := func(step *Step, doubts doubt.Set, message string) {
 		// A condition from another file was written for a whole role, and is seldom about this task.
-		doubts |= doubt.If(step.HostCheck.Path != step.RunOncePos.Path, doubt.MayNotMatter) | doubt.If(isDoneElsewhere(step), doubt.PartialCure)
+		isInherited := step.HostCheck.Path != step.RunOncePos.Path
+		// A later play may be too late, unless the condition is what shares a role out among plays.
+		play, isSure := surely[step.Pos]
+		isDoneElsewhere := isSure && (play < step.Play.Index || isInherited)
+		doubts |= doubt.If(isInherited, doubt.MayNotMatter) | doubt.If(isDoneElsewhere, doubt.PartialCure)
 		cause := step.Pos.Path
 		if doubts != doubt.None && step.Role != nil {
 			cause = step.Role.Dir
@@ -54,7 +53,7 @@ func checkFirstHostConditions(p *Pass) {
 	for _, step := range p.Steps {
 		if risk := riskOf(p, step); risk != noRisk && changeRunOnce(p, step) != nil {
 			holdsToday := risk == unlessLimited || comesFirstInProject(p, step)
-			report(step, doubt.If(holdsToday, doubt.MayNotRun)|doubt.If(p.Standalone, doubt.UnknownPlay),
+			report(step, doubt.If(holdsToday, doubt.MayNotRun)|p.playDoubt(),
 				"`run_once` evaluates this condition on the first host only, so the change is skipped when another host comes first")
 		}
 	}
@@ -68,7 +67,7 @@ func comesFirstInProject(p *Pass, step *Step) (holds bool) {
 			continue
 		}
 		leader := inv.Members(groups[0])[0]
-		if holds = slices.ContainsFunc(wanted, func(group string) bool { return inv.MemberSet(group).Has(leader.Index) }); !holds {
+		if holds = anyOf(wanted, func(group string) bool { return inv.MemberSet(group).Has(leader.Index) }); !holds {
 			break
 		}
 	}
@@ -88,7 +87,7 @@ func riskOf(p *Pass, step *Step) firstHostRisk {
 	// A play takes its hosts in the order of its pattern.
 	groups, wanted := entity.PlayGroups(step.Play), simulate.Groups(hosts)
 	switch {
-	case slices.ContainsFunc(wanted, effect.Unknown):
+	case anyOf(wanted, effect.Unknown):
 		return noRisk
 	case len(groups) == 0 || !slices.Contains(wanted, groups[0]) || entity.SparesOneHost(hosts):
 		return byInventoryOrder

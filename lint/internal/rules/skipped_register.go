@@ -28,21 +28,23 @@ func init() {
 
 func checkSkippedRead(p *Pass, reader *Step, read simulate.Read) {
 	flow, task, fails := flowOf(p), read.Result.Step, simulate.NoFailure(read.Fails)
-	if !read.Result.Skipped || task.Skip == simulate.ByCheckMode || !simulate.Understood(fails) || !logic.Possible(fails) || flow.RuledOut(reader, read) {
+	isSkipped := read.Result.Skipped && task.Skip != simulate.ByCheckMode
+	if !isSkipped || !simulate.Understood(fails) || !logic.Possible(fails) || flow.RuledOut(reader, read) {
 		return
 	}
 	if hidden := flow.Hidden(task); hidden != nil && hidden.Step.Via == task.Via && !logic.Possible(hidden.Step.When, task.When) {
 		return // overwritten-register reports the second of two alternatives
 	}
 	// A block's condition may read a name that a task inside registers again.
-	readsItself := slices.ContainsFunc(task.Reads, func(own simulate.Read) bool { return own.Pos == read.Pos })
+	readsItself := anyOf(task.Reads, func(own simulate.Read) bool { return own.Pos == read.Pos })
+	isUnusual := !results.FailsUsually(read) || p.Inventory == nil && results.NeedsOutsider(read)
+	mayBeGuarded := !read.TestsDefined && results.HasOwnSwitch(read) || task.Pos.Path != reader.Pos.Path
 	p.ReportOnce(task, Finding{
 		Pos: reader.Pos, Hosts: reader.Play.Pattern, Cause: read.Result.Name,
 		Message: read.Result.Name + "." + read.Field + " is read where its task was skipped, so this task fails",
 		Trace:   []Note{at(task, "may be skipped, and then registers a result with no `%s`", read.Field), {read.Pos, "read here"}},
 		Help:    "test `" + read.Result.Name + " is not skipped` first, or give the field a `default()`",
-		Doubts: doubt.If(!results.FailsUsually(read) || task.Looped || readsItself || p.Inventory == nil && results.NeedsOutsider(read), doubt.MayNotRun) |
-			doubt.If(!read.TestsDefined && results.HasOwnSwitch(read) || task.Pos.Path != reader.Pos.Path, doubt.PartialCure),
+		Doubts:  doubt.If(isUnusual || task.Looped || readsItself, doubt.MayNotRun) | doubt.If(mayBeGuarded, doubt.PartialCure),
 	})
 }
 

@@ -12,21 +12,19 @@ func init() {
 		Summary:  "A false or no that is really a string is used as a condition, where it counts as true.",
 		Protects: Inventories,
 		Severity: Error,
-		Check:    checkStringBooleans,
-	})
-}
-
-func checkStringBooleans(p *Pass) {
-	for _, use := range p.FalseStrings {
-		reportFalseString(p, use, "used as a condition", Fix{Kind: AddBool, At: use.Pos, Text: use.Name})
-	}
-	for use := range flowOf(p).Uses() {
-		if use.Part == simulate.InTemplate || use.Part == simulate.InOption {
-			for _, given := range use.FalseStrings() {
-				reportFalseString(p, given, "an `if` in this template tests it", Fix{})
+		Check: func(p *Pass) {
+			for _, use := range p.FalseStrings {
+				reportFalseString(p, use, "used as a condition", Fix{Kind: AddBool, At: use.Pos, Text: use.Name})
 			}
-		}
-	}
+			for use := range flowOf(p).Uses() {
+				if use.Part == simulate.InTemplate || use.Part == simulate.InOption {
+					for _, given := range use.FalseStrings() {
+						reportFalseString(p, given, "an `if` in this template tests it", Fix{})
+					}
+				}
+			}
+		},
+	})
 }
 
 func reportFalseString(p *Pass, use simulate.FalseString, how string, fix Fix) {

@@ -26,9 +26,11 @@ func init() {
 	})
 }
 
+func hasTags(p *Pass) bool { return len(p.Tags)+len(p.SkipTags) > 0 }
+
 // selections returns the --tags under which to judge a step: the given ones, or else each of its own in turn.
 func selections(p *Pass, step *Step) (all [][]string) {
-	if len(p.Tags)+len(p.SkipTags) > 0 {
+	if hasTags(p) {
 		return [][]string{p.Tags}
 	}
 	for _, tag := range step.Tags() {
@@ -44,21 +46,21 @@ func checkSetterIsSelected(p *Pass, use simulate.Use) {
 		return
 	}
 	setters := flowOf(p).Before(use)
-	if len(setters) == 0 || len(p.Tags)+len(p.SkipTags) == 0 && slices.Equal(setters[0].Step.Tags(), use.Step.Tags()) && setters[0].Step.Via == use.Step.Via {
+	if len(setters) == 0 || !hasTags(p) && slices.Equal(setters[0].Step.Tags(), use.Step.Tags()) && setters[0].Step.Via == use.Step.Via {
 		return
 	}
 	for _, tags := range selections(p, use.Step) {
 		runs := func(d *results.Definition) bool { return d.Step.SelectedBy(tags, p.SkipTags) }
-		if slices.ContainsFunc(setters, runs) || !use.Needed() || use.IsDeclared() || !logic.Possible(use.When()) {
+		if anyOf(setters, runs) || !use.Needed() || use.IsDeclared() || !logic.Possible(use.When()) {
 			continue
 		}
-		setter, given := setters[0].Step, len(p.Tags)+len(p.SkipTags) > 0
+		setter := setters[0].Step
 		p.ReportOnce(setter.Pos.Path, Finding{
 			Pos: use.Step.Pos, Hosts: use.Step.Play.Pattern, Cause: use.Name,
 			Message: withTags(p, tags) + " this task runs and the one that sets " + use.Name + " does not, so it fails",
 			Trace:   []Note{at(setter, "sets %s, and is left out", use.Name), {use.Pos, "reads it"}},
 			Help:    "give the task that sets it the same tags, or `always` if it changes nothing",
-			Doubts:  doubt.If(!given || simulate.IsOff(use.When()), doubt.MayNotRun),
+			Doubts:  doubt.If(!hasTags(p) || simulate.IsOff(use.When()), doubt.MayNotRun),
 		})
 		return
 	}
@@ -67,8 +69,8 @@ func checkSetterIsSelected(p *Pass, use simulate.Use) {
 func checkTagsReachIncluded(p *Pass) {
 	for include, inside := range flowOf(p).Includes() {
 		for _, tags := range selections(p, include.Step) {
-			byTag := slices.ContainsFunc(include.TagsKeptBack(), func(tag string) bool { return tag != "always" && slices.Contains(tags, tag) })
-			if byTag && !slices.ContainsFunc(inside, func(step *Step) bool { return simulate.Selects(step.Tags(), tags, p.SkipTags) }) {
+			byTag := anyOf(include.TagsKeptBack(), func(tag string) bool { return tag != "always" && slices.Contains(tags, tag) })
+			if byTag && !anyOf(inside, func(step *Step) bool { return simulate.Selects(step.Tags(), tags, p.SkipTags) }) {
 				p.ReportOnce(include.Pos.Path, Finding{
 					Pos: include.Pos, Hosts: include.Step.Play.Pattern, Severity: Warning, Doubts: doubt.If(len(p.Tags) == 0, doubt.MayNotRun),
 					Message: withTags(p, tags) + " this include runs and none of its tasks does, since they do not inherit its tags",

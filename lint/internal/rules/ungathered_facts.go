@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
@@ -17,28 +16,27 @@ func init() {
 		Summary:  "Facts are read of hosts for which no play has gathered them.",
 		Protects: Order,
 		Severity: Error,
-		Check:    checkFactsAreGathered,
-	})
-}
-
-func checkFactsAreGathered(p *Pass) {
-	if p.Standalone {
-		return
-	}
-	gathered, unseen := logic.False, false
-	for _, play := range p.Plays {
-		if play.GathersFacts {
-			gathered = logic.Or(gathered, simulate.HostsOf(play.Hosts))
-		}
-		for _, step := range play.Steps {
-			for _, use := range step.Uses() {
-				if use.Name == "hostvars" || !play.GathersFacts {
-					checkFactIsGathered(p, use, gathered, doubt.If(unseen || play.CachesFacts || play.LeavesGathering && !play.GathersFacts, doubt.UnseenCure))
+		Check: func(p *Pass) {
+			if p.Standalone {
+				return
+			}
+			gathered, unseen := logic.False, false
+			for _, play := range p.Plays {
+				if play.GathersFacts {
+					gathered = logic.Or(gathered, simulate.HostsOf(play.Hosts))
+				}
+				for _, step := range play.Steps {
+					for _, use := range step.Uses() {
+						if use.Name == "hostvars" || !play.GathersFacts {
+							mayBeGathered := unseen || play.CachesFacts || play.LeavesGathering && !play.GathersFacts
+							checkFactIsGathered(p, use, gathered, doubt.If(mayBeGathered, doubt.UnseenCure))
+						}
+					}
+					gathered, unseen = logic.Or(gathered, step.Gathers()), unseen || step.Unresolved
 				}
 			}
-			gathered, unseen = logic.Or(gathered, step.Gathers()), unseen || step.Unresolved
-		}
-	}
+		},
+	})
 }
 
 func checkFactIsGathered(p *Pass, use simulate.Use, gathered *logic.Cond, doubts doubt.Set) {
@@ -53,7 +51,7 @@ func checkFactIsGathered(p *Pass, use simulate.Use, gathered *logic.Cond, doubts
 	}
 	// Without an inventory, one group may lie within another.
 	mayBeWithin := p.Inventory == nil && gathered != logic.False && !liesOutside(p.Project, simulate.Groups(of), gathered)
-	given := slices.ContainsFunc(p.Project.Inventories, func(inv *inventory.Inventory) bool { return inv.Spread(fact) > 0 })
+	given := anyOf(p.Project.Inventories, func(inv *inventory.Inventory) bool { return inv.Spread(fact) > 0 })
 	p.ReportOnce(use.Step.Play, Finding{
 		Pos: use.Step.Pos, Hosts: use.Step.Play.Pattern, Cause: fact,
 		Message: "nothing has gathered the facts of " + whose + ", so " + fact + " is undefined and this task fails",
@@ -65,13 +63,13 @@ func checkFactIsGathered(p *Pass, use simulate.Use, gathered *logic.Cond, doubts
 
 // liesOutside reports whether an inventory of the project has a host in one of some groups for which a condition is false.
 func liesOutside(project *Project, groups []string, c *logic.Cond) bool {
-	return slices.ContainsFunc(project.Inventories, func(inv *inventory.Inventory) bool {
+	return anyOf(project.Inventories, func(inv *inventory.Inventory) bool {
 		inside := logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
 			if in, ok := atom.Origin.(simulate.InGroup); ok && inv.Group(in.Group) != nil {
 				return logic.In(inv.MemberSet(in.Group))
 			}
 			return nil
 		}).PossibleHosts()
-		return slices.ContainsFunc(groups, func(group string) bool { return !inside.Covers(inv.MemberSet(group)) })
+		return anyOf(groups, func(group string) bool { return !inside.Covers(inv.MemberSet(group)) })
 	})
 }

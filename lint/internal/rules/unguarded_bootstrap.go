@@ -28,12 +28,12 @@ func checkBootstraps(p *Pass) {
 			continue
 		}
 		// A reset that nothing is built on afterwards is what its playbook is for, as is making a cluster anew from a backup.
-		rebuilt := first(after(p.Of(effect.Bootstrap, effect.Join), e), func(other *Event) bool { return inOneRun(e, other) })
-		cleared := last(before(p.Of(effect.Reset, effect.Wipe, effect.Remove, effect.Restore), e), func(other *Event) bool {
+		rebuilt := anyOf(after(p.Of(effect.Bootstrap, effect.Join), e), inRunOf(e))
+		cleared := anyOf(before(p.Of(effect.Reset, effect.Wipe, effect.Remove, effect.Restore), e), func(other *Event) bool {
 			return (other.Kind == effect.Reset || other.ChangesData()) && other.Meets(e)
 		})
 		declared, doubts := p.isFor(e.Step, intent.Reset|intent.Restore|intent.Upgrade|intent.ScaleUp)
-		if declared || e.Kind == effect.Reset && rebuilt == nil || e.Kind == effect.Bootstrap && cleared != nil {
+		if declared || e.Kind == effect.Reset && !rebuilt || e.Kind == effect.Bootstrap && cleared {
 			continue
 		}
 		harm := "a second run fails here, or makes a new cluster beside the old one"
@@ -42,13 +42,21 @@ func checkBootstraps(p *Pass) {
 			doubts = doubt.If(effect.HasAnyWord(path.Base(p.Path)+" "+e.Step.Play.Name, "reset rebuild recreate reinstall recover restore"), doubt.Planned)
 		}
 		p.Report(Finding{
-			Pos: e.Step.Pos, Hosts: p.Describe(e), Cause: e.Service,
-			Doubts: doubts | doubt.If(e.Conditional || isOptIn(e.Step), doubt.MayNotRun) | doubt.If(p.Standalone && e.Step.Via == nil && isLooseFile(p), doubt.UnknownPlay) |
-				doubt.If(e.Kind == effect.Bootstrap && (!canStop(e.Step) || len(e.Step.FailedWhen) > 0 || e.Step.Block != nil && e.Step.Block.HasRescue), doubt.Deliberate) |
-				doubt.If(e.Step.Changed == logic.False, doubt.MayNotMatter) | doubt.If(simulate.WhateverHost(entity.ForChosenHost(e.Step.Guard)) != logic.True, doubt.PartialCure),
+			Pos: e.Step.Pos, Hosts: p.Describe(e), Cause: e.Service, Doubts: doubts | bootstrapDoubts(p, e),
 			Message: fmt.Sprintf("the %s of %s runs on every run: %s", e.Kind, serviceOf(e), harm),
 			Trace:   append(playStory(p, e.Step, "in this play"), at(e.Step, "nothing checks whether %s is there already", serviceOf(e))),
 			Help:    "give the task `creates:` with a file that the first run leaves, or make it depend on a probe",
 		})
 	}
+}
+
+func bootstrapDoubts(p *Pass, e *Event) doubt.Set {
+	step := e.Step
+	expectsFailure := !canStop(step) || len(step.FailedWhen) > 0 || step.Block != nil && step.Block.HasRescue
+	hasOtherCondition := simulate.WhateverHost(entity.ForChosenHost(step.Guard)) != logic.True
+	return doubt.If(e.Conditional || isOptIn(step), doubt.MayNotRun) |
+		doubt.If(step.Via == nil && isLooseFile(p), doubt.UnknownPlay) |
+		doubt.If(e.Kind == effect.Bootstrap && expectsFailure, doubt.Deliberate) |
+		doubt.If(step.Changed == logic.False, doubt.MayNotMatter) |
+		doubt.If(hasOtherCondition, doubt.PartialCure)
 }

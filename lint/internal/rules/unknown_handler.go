@@ -29,7 +29,9 @@ var misses = map[simulate.Miss]struct{ why, help string }{
 	simulate.NameNeedsHost:    {"this handler's name reads a host's variable, and names are rendered for no host", "give the handler a fixed name"},
 	simulate.TopicNotRendered: {"a template under `listen` is never rendered", "write the topic out"},
 	simulate.NameOfImport:     {"this imports handlers, and is none itself", "use `include_tasks`, or notify the imported tasks by their own names"},
-	simulate.LoadedLater:      {"this handler exists only once its role has been included, which is later", "use `import_role`, or include the role before this task"},
+	simulate.LoadedLater: {
+		"this handler exists only once its role has been included, which is later", "use `import_role`, or include the role before this task",
+	},
 }
 
 func checkNotifications(p *Pass) {
@@ -46,7 +48,7 @@ func checkNotifications(p *Pass) {
 					p.Report(f)
 				case i < 0:
 					lacking = append(lacking, f)
-				case !slices.ContainsFunc(lacking[i].Trace, func(note Note) bool { return note.Pos == step.Pos }):
+				case !anyOf(lacking[i].Trace, func(note Note) bool { return note.Pos == step.Pos }):
 					lacking[i].Trace = append(lacking[i].Trace, at(step, "notifies it too"))
 				}
 			}
@@ -70,15 +72,17 @@ func checkNotifications(p *Pass) {
 
 func reportLackingHandlers(p *Pass, play *simulate.Play, lacking []Finding) {
 	for len(lacking) > 0 {
-		differs := func(f Finding) bool { return f.Doubts != lacking[0].Doubts }
-		alike := slices.DeleteFunc(slices.Clone(lacking), differs)
-		lacking = slices.DeleteFunc(slices.Clone(lacking), func(f Finding) bool { return !differs(f) })
+		doubts := lacking[0].Doubts
+		isAlike := func(f Finding) bool { return f.Doubts == doubts }
+		alike := those(lacking, isAlike)
+		lacking = slices.DeleteFunc(lacking, isAlike)
 		if len(alike) >= manyMissing {
 			whole := alike[0]
 			whole.Cause, whole.Trace = "", []Note{{play.Pos, "the play"}}
 			whole.Message = fmt.Sprintf("the play lacks %d handlers that its tasks notify, so they fail when they change something", len(alike))
 			for _, f := range alike {
-				whole.Trace = append(whole.Trace, f.Trace[slices.IndexFunc(f.Trace, func(note Note) bool { return note.Pos != play.Pos || note.Text != "the play" })])
+				notifier := slices.IndexFunc(f.Trace, func(note Note) bool { return note != whole.Trace[0] })
+				whole.Trace = append(whole.Trace, f.Trace[notifier])
 			}
 			alike = []Finding{whole}
 		}
@@ -90,14 +94,18 @@ func reportLackingHandlers(p *Pass, play *simulate.Play, lacking []Finding) {
 
 func unknownHandler(p *Pass, n *simulate.Notification) (f Finding, misspelt, unknown bool) {
 	play := n.Step.Play
-	if len(n.Handlers) > 0 || effect.Unknown(n.Name) || slices.ContainsFunc(play.Handlers, func(h *simulate.Handler) bool { return effect.Unknown(h.Name) && mayBe(n.Name)(h.Name) }) {
+	mayRenderToIt := func(h *simulate.Handler) bool { return effect.Unknown(h.Name) && mayBe(n.Name)(h.Name) }
+	if len(n.Handlers) > 0 || effect.Unknown(n.Name) || anyOf(play.Handlers, mayRenderToIt) {
 		return f, false, false
 	}
-	elsewhere := slices.ContainsFunc(p.Project.Handlers(), mayBe(n.Name))
+	elsewhere := anyOf(p.Project.Handlers(), mayBe(n.Name))
 	if p.Standalone && slices.Contains(p.Project.Handlers(), unqualified(n.Name)) {
 		return f, false, false // the play that runs the role can have it
 	}
-	names := handlerNames(play)
+	var names []string
+	for _, handler := range play.Handlers {
+		names = append(append(names, handler.Name), handler.Listen...)
+	}
 	slips := slipsFor(n.Name, names)
 	f = Finding{
 		Pos: n.Pos, Hosts: play.Pattern, Cause: n.Name,
@@ -127,31 +135,31 @@ func unknownHandler(p *Pass, n *simulate.Notification) (f Finding, misspelt, unk
 	if len(slips) == 1 && !n.Templated && !elsewhere {
 		f.Fix = Fix{Kind: CorrectNotify, At: n.Pos, Text: slips[0]}
 	}
+	isMisspelt, isNear := len(slips) > 0, suggestion != ""
+	isNewToProject := func() bool { return len(slipsFor(n.Name, p.Project.Handlers())) == 0 }
+	lacksItsRole := func(step *Step) bool {
+		return step.Unresolved && effect.HasAnyWord(p.MissingRole(step), strings.ToLower(n.Name))
+	}
 	// A role that was not loaded may have any handler, but hardly one so like a handler of ours.
-	unseen := play.Incomplete && (!p.LacksOnlyTasks() || suggestion == "") && (lacksRoleNamedIn(p, n.Name) || len(slipsFor(n.Name, slices.Concat(names, p.Project.Handlers()))) == 0)
+	unseen := play.Incomplete && (!p.LacksOnlyTasks() || !isNear) && (anyOf(p.Steps, lacksItsRole) || !isMisspelt && isNewToProject())
 	// A role with no handlers at all leaves them to its user, as do the parts of a playbook.
-	leftToUser := p.Standalone && (len(names) == 0 || n.Step.Role == nil || isLooseFile(p)) && suggestion == "" && len(slipsFor(n.Name, p.Project.Handlers())) == 0
-	f.Doubts |= doubt.If(unseen || n.Templated && suggestion == "", doubt.UnseenCure) | doubt.If(leftToUser || p.Standalone && elsewhere && len(slips) == 0, doubt.UnknownPlay) |
-		doubt.If(elsewhere && (n.Step.Guessed() || simulate.IsOff(n.Step.Guard)), doubt.MayNotRun)
-	return f, suggestion != "", true
+	leftToUser := p.Standalone && (len(names) == 0 || n.Step.Role == nil || isLooseFile(p)) && !isNear && isNewToProject()
+	f.Doubts |= doubt.If(unseen || n.Templated && !isNear, doubt.UnseenCure) |
+		doubt.If(leftToUser || p.Standalone && elsewhere && !isMisspelt, doubt.UnknownPlay) |
+		doubt.If(elsewhere && (n.Step.Guessed() || isOptIn(n.Step)), doubt.MayNotRun)
+	return f, isNear, true
 }
 
 // slipsFor returns the names that differ from one only in case, punctuation or one letter.
 func slipsFor(name string, names []string) (slips []string) {
+	a := strings.ReplaceAll(bare(name), " ", "")
 	for _, other := range names {
-		a, b := strings.ReplaceAll(bare(name), " ", ""), strings.ReplaceAll(bare(other), " ", "")
+		b := strings.ReplaceAll(bare(other), " ", "")
 		if other != name && (a == b || differByALetter(a, b)) && !slices.Contains(slips, other) {
 			slips = append(slips, other)
 		}
 	}
 	return slips
-}
-
-// lacksRoleNamedIn reports whether a role that was not loaded is named after a word of a handler's name.
-func lacksRoleNamedIn(p *Pass, handler string) bool {
-	return slices.ContainsFunc(p.Steps, func(step *Step) bool {
-		return step.Unresolved && effect.HasAnyWord(p.MissingRole(step), strings.ToLower(handler))
-	})
 }
 
 func unqualified(notified string) string {
@@ -171,11 +179,4 @@ func mayBe(notified string) func(name string) bool {
 		}
 		return name == notified
 	}
-}
-
-func handlerNames(play *simulate.Play) (names []string) {
-	for _, handler := range play.Handlers {
-		names = append(append(names, handler.Name), handler.Listen...)
-	}
-	return names
 }

@@ -35,16 +35,12 @@ func checkSkippedUpgrades(p *Pass) {
 			version, settable = download.Version()
 		}
 		// What an earlier task removes is not there to be found.
-		removed := last(before(p.Of(effect.Remove), write), func(e *Event) bool { return effect.Under(guard, e.Path) && e.Meets(write) })
-		if version == "" || removed != nil || strings.Contains(strings.NewReplacer("_", ".", "-", ".").Replace(guard), version) {
+		removed := anyOf(before(p.Of(effect.Remove), write), func(e *Event) bool { return effect.Under(guard, e.Path) && e.Meets(write) })
+		if version == "" || removed || strings.Contains(strings.NewReplacer("_", ".", "-", ".").Replace(guard), version) {
 			continue
 		}
 		f := Finding{
-			Pos: write.Step.Pos, Hosts: p.Describe(write),
-			Doubts: doubt.If(!settable, doubt.FixedContent) | doubt.If(effect.Unknown(guard) || effect.IsScratch(guard) || simulate.NamesVersion(path.Base(guard)), doubt.MayNotMatter) |
-				// A task that notifies a restart is meant to run again. Any other may be for the first install alone.
-				doubt.If(len(entity.Refreshed(write.Step)) == 0, doubt.FirstRunOnly) |
-				doubt.If(hasOtherWayIn(p, write), doubt.UnseenCure),
+			Pos: write.Step.Pos, Hosts: p.Describe(write), Doubts: doubt.If(!settable, doubt.FixedContent) | guardDoubts(p, write, guard),
 			Message: "a new version never arrives: this takes version " + version + " only while " + guard + " is absent, and that is there after any version",
 			Trace:   []Note{at(write.Step, "skipped once any version is installed")},
 			Help:    "put the version into the guarded path, or compare the installed version with the wanted one",
@@ -57,10 +53,16 @@ func checkSkippedUpgrades(p *Pass) {
 	}
 }
 
-// hasOtherWayIn reports whether another task of the role brings the same source in with no such guard, as one for upgrades does.
-func hasOtherWayIn(p *Pass, write *Event) bool {
-	return slices.ContainsFunc(p.WritesTo(write.Path), func(other *Event) bool {
-		guard, _ := state.GuardOf(other)
-		return guard == "" && other.Source == write.Source && other.From == write.From
+func guardDoubts(p *Pass, write *Event, guard string) doubt.Set {
+	mayNotBlock := effect.Unknown(guard) || effect.IsScratch(guard) || simulate.NamesVersion(path.Base(guard))
+	// A task that notifies a restart is meant to run again. Any other may be for the first install alone.
+	notifiesRestart := len(entity.Refreshed(write.Step)) > 0
+	// Another task may bring the same source in with no such guard, as one for upgrades does.
+	hasOtherWayIn := anyOf(p.WritesTo(write.Path), func(other *Event) bool {
+		otherGuard, _ := state.GuardOf(other)
+		return otherGuard == "" && other.Source == write.Source && other.From == write.From
 	})
+	return doubt.If(mayNotBlock, doubt.MayNotMatter) |
+		doubt.If(!notifiesRestart, doubt.FirstRunOnly) |
+		doubt.If(hasOtherWayIn, doubt.UnseenCure)
 }
