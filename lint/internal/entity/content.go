@@ -18,9 +18,11 @@ func IsFixed(e *Event) bool {
 		return e.Kind == effect.Remove
 	}
 	content := e.Content()
+	varies := slices.ContainsFunc(content.Variables, isSetting)
 	switch {
 	case strings.Contains(e.Source, "://"):
-		return !effect.HasAnyWord(e.Source, "latest master main head stable") && e.Tool != "git" && !slices.ContainsFunc(content.Variables, isSetting)
+		followsUpstream := effect.HasAnyWord(e.Source, "latest master main head stable") || e.Tool == "git"
+		return !followsUpstream && !varies
 	case effect.IsCertificate(e.Path) || effect.IsKeyStore(e.Path):
 		return e.From != "" // they expire, but whatever renews one on the host has to copy it too
 	case e.Templated:
@@ -31,9 +33,9 @@ func IsFixed(e *Event) bool {
 		// A copy or a link on the host follows what it is made from, which is a release if it is a program.
 		return e.Unit != nil || effect.IsConfigName(e.Path) || strings.HasPrefix(e.Path, "/etc/")
 	case e.Source != "":
-		return e.Verbatim && e.Step.Looped && !slices.ContainsFunc(content.Variables, isSetting)
+		return e.Verbatim && e.Step.Looped && !varies
 	}
-	return (e.Edit || e.Inline) && !slices.ContainsFunc(content.Variables, isSetting)
+	return (e.Edit || e.Inline) && !varies
 }
 
 // IsSetOnce recognises what is seldom changed once a host is set up, even where a variable
@@ -42,7 +44,9 @@ func IsSetOnce(e *Event) bool {
 	version, _ := e.Version()
 	base := path.Base(e.Path)
 	isRoot := effect.IsCertificate(e.Path) && (effect.HasAnyWord(base, "ca") || path.Ext(base) == ".pub" || path.Ext(base) == ".key")
-	return e.Kind == effect.Write && (e.Edit && !strings.HasPrefix(e.Tool, "firewall") || isRoot || e.Tool == "file" && version == "" && !effect.HasAnyWord(e.From, "version release"))
+	isLine := e.Edit && !strings.HasPrefix(e.Tool, "firewall")
+	isPlainLink := e.Tool == "file" && version == "" && !effect.HasAnyWord(e.From, "version release")
+	return e.Kind == effect.Write && (isLine || isRoot || isPlainLink)
 }
 
 var (
@@ -76,7 +80,8 @@ func IsLauncher(e *Event) bool {
 	lines := launchLine.FindAllString(text, -1)
 	var settings []string
 	for _, line := range lines {
-		if strings.Contains(line, "ExecStart=") && len(strings.Fields(expression.ReplaceAllString(line, "x"))) >= longLine || strings.Contains(line, "{%") {
+		isLongCommand := strings.Contains(line, "ExecStart=") && len(strings.Fields(expression.ReplaceAllString(line, "x"))) >= longLine
+		if isLongCommand || strings.Contains(line, "{%") {
 			return false
 		}
 		for _, match := range variable.FindAllStringSubmatch(line, -1) {
@@ -98,11 +103,12 @@ func isSetting(name string) bool {
 	return !isFact && name != "item.name" && !slices.Contains(places, name[strings.LastIndexAny(name, "_.")+1:])
 }
 
-// names reports whether a configuration names a file.
-func names(config *Event, file string) bool {
+// namesFile reports whether a configuration names a file.
+func namesFile(config *Event, file string) bool {
+	const fileWords = "ssl tls cert certificate crt key keystore keytab include"
 	base := path.Base(file)
 	for line := range strings.Lines(config.Content().Text) {
-		mayName := strings.Contains(line, base) || strings.Contains(line, "{{") && effect.HasAnyWord(line, "ssl tls cert certificate crt key keystore keytab include")
+		mayName := strings.Contains(line, base) || strings.Contains(line, "{{") && effect.HasAnyWord(line, fileWords)
 		if mayName && !strings.Contains(line, "{%") && strings.Contains(config.Render(line), file) {
 			return true
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
-	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
@@ -27,7 +26,9 @@ func (w *World) indexFiles() {
 	}
 	for _, e := range w.Of(effect.Write) {
 		dir, base := path.Dir(e.Path), path.Base(e.Path)
-		f.byPath[e.Path], f.byFolder[dir], f.byBase[base] = append(f.byPath[e.Path], e), append(f.byFolder[dir], e), append(f.byBase[base], e)
+		f.byPath[e.Path] = append(f.byPath[e.Path], e)
+		f.byFolder[dir] = append(f.byFolder[dir], e)
+		f.byBase[base] = append(f.byBase[base], e)
 		if e.Unit == nil {
 			continue
 		}
@@ -54,6 +55,9 @@ func foldersAbove(file string) (folders []string) {
 	return folders
 }
 
+// IsEnvironmentFolder recognises where distributions keep the environment files of all services.
+func IsEnvironmentFolder(dir string) bool { return dir == "/etc/default" || dir == "/etc/sysconfig" }
+
 // WritesTo returns the writes of one path, in run order.
 func (w *World) WritesTo(file string) []*Event { return w.files.byPath[file] }
 
@@ -76,6 +80,10 @@ func (w *World) isInput(write *Event) bool {
 	if effect.IsSpareCopy(write.Path, write.From) {
 		return true
 	}
+	takesIt := func(e *Event) bool {
+		isCopy := e.Kind == effect.Write && e != write && e.From != "" && e.Tool != "file"
+		return e.Submits(write.Path) || isCopy && (e.From == path.Dir(write.Path) || e.From == write.Path)
+	}
 	const reach = 30 // tasks
 	for _, step := range w.Steps[write.Step.Index:min(write.Step.Index+reach, len(w.Steps))] {
 		if step.Looped && step == write.Step {
@@ -84,9 +92,7 @@ func (w *World) isInput(write *Event) bool {
 		if !step.WrittenWith(write.Step) {
 			break
 		}
-		if simulate.First(first(step.Events), func(e *Event) bool {
-			return e.Submits(write.Path) || e.Kind == effect.Write && e != write && e.From != "" && e.Tool != "file" && (e.From == path.Dir(write.Path) || e.From == write.Path)
-		}) != nil {
+		if slices.ContainsFunc(first(step.Events), takesIt) {
 			return true
 		}
 	}

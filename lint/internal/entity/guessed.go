@@ -16,12 +16,14 @@ func (w *World) bySameFile(e *Event) []Link {
 	var services []string
 	sure := false
 	for _, other := range w.files.byBase[path.Base(e.Path)] {
-		if len(other.Step.Notifies) > 0 && other.Step.Pos != e.Step.Pos && effect.SameFile(other.Path, e.Path) && (other.Path == e.Path || !other.Step.Looped) {
-			for _, service := range Refreshed(other.Step) {
-				// A file such as /etc/hosts is read by every program.
-				isShared := path.Dir(e.Path) == "/etc" && !effect.IsNamedAfter(e.Path, service)
-				services, sure = appendNew(services, service), sure || !other.Step.Looped && !isShared
-			}
+		notifiesElsewhere := len(other.Step.Notifies) > 0 && other.Step.Pos != e.Step.Pos
+		if !notifiesElsewhere || !effect.SameFile(other.Path, e.Path) || other.Step.Looped && other.Path != e.Path {
+			continue
+		}
+		for _, service := range Refreshed(other.Step) {
+			// A file such as /etc/hosts is read by every program.
+			isShared := path.Dir(e.Path) == "/etc" && !effect.IsNamedAfter(e.Path, service)
+			services, sure = appendNew(services, service), sure || !other.Step.Looped && !isShared
 		}
 	}
 	return oneOf(services, Link{Evidence: SameFile, Reloadable: true, Doubts: doubt.If(!sure, doubt.GuessedLink)})
@@ -29,7 +31,9 @@ func (w *World) bySameFile(e *Event) []Link {
 
 // byName links a file in one of the usual places for a service's settings or program.
 func (w *World) byName(e *Event) []Link {
-	link := Link{Evidence: PathName, Reloadable: (*product.Product)(nil).ReloadTakesUp(e.Path), Doubts: doubt.If(e.Tree || w.isOddKind(e) || isNamedAfterAnother(e.Path), doubt.ReadPerUse)}
+	var anyProduct *product.Product
+	mayBeAnothers := e.Tree || w.isOddKind(e) || isNamedAfterAnother(e.Path)
+	link := Link{Evidence: PathName, Reloadable: anyProduct.ReloadTakesUp(e.Path), Doubts: doubt.If(mayBeAnothers, doubt.ReadPerUse)}
 	candidates := w.namedIn(e.Path + " " + path.Base(e.Source))
 	if links := w.among(e, link, candidates, func(service string) bool { return effect.IsConfigOf(e.Path, service) }); links != nil {
 		links[0].Doubts |= doubt.If(!isMainSetting(e.Path, links[0].Service), doubt.GuessedLink)
@@ -46,7 +50,8 @@ func (w *World) byName(e *Event) []Link {
 
 func (w *World) byNeighbours(e *Event) []Link {
 	folder := path.Dir(e.Path)
-	if strings.Count(folder, "/") < 2 && !effect.Unknown(folder) || folder == "/etc/default" || folder == "/etc/sysconfig" || effect.IsHelper(e.Path) {
+	isShared := strings.Count(folder, "/") < 2 && !effect.Unknown(folder) || IsEnvironmentFolder(folder)
+	if isShared || effect.IsHelper(e.Path) {
 		return nil
 	}
 	var services []string
@@ -67,24 +72,13 @@ func (w *World) byNeighbours(e *Event) []Link {
 
 // byRole gives a file to the services that the handlers of its role are for: first those that nothing notifies.
 func (w *World) byRole(e *Event) []Link {
-	isKey := effect.IsKeyStore(e.Path)
 	if e.Delegate != "" || e.Step.Handler != nil {
 		return nil
 	}
-	var idle, named, all []string
-	for _, h := range w.handlersBeside(e) {
-		if h.Kind == effect.Start || effect.AppliesHostSettings(h.Service) && !h.Idle {
-			continue
-		}
-		if all = appendNew(all, h.Service); h.Idle && !slices.ContainsFunc(w.About(h.Service), (*Event).Refreshes) {
-			idle = appendNew(idle, h.Service)
-		}
-		if effect.IsNamedAfter(e.Path, h.Service) {
-			named = appendNew(named, h.Service)
-		}
-	}
+	all, idle, named := w.refreshedBeside(e)
+	isKey, isCertificate := effect.IsKeyStore(e.Path), effect.IsCertificate(e.Path)
+	isConfig := !e.Tree && isOwnConfig(e.Path)
 	link := Link{Evidence: SameRole, Reloadable: !isKey, Doubts: doubt.GuessedLink}
-	isSetting := !e.Tree && !effect.IsHelper(e.Path) && effect.IsConfigName(e.Path)
 	switch {
 	case isKey && len(all) == 1 && path.Ext(e.Path) != "":
 		link.Doubts = doubt.None
@@ -95,15 +89,37 @@ func (w *World) byRole(e *Event) []Link {
 		isLeftOut := slices.ContainsFunc(named, func(service string) bool {
 			return slices.Contains(idle, service) && effect.IsNamedAfter(path.Base(e.Path), service)
 		})
-		link.Doubts = doubt.If((!isSetting || !isLeftOut) && !effect.IsCertificate(e.Path) || w.isOddKind(e), doubt.GuessedLink)
+		isSure := (isConfig && isLeftOut || isCertificate) && !w.isOddKind(e)
+		link.Doubts = doubt.If(!isSure, doubt.GuessedLink)
 		return oneOf(named, link)
 	case len(idle) > 0:
 		return oneOf(idle, link)
-	case isSetting || effect.IsCertificate(e.Path) || e.Templated && !effect.IsHelper(e.Path):
+	case isConfig || isCertificate || e.Templated && !effect.IsHelper(e.Path):
 		return oneOf(all, link)
 	}
 	return nil
 }
+
+// refreshedBeside returns the services that the handlers beside a write would restart or reload:
+// all of them, those that the run never does, and those that the file is named after.
+func (w *World) refreshedBeside(e *Event) (all, idle, named []string) {
+	for _, h := range w.handlersBeside(e) {
+		if h.Kind == effect.Start || effect.AppliesHostSettings(h.Service) && !h.Idle {
+			continue
+		}
+		all = appendNew(all, h.Service)
+		if h.Idle && !w.IsRefreshed(h.Service) {
+			idle = appendNew(idle, h.Service)
+		}
+		if effect.IsNamedAfter(e.Path, h.Service) {
+			named = appendNew(named, h.Service)
+		}
+	}
+	return all, idle, named
+}
+
+// isOwnConfig reports whether a file is named as settings, and not as a helper's.
+func isOwnConfig(file string) bool { return effect.IsConfigName(file) && !effect.IsHelper(file) }
 
 // isOddKind recognises a file in a folder whose files that do notify are all of some other
 // kind. It is usually a helper's or a draft, unless it is named as the folder's own settings.
@@ -111,7 +127,8 @@ func (w *World) isOddKind(e *Event) bool {
 	kind, dir := path.Ext(e.Path), path.Dir(e.Path)
 	isData := kind == ".json" || kind == ".yml" || kind == ".yaml"
 	stem := strings.TrimSuffix(path.Base(e.Path), kind)
-	if stem == "config" || stem == path.Base(dir) || !isData && effect.IsConfigName(e.Path) || effect.IsCertificate(e.Path) || effect.Unknown(path.Base(e.Path)) {
+	isNamedAsSettings := stem == "config" || stem == path.Base(dir) || !isData && effect.IsConfigName(e.Path)
+	if isNamedAsSettings || effect.IsCertificate(e.Path) || effect.Unknown(path.Base(e.Path)) {
 		return false
 	}
 	notifies := func(other *Event) bool { return len(other.Step.Notifies) > 0 && other.Path != e.Path }
@@ -126,12 +143,14 @@ func isNamedAfterAnother(file string) bool {
 		return true // and that product does not run here
 	}
 	named := product.OfService(strings.TrimSuffix(path.Base(file), path.Ext(file)))
-	return named != nil && path.Dir(file) != "/etc/default" && path.Dir(file) != "/etc/sysconfig" && path.Dir(file) != "/etc" && !effect.IsNamedAfter(path.Dir(file), named.Name)
+	dir := path.Dir(file)
+	return named != nil && !IsEnvironmentFolder(dir) && dir != "/etc" && !effect.IsNamedAfter(dir, named.Name)
 }
 
 // isMainSetting tells a service's own settings from those of the scripts and tools that share its folders.
 func isMainSetting(file, service string) bool {
-	base, folder := path.Base(file), path.Base(path.Dir(file))
-	return effect.IsNamedAfter(base, effect.Stems(service)[0]) || effect.IsNamedAfter(base, strings.TrimSuffix(service, "d")) || effect.Unknown(base) ||
-		effect.IsNamedAfter(folder, strings.TrimSuffix(service, "d")) || effect.HasAnyWord(base, "config application settings compose") && effect.HasAnyWord(folder, "conf config configuration etc")
+	base, folder, program := path.Base(file), path.Base(path.Dir(file)), strings.TrimSuffix(service, "d")
+	isNamed := effect.IsNamedAfter(base, effect.Stems(service)[0]) || effect.IsNamedAfter(base, program) || effect.IsNamedAfter(folder, program)
+	isGeneric := effect.HasAnyWord(base, "config application settings compose") && effect.HasAnyWord(folder, "conf config configuration etc")
+	return isNamed || isGeneric || effect.Unknown(base)
 }

@@ -53,7 +53,8 @@ func (w *World) indexRoles() {
 	}
 	for _, e := range w.Of(effect.Write) {
 		r := w.roleOf(e)
-		if r.writes = append(r.writes, e); len(Refreshed(e.Step)) > 0 {
+		r.writes = append(r.writes, e)
+		if len(Refreshed(e.Step)) > 0 {
 			r.notifying = append(r.notifying, e)
 		}
 	}
@@ -99,8 +100,9 @@ func (w *World) handlersBeside(e *Event) []Handler {
 func (w *World) HandlerFor(e *Event, link Link) (best Handler, ok bool) {
 	for _, h := range w.handlersBeside(e) {
 		cures := h.Kind == effect.Restart || h.Kind == effect.Reload && link.Reloadable
-		if cures && h.Name != "" && link.Is(h.Service) && (!ok || h.Kind == effect.Reload && best.Kind != effect.Reload) &&
-			slices.ContainsFunc(e.Step.Play.HandlersFor(h.Name), func(own *simulate.Handler) bool { return own.Pos == h.Pos }) {
+		isBetter := !ok || h.Kind == effect.Reload && best.Kind != effect.Reload
+		isThisOne := func(own *simulate.Handler) bool { return own.Pos == h.Pos }
+		if cures && isBetter && h.Name != "" && link.Is(h.Service) && slices.ContainsFunc(e.Step.Play.HandlersFor(h.Name), isThisOne) {
 			best, ok = h, true
 		}
 	}
@@ -125,15 +127,17 @@ func (w *World) notified(e *Event) (links []Link) {
 		return nil
 	}
 	add := func(service string, doubts doubt.Set) {
-		if !slices.ContainsFunc(links, func(l Link) bool { return l.Is(service) }) {
+		if !linksTo(links, service) {
 			links = append(links, Link{Service: service, Evidence: Notified, Reloadable: true, Doubts: doubts})
 		}
 	}
 	for _, service := range Refreshed(e.Step) {
 		add(cmp.Or(w.ownInstance(e, service), service), doubt.None)
 	}
-	if e.Kind == effect.Install && !e.Upgrade && product.OfPackage(e.Name) != nil || e.Service != "" && e.Unit == nil {
-		return links // what is new, or was only switched on, needs no more than a start
+	isNew := e.Kind == effect.Install && !e.Upgrade && product.OfPackage(e.Name) != nil
+	isSwitchedOn := e.Service != "" && e.Unit == nil
+	if isNew || isSwitchedOn {
+		return links // a start is all that it needs
 	}
 	for _, handler := range e.Step.Causes() {
 		for _, start := range handler.Events {
@@ -175,7 +179,8 @@ func PromisesRestart(name string) bool {
 	if effect.HasAnyWord(name, "without no not") {
 		return false
 	}
-	return effect.HasAnyWord(name, "restart restarted bounce") || effect.HasAnyWord(name, "reload reloaded") && !effect.HasAnyWord(name, "daemon systemd systemctl start enable")
+	return effect.HasAnyWord(name, "restart restarted bounce") ||
+		effect.HasAnyWord(name, "reload reloaded") && !effect.HasAnyWord(name, "daemon systemd systemctl start enable")
 }
 
 // OnlyInstalls reports whether the role of an event writes no file.

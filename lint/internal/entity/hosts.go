@@ -33,10 +33,12 @@ func GroupsOf(e *Event) []string {
 	return append(simulate.Groups(e.On), PlayGroups(e.Step.Play)...)
 }
 
+var leaderWords = strings.Fields("leader primary is_master first_ _first first- -first bootstrap_host bootstrap_node init_node")
+
 // NamesLeader reports whether a group, variable or value is called after the one member that leads.
 func NamesLeader(name string) bool {
 	name = strings.ToLower(name)
-	for _, word := range [...]string{"leader", "primary", "is_master", "first_", "_first", "first-", "-first", "bootstrap_host", "bootstrap_node", "init_node"} {
+	for _, word := range leaderWords {
 		if strings.Contains(name, word) {
 			return true
 		}
@@ -67,7 +69,8 @@ func SinglesOut(atom *logic.Atom) bool {
 
 // NamesHost reports whether a variable is one of Ansible's names for the host.
 func NamesHost(variable string) bool {
-	return strings.HasPrefix(variable, "inventory_hostname") || slices.Contains([]string{"ansible_host", "ansible_hostname", "ansible_fqdn", "ansible_nodename"}, variable)
+	return strings.HasPrefix(variable, "inventory_hostname") ||
+		slices.Contains([]string{"ansible_host", "ansible_hostname", "ansible_fqdn", "ansible_nodename"}, variable)
 }
 
 func mentionsOp(symbol *jinja.Symbol, op string) bool {
@@ -148,5 +151,7 @@ func CallsItselfRolling(play *simulate.Play) bool {
 	const words = "rolling staggered serially sequentially one-by-one"
 	name := strings.ReplaceAll(play.Name, " by ", "-by-")
 	isOfAll := play.Index == 0 && len(play.Imports) == 0 && effect.HasAnyWord(path.Base(play.Pos.Path), words) && path.Ext(play.Pos.Path) != ""
-	return !play.Rolls() && !play.Serial.Variable && !effect.HasAnyWord(name, "non pre post before after") && (effect.HasAnyWord(name, words) || isOfAll)
+	hasBatches := play.Rolls() || play.Serial.Variable
+	isBesideTheRoll := effect.HasAnyWord(name, "non pre post before after")
+	return !hasBatches && !isBesideTheRoll && (effect.HasAnyWord(name, words) || isOfAll)
 }

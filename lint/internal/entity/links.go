@@ -27,6 +27,10 @@ func (l Link) Is(service string) bool {
 	return same(l.Service) || slices.ContainsFunc(l.Others, same)
 }
 
+func linksTo(links []Link, service string) bool {
+	return slices.ContainsFunc(links, func(l Link) bool { return l.Is(service) })
+}
+
 // Evidence is what a link rests on, strongest first.
 type Evidence uint8
 
@@ -58,8 +62,8 @@ func (e Evidence) String() string {
 
 // Readers returns the services that read or run what an event changes.
 func (w *World) Readers(e *Event) []Link {
-	if !e.Changes() || e.Runtime == effect.StaticPod || w.IsErrand(e) ||
-		len(e.Step.Notifies) == 0 && e.Kind != effect.Write && e.Kind != effect.Remove && e.Kind != effect.Install {
+	mayBeRead := len(e.Step.Notifies) > 0 || e.Kind == effect.Write || e.Kind == effect.Remove || e.Kind == effect.Install
+	if !mayBeRead || !e.Changes() || e.Runtime == effect.StaticPod || w.IsErrand(e) {
 		return nil
 	}
 	links, known := w.links[e]
@@ -83,13 +87,17 @@ func (w *World) readers(e *Event) []Link {
 				links[i].Doubts &= own.Doubts
 			}
 		}
-		if !same && (said == 0 || own.Evidence <= ProductTable && own.Doubts == doubt.None) {
+		switch isSure := own.Doubts == doubt.None; {
+		case same:
+		case said == 0 || isSure && own.Evidence <= ProductTable:
 			// A file that is named after the service which it notifies is that one's, whatever its folder.
-			own.Doubts |= doubt.If(slices.ContainsFunc(links[:said], func(l Link) bool {
-				return effect.IsNamedAfter(path.Base(e.Path), strings.TrimSuffix(l.Service, ".timer")) || product.OfService(l.Service).Reads(e.Product())
-			}), doubt.GuessedLink)
+			belongsToNotified := slices.ContainsFunc(links[:said], func(l Link) bool {
+				isNamed := effect.IsNamedAfter(path.Base(e.Path), strings.TrimSuffix(l.Service, ".timer"))
+				return isNamed || product.OfService(l.Service).Reads(e.Product())
+			})
+			own.Doubts |= doubt.If(belongsToNotified, doubt.GuessedLink)
 			links = append(links, own)
-		} else if !same && own.Evidence == PathName && own.Doubts == doubt.None {
+		case isSure && own.Evidence == PathName:
 			own.Doubts = doubt.GuessedLink
 			links = append(links, own)
 		}
@@ -129,7 +137,8 @@ func (w *World) owners(e *Event, spoken bool) []Link {
 		if links := find(e); links != nil {
 			isForAnother := effect.IsClientSetting(e.Path) || w.isInput(e) || w.isServed(e)
 			for i := range links {
-				links[i].Doubts |= doubt.If(isForAnother, doubt.ReadPerUse) | doubt.If(w.runsAnotherProgram(links[i].Service, e), doubt.GuessedLink)
+				links[i].Doubts |= doubt.If(isForAnother, doubt.ReadPerUse)
+				links[i].Doubts |= doubt.If(w.runsAnotherProgram(links[i].Service, e), doubt.GuessedLink)
 			}
 			return links
 		}

@@ -15,8 +15,9 @@ import (
 // The evidence in this file is that something names the file as a service's.
 
 func (w *World) byDeclaration(e *Event) (links []Link) {
+	covers := func(glob string) bool { return effect.Under(e.Path, strings.TrimSuffix(glob, "/**")) }
 	for _, service := range slices.Sorted(maps.Keys(w.declared.Services)) {
-		if slices.ContainsFunc(w.declared.Services[service], func(glob string) bool { return effect.Under(e.Path, strings.TrimSuffix(glob, "/**")) }) {
+		if slices.ContainsFunc(w.declared.Services[service], covers) {
 			links = append(links, Link{Service: effect.ServiceName(service), Evidence: Declaration, Reloadable: e.Unit == nil})
 		}
 	}
@@ -39,7 +40,7 @@ func (w *World) byUnit(e *Event) (links []Link) {
 		runs = runs || (e.Tree || e.From != "") && effect.IsNamedAfter(e.Path+" "+path.Base(e.Source), unit.Service) &&
 			slices.ContainsFunc(unit.Unit.Programs, func(program string) bool { return effect.Under(program, e.Path) })
 		named := runs || slices.Contains(unit.Unit.Files, e.Path)
-		if named && unit.Unit.Type != "oneshot" && unit.Meets(e) && !slices.ContainsFunc(links, func(l Link) bool { return l.Is(unit.Service) }) {
+		if named && unit.Unit.Type != "oneshot" && unit.Meets(e) && !linksTo(links, unit.Service) {
 			link := Link{Service: unit.Service, Evidence: UnitNames, Reloadable: !runs, Doubts: doubt.If(!runs && e.Tree, doubt.ReadPerUse)}
 			links = append(links, w.ifItRuns(e, link)...)
 		}
@@ -56,8 +57,7 @@ func (w *World) byMount(e *Event) []Link {
 			}
 		}
 	}
-	isSetting := effect.IsConfigName(e.Path) && !effect.IsHelper(e.Path)
-	return oneOf(containers, Link{Evidence: Mounted, Reloadable: true, Doubts: doubt.If(!isSetting, doubt.ReadPerUse)})
+	return oneOf(containers, Link{Evidence: Mounted, Reloadable: true, Doubts: doubt.If(!isOwnConfig(e.Path), doubt.ReadPerUse)})
 }
 
 func (w *World) byProduct(e *Event) []Link {
@@ -67,9 +67,11 @@ func (w *World) byProduct(e *Event) []Link {
 	}
 	link := Link{Evidence: ProductTable, Reloadable: role == product.Config && owner.ReloadTakesUp(e.Path)}
 	if role == product.Config {
-		link.Doubts = doubt.If(effect.IsScript(e.Path) || e.Tree || e.Path == "/etc/"+owner.Name || w.isOddKind(e), doubt.ReadPerUse)
+		mayBeNoSettings := effect.IsScript(e.Path) || e.Tree || e.Path == "/etc/"+owner.Name || w.isOddKind(e)
+		link.Doubts = doubt.If(mayBeNoSettings, doubt.ReadPerUse)
 	}
-	if links := w.among(e, link, w.OfProduct(owner), func(service string) bool { return product.OfService(service).Reads(owner) }); links != nil || role != product.Config {
+	reads := func(service string) bool { return product.OfService(service).Reads(owner) }
+	if links := w.among(e, link, w.OfProduct(owner), reads); links != nil || role != product.Config {
 		return links
 	}
 	// No task or handler names it, but it may come with its package, or with the system.
@@ -89,8 +91,9 @@ func (w *World) byConfig(e *Event) []Link {
 		return nil
 	}
 	for _, config := range w.roleOf(e).notifying {
-		if config.Path != e.Path && config.Unit == nil && names(config, e.Path) {
-			return oneOf(Refreshed(config.Step), Link{Evidence: ConfigNames, Reloadable: true, Doubts: doubt.If((effect.IsHelper(e.Path) || !effect.IsCertificate(e.Path)) && !effect.IsKeyStore(e.Path), doubt.ReadPerUse)})
+		if config.Path != e.Path && config.Unit == nil && namesFile(config, e.Path) {
+			isReadAtStart := effect.IsKeyStore(e.Path) || effect.IsCertificate(e.Path) && !effect.IsHelper(e.Path)
+			return oneOf(Refreshed(config.Step), Link{Evidence: ConfigNames, Reloadable: true, Doubts: doubt.If(!isReadAtStart, doubt.ReadPerUse)})
 		}
 	}
 	return nil

@@ -16,8 +16,14 @@ import (
 // runsAt reports whether some task keeps a service running on the hosts of an event.
 func (w *World) runsAt(e *Event, service string) bool {
 	return slices.ContainsFunc(w.About(service), func(other *Event) bool {
-		return (other.Starts() || other.Kind == effect.Reload || other.Kind == effect.Enable) && other.Runtime != effect.StaticPod && !w.IsErrand(other) && other.Meets(e)
+		keepsRunning := other.Starts() || other.Kind == effect.Reload || other.Kind == effect.Enable
+		return keepsRunning && other.Runtime != effect.StaticPod && !w.IsErrand(other) && other.Meets(e)
 	})
+}
+
+// IsRefreshed reports whether anything in the run restarts or reloads a service.
+func (w *World) IsRefreshed(service string) bool {
+	return slices.ContainsFunc(w.About(service), (*Event).Refreshes)
 }
 
 // handledAt returns the services that no task starts, but that a handler beside an event is for.
@@ -79,13 +85,18 @@ func (w *World) isInstanceOfOwnRole(e *Event, service string) bool {
 // ownInstance returns what an event's use of a role starts, where another use of the role starts the given service in its place.
 func (w *World) ownInstance(e *Event, service string) string {
 	role := e.Step.Role
-	other := simulate.First(w.About(service), func(start *Event) bool {
-		return role != nil && start.Kind == effect.Start && start.Step.Handler == nil && start.Step.Play == e.Step.Play && start.Step.Unit() == role.Dir
-	})
-	if other == nil || slices.ContainsFunc(w.About(service), func(start *Event) bool { return start.Step.Role == role && start.Step.Handler == nil }) {
+	if role == nil {
 		return ""
 	}
-	if own := simulate.First(w.Of(effect.Start), func(start *Event) bool { return start.Step.Pos == other.Step.Pos && start.Step.Role == role }); own != nil {
+	other := simulate.First(w.About(service), func(start *Event) bool {
+		return start.Kind == effect.Start && start.Step.Handler == nil && start.Step.Play == e.Step.Play && start.Step.Unit() == role.Dir
+	})
+	isOwnTask := func(task *Event) bool { return task.Step.Role == role && task.Step.Handler == nil }
+	if other == nil || slices.ContainsFunc(w.About(service), isOwnTask) {
+		return ""
+	}
+	isOwnStart := func(start *Event) bool { return start.Step.Pos == other.Step.Pos && start.Step.Role == role }
+	if own := simulate.First(w.Of(effect.Start), isOwnStart); own != nil {
 		return own.Service
 	}
 	return ""
@@ -105,29 +116,37 @@ func (w *World) runsAnotherProgram(service string, link *Event) bool {
 
 // RunsAndExits reports whether a service is a job, which each start runs afresh.
 func (w *World) RunsAndExits(service string) bool {
-	return w.hasTimer(service) || slices.ContainsFunc(w.About(service), func(e *Event) bool { return e.Unit != nil && e.Unit.Type == "oneshot" && !e.Unit.Remains })
+	isOneShot := func(e *Event) bool { return e.Unit != nil && e.Unit.Type == "oneshot" && !e.Unit.Remains }
+	return w.hasTimer(service) || slices.ContainsFunc(w.About(service), isOneShot)
 }
 
 // DoubtsOfCare weighs whether the role of a change looks after the service that reads it. One
 // that has a handler for it does, and so does one that starts it wherever it makes the change.
 func (w *World) DoubtsOfCare(e *Event, link Link) doubt.Set {
-	if _, exists := w.HandlerFor(e, link); exists || slices.ContainsFunc(w.roleOf(e).notifying, func(other *Event) bool { return slices.ContainsFunc(Refreshed(other.Step), link.Is) }) {
-		return doubt.If((!e.Templated || link.Evidence > ProductTable) && simulate.IsOff(e.When), doubt.MayNotRun)
+	notifiesIt := func(write *Event) bool { return slices.ContainsFunc(Refreshed(write.Step), link.Is) }
+	if _, exists := w.HandlerFor(e, link); exists || slices.ContainsFunc(w.roleOf(e).notifying, notifiesIt) {
+		isSurelySettings := e.Templated && link.Evidence <= ProductTable
+		return doubt.If(!isSurelySettings && simulate.IsOff(e.When), doubt.MayNotRun)
 	}
 	// A site's file for a server that another role of the play has a handler for.
-	if e.Templated && link.Evidence == ProductTable && !simulate.IsOff(e.When) && slices.ContainsFunc(simulate.InPlay(w.About(link.Service), e.Step.Play), func(other *Event) bool { return other.Step.Handler != nil && other.Refreshes() }) {
+	isSiteFile := e.Templated && link.Evidence == ProductTable && !simulate.IsOff(e.When)
+	isHandler := func(other *Event) bool { return other.Step.Handler != nil && other.Refreshes() }
+	if isSiteFile && slices.ContainsFunc(simulate.InPlay(w.About(link.Service), e.Step.Play), isHandler) {
 		return doubt.None
+	}
+	isBeside := func(step *simulate.Step) bool {
+		return step.WrittenWith(e.Step) || step.Role == nil && step.Play == e.Step.Play
 	}
 	doubts := doubt.LeftToOperator
 	for _, service := range append([]string{link.Service}, link.Others...) {
 		for _, start := range w.About(service) {
-			switch {
-			case !start.Refreshes() && start.Kind != effect.Start, !start.Step.WrittenWith(e.Step) && (start.Step.Role != nil || start.Step.Play != e.Step.Play):
-			case logic.Implies(simulate.NoFailure(e.Step.Guard), start.Step.Guard) || simulate.AsksTheHost(start.Step.Guard):
-				return doubt.If(simulate.IsOff(e.When), doubt.MayNotRun) | doubt.If(effect.IsCertificate(e.Path), doubt.FixedContent)
-			default:
-				doubts = doubt.MayBeDown
+			if !start.Refreshes() && start.Kind != effect.Start || !isBeside(start.Step) {
+				continue
 			}
+			if logic.Implies(simulate.NoFailure(e.Step.Guard), start.Step.Guard) || simulate.AsksTheHost(start.Step.Guard) {
+				return doubt.If(simulate.IsOff(e.When), doubt.MayNotRun) | doubt.If(effect.IsCertificate(e.Path), doubt.FixedContent)
+			}
+			doubts = doubt.MayBeDown
 		}
 	}
 	return doubts

@@ -64,7 +64,8 @@ func (w *World) indexRequests() *requests {
 		case isRequest(e) && e.Service != "" && known != nil:
 			add(known.Name, e)
 		case isRequest(e) || e.Kind == effect.Opaque:
-			r.ofUnit[e.Step.Unit()], r.onPort[e.Port] = append(r.ofUnit[e.Step.Unit()], e), append(r.onPort[e.Port], e)
+			r.ofUnit[e.Step.Unit()] = append(r.ofUnit[e.Step.Unit()], e)
+			r.onPort[e.Port] = append(r.onPort[e.Port], e)
 		case e.Starts() && known != nil:
 			for needed := range product.All() {
 				if known.Uses(needed) {
@@ -114,7 +115,8 @@ func (w *World) Uses(service string, from, to *Event) (uses []Use) {
 		case e.Kind == effect.Opaque && e.Step.IsCommand() && (effect.IsNamedAfter(e.Path, service) || isNamedClient(e, service, known)):
 			add(e, ByClient, doubt.GuessedLink)
 		case e.Kind != effect.Opaque && (e.Service == "" && isToOwnHost(e) || effect.SameService(e.Service, service)):
-			add(e, ByPort, doubt.If(!w.isOnlyServer(cause, service) && !effect.IsNamedAfter(e.Step.Name, service), doubt.GuessedLink))
+			mayBeAnothers := !w.isOnlyServer(cause, service) && !effect.IsNamedAfter(e.Step.Name, service)
+			add(e, ByPort, doubt.If(mayBeAnothers, doubt.GuessedLink))
 		}
 	}
 	// What a role waits for after it has had another role set a service up, that service is to make.
@@ -152,11 +154,14 @@ func wayOf(e *Event, server *product.Product) Way {
 
 // isToOwnHost leaves out downloads, and requests to other people's web servers.
 func isToOwnHost(e *Event) bool {
-	if e.Kind != effect.Use && e.Kind != effect.Probe && e.Kind != effect.Wait {
-		return false
+	switch e.Kind {
+	case effect.Wait:
+		return e.Port != 22 && e.Tool != "wait_for_connection"
+	case effect.Use, effect.Probe:
+		downloads := slices.ContainsFunc(e.Step.Events, func(other *Event) bool { return other.Kind == effect.Write })
+		return e.Loopback || !downloads && e.Port != 80 && e.Port != 443
 	}
-	downloads := slices.ContainsFunc(e.Step.Events, func(other *Event) bool { return other.Kind == effect.Write })
-	return e.Kind == effect.Wait && e.Port != 22 && e.Tool != "wait_for_connection" || e.Kind != effect.Wait && (e.Loopback || !downloads && e.Port != 80 && e.Port != 443)
+	return false
 }
 
 // isOnlyServer reports whether a step's role runs no other service that may listen on a port.

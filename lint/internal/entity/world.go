@@ -48,7 +48,8 @@ func New(t *simulate.Timeline, declared Declared) *World {
 	w := &World{
 		Timeline: t, declared: declared, byKind: map[effect.Kind][]*Event{}, byService: map[string][]*Event{},
 		kin: map[string][]string{}, reading: map[string][]string{}, stems: map[string][]string{},
-		about: map[string][]*Event{}, spellings: map[string][]string{}, remote: map[*simulate.Play]bool{}, links: map[*Event][]Link{}, spoken: map[[3]string]bool{},
+		about: map[string][]*Event{}, spellings: map[string][]string{}, remote: map[*simulate.Play]bool{},
+		links: map[*Event][]Link{}, spoken: map[[3]string]bool{},
 	}
 	for _, e := range t.Events {
 		if !e.Local {
@@ -79,7 +80,8 @@ func (w *World) addService(service string) {
 		w.kin[effect.Kin(service)] = append(w.kin[effect.Kin(service)], service)
 	}
 	if known := product.OfService(service); known != nil {
-		w.reading[known.Name], w.reading[known.Shares] = append(w.reading[known.Name], service), append(w.reading[known.Shares], service)
+		w.reading[known.Name] = append(w.reading[known.Name], service)
+		w.reading[known.Shares] = append(w.reading[known.Shares], service)
 	}
 	for _, stem := range effect.Stems(service) {
 		w.stems[stem] = append(w.stems[stem], service)
