@@ -31,22 +31,35 @@ func (s *State) Absent() (found []Absence) {
 			made := makers[effect.Thing{Kind: "folder", Name: folder}]
 			return len(made) > 0 && made[len(made)-1].Index > use.Index
 		}
+		isOnSameHost := func(e *Event) bool { return logic.Possible(e.On, use.On) && s.IsErrand(e) == s.IsErrand(use) }
 		for _, thing := range needsOf(use, isMadeLater(use.Path) || isMadeLater(path.Dir(use.Path))) {
-			maker := simulate.First(makers[thing], func(e *Event) bool { return logic.Possible(e.On, use.On) && s.IsErrand(e) == s.IsErrand(use) })
+			maker := simulate.First(makers[thing], isOnSameHost)
 			if maker == nil || maker.Step.Index <= use.Step.Index || !maker.Meets(use) || isGuarded(use) {
 				continue
 			}
-			if proven, doubts := s.isProvided(thing, use, maker); !proven {
-				doubts |= doubt.If(simulate.IsOff(use.When) || simulate.IsOff(logic.Given(maker.When, use.When)), doubt.MayNotRun) |
-					doubt.If(maker.Upgrade, doubt.Planned) | doubt.If(effect.Unknown(thing.Name) && thing.Kind != "folder" && !use.Step.WrittenWith(maker.Step), doubt.GuessedLink) |
-					// An account that is given a key may be the one that Ansible logs in as.
-					doubt.If(use.Tool == "authorized_key" || thing.Kind == "group" && maker.Tool == "user", doubt.UnseenCure) |
-					doubt.If(s.IsErrand(use), doubt.UnseenCure) // the machine that runs Ansible is no new host
-				found = append(found, Absence{thing, use, maker, doubts})
+			a := Absence{Thing: thing, Use: use, Maker: maker}
+			if proven, doubts := s.isProvided(a); !proven {
+				a.Doubts = doubts | s.doubtsOfAbsence(a)
+				found = append(found, a)
 			}
 		}
 	}
 	return found
+}
+
+// doubtsOfAbsence weighs the use and the maker themselves, whatever comes before them.
+func (s *State) doubtsOfAbsence(a Absence) doubt.Set {
+	use, maker := a.Use, a.Maker
+	isApart := !use.Step.WrittenWith(maker.Step)
+	isOff := simulate.IsOff(use.When) || simulate.IsOff(logic.Given(maker.When, use.When))
+	mayBeAnother := isApart && effect.Unknown(a.Name) && a.Kind != "folder"
+	// An account that is given a key may be the one that Ansible logs in as.
+	mayBeKnownAccount := use.Tool == "authorized_key" || a.Kind == "group" && maker.Tool == "user"
+	// Roles and plays that are written apart may count on a host that something else has prepared.
+	// And the machine that runs Ansible is no new host.
+	mayBePrepared := isApart && (use.Step.Play != maker.Step.Play || use.Stops()) || s.IsErrand(use)
+	return doubt.If(isOff, doubt.MayNotRun) | doubt.If(maker.Upgrade, doubt.Planned) |
+		doubt.If(mayBeAnother, doubt.GuessedLink) | doubt.If(mayBeKnownAccount || mayBePrepared, doubt.UnseenCure)
 }
 
 // isGuarded reports whether a use depends on what the host has, other than by the changes that notify a handler.
@@ -83,8 +96,9 @@ func needsOf(e *Event, folders bool) []effect.Thing {
 	if e == e.Step.Events[0] || e.Step.Looped {
 		things = e.Needs(folders)
 	}
+	isUnit := e.Runtime == effect.System && e.Service != "" && e.Service != product.TrustStore
 	switch {
-	case e.Runtime == effect.System && e.Service != "" && e.Service != product.TrustStore && (e.Starts() || e.Kind == effect.Stop || e.Kind == effect.Enable):
+	case isUnit && (e.Starts() || e.Kind == effect.Stop || e.Kind == effect.Enable):
 		things = append(things, effect.Thing{Kind: "unit", Name: e.Service})
 	case e.Kind == effect.Opaque && e.Path != "":
 		things = append(things, effect.Thing{Kind: "program", Name: e.Path})
@@ -94,33 +108,53 @@ func needsOf(e *Event, folders bool) []effect.Thing {
 	return things
 }
 
-// isProvided says whether the system, or something before a use, brings a thing along.
-func (s *State) isProvided(thing effect.Thing, use, maker *Event) (proven bool, doubts doubt.Set) {
-	if thing.ComesWithTheSystem() {
+// isProvided says whether the system, or something before the use, brings the thing along.
+func (s *State) isProvided(a Absence) (proven bool, doubts doubt.Set) {
+	if a.ComesWithTheSystem() {
 		return true, doubt.None
 	}
-	for _, e := range simulate.Before(s.Events, use) {
+	for _, e := range simulate.Before(s.Events, a.Use) {
 		if !e.Changes() {
 			continue
 		}
-		isBelow := thing.Kind == "folder" && e.Path != "" && e.Kind != effect.Remove && e.Step != use.Step && effect.Under(e.Path, thing.Name)
-		isAbove := (thing.Kind == "folder" || thing.Kind == "program") && (e.Tree || e.From != "") && effect.Under(thing.Name, e.Path)
-		isInPackage := e.Kind == effect.Install && (effect.IsNamedAfter(thing.Name, strings.TrimSuffix(e.Name, "-server")) || thing.IsOf(e.Product()))
+		isInPackage := e.Kind == effect.Install && (effect.IsNamedAfter(a.Name, strings.TrimSuffix(e.Name, "-server")) || a.IsOf(e.Product()))
 		switch {
-		case isInPackage && thing.Kind == "folder" && path.Dir(path.Dir(thing.Name)) == "/etc" && maker.Step.WrittenWith(use.Step):
+		case isInPackage && a.isOwnConfigFolder():
 			doubts |= doubt.UnseenCure // which folders a package brings below its own differs by its maker
-		case isInPackage, isBelow && (e.Kind == effect.Configure || e.Tree):
-			if logic.Possible(e.On, use.On) {
+		case isInPackage, (e.Kind == effect.Configure || e.Tree) && a.holds(e):
+			if logic.Possible(e.On, a.Use.On) {
 				return true, doubt.None
 			}
-		case doubts != doubt.None:
-		case isBelow, isAbove, e.Kind == effect.Install && strings.HasPrefix(e.Name, thing.Name+"-"), e.Names(path.Base(thing.Name)), e.Kind == effect.Configure && thing.Kind == "folder" && e.Name == "user",
-			(e.Kind == effect.Install || e.Kind == effect.Opaque || e.Tree && thing.Kind != "user" && thing.Kind != "group") && (e.Step.WrittenWith(maker.Step) || e.Step.WrittenWith(use.Step)) &&
-				(maker.Kind != effect.Install || e.Kind != effect.Install || e.Product() != nil || effect.Unknown(e.Name)):
-			doubts |= doubt.If(logic.Possible(e.On, use.On), doubt.UnseenCure)
+		case doubts == doubt.None && a.mayComeWith(e):
+			doubts = doubt.If(logic.Possible(e.On, a.Use.On), doubt.UnseenCure)
 		}
 	}
-	unseen := slices.ContainsFunc(s.blindSpots().unresolved, func(step *simulate.Step) bool { return step.Index < use.Step.Index })
-	// Roles and plays that are written apart may count on a host that something else has prepared.
-	return false, doubts | doubt.If(unseen || !use.Step.WrittenWith(maker.Step) && (use.Step.Play != maker.Step.Play || use.Stops()), doubt.UnseenCure)
+	unseen := slices.ContainsFunc(s.blindSpots().unresolved, func(step *simulate.Step) bool { return step.Index < a.Use.Step.Index })
+	return false, doubts | doubt.If(unseen, doubt.UnseenCure)
+}
+
+// isOwnConfigFolder recognises a folder such as /etc/app/conf.d, which the tasks that use it create too.
+func (a Absence) isOwnConfigFolder() bool {
+	return a.Kind == "folder" && path.Dir(path.Dir(a.Name)) == "/etc" && a.Maker.Step.WrittenWith(a.Use.Step)
+}
+
+// holds reports whether the thing is a folder in which another task puts something.
+func (a Absence) holds(e *Event) bool {
+	return a.Kind == "folder" && e.Path != "" && e.Kind != effect.Remove && e.Step != a.Use.Step && effect.Under(e.Path, a.Name)
+}
+
+// mayComeWith guesses whether a change creates the thing on the side.
+func (a Absence) mayComeWith(e *Event) bool {
+	isUnpacked := (a.Kind == "folder" || a.Kind == "program") && (e.Tree || e.From != "") && effect.Under(a.Name, e.Path)
+	isNamesake := e.Kind == effect.Install && strings.HasPrefix(e.Name, a.Name+"-")
+	mayBeHome := a.Kind == "folder" && e.Kind == effect.Configure && e.Name == "user"
+	if isUnpacked || isNamesake || mayBeHome || a.holds(e) || e.Names(path.Base(a.Name)) {
+		return true
+	}
+	mayBringAnything := e.Kind == effect.Install || e.Kind == effect.Opaque || e.Tree && a.Kind != "user" && a.Kind != "group"
+	if !mayBringAnything || !e.Step.WrittenWith(a.Maker.Step) && !e.Step.WrittenWith(a.Use.Step) {
+		return false
+	}
+	isUnrelatedPackage := a.Maker.Kind == effect.Install && e.Kind == effect.Install && e.Product() == nil && !effect.Unknown(e.Name)
+	return !isUnrelatedPackage
 }

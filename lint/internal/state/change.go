@@ -79,12 +79,14 @@ func (c *change) leadsTo(when *logic.Cond) (result *logic.Cond, caused bool) {
 		// A handler that many tasks notify has such a condition.
 		short, known := c.long[long]
 		if !known {
-			if short.when, short.caused = c.leadsTo(long); c.long == nil {
+			short.when, short.caused = c.leadsTo(long)
+			if c.long == nil {
 				c.long = map[*logic.Cond]sequel{}
 			}
 			c.long[long] = short
 		}
-		if caused = caused || short.caused; short.when != long && short.when.Size() <= maxSpeltOut {
+		caused = caused || short.caused
+		if short.when != long && short.when.Size() <= maxSpeltOut {
 			return short.when
 		}
 		return nil
@@ -98,7 +100,7 @@ func (s *State) reactions(c *change) []*simulate.Step {
 		s.readers = map[*simulate.Step][]*simulate.Step{}
 		for _, step := range s.Steps {
 			for _, read := range step.Reads {
-				if read.Result != nil && (read.Field == "changed" || read.Field == "results") {
+				if AsksIfChanged(read) {
 					s.readers[read.Result.Step] = append(s.readers[read.Result.Step], step)
 				}
 			}
@@ -109,4 +111,9 @@ func (s *State) reactions(c *change) []*simulate.Step {
 		steps = append(steps, s.readers[step]...)
 	}
 	return steps
+}
+
+// AsksIfChanged reports whether a read of a task's result can tell whether that changed something.
+func AsksIfChanged(read simulate.Read) bool {
+	return read.Result != nil && (read.Field == "changed" || read.Field == "results")
 }

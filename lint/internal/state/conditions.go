@@ -47,8 +47,8 @@ func InOneRun(a, b *Event) bool {
 	return logic.Possible(simulate.WhateverHost(a.When), simulate.WhateverHost(b.When))
 }
 
-// Absences returns the questions by which an event happens only while something is not there.
-func Absences(e *Event) (questions []simulate.Question) {
+// absences returns the questions by which an event happens only while something is not there.
+func absences(e *Event) (questions []simulate.Question) {
 	for _, part := range e.When.Conjuncts() {
 		if atom, holds := part.Literal(); atom != nil && !holds {
 			if q, ok := simulate.Asks(atom); ok {
@@ -67,11 +67,11 @@ func saysThere(name string) bool {
 }
 
 // IsForFirstRun reports whether an event seems to happen only on a new host.
-func IsForFirstRun(e *Event) bool { return len(Absences(e)) > 0 }
+func IsForFirstRun(e *Event) bool { return len(absences(e)) > 0 }
 
 // createsOnly reports whether a write happens only while its own file is absent.
 func createsOnly(write *Event) bool {
-	return write.IfAbsent || slices.ContainsFunc(Absences(write), func(q simulate.Question) bool {
+	return write.IfAbsent || slices.ContainsFunc(absences(write), func(q simulate.Question) bool {
 		return q.Of.Step != nil && slices.ContainsFunc(q.Of.Step.Events, func(probe *Event) bool { return probe.Path == write.Path })
 	})
 }
@@ -94,9 +94,12 @@ func isPackageOf(install *Event, service string) bool {
 
 // GuardOf returns the path whose existence keeps an event from happening, or "", and the step that looks for it, if one does.
 func GuardOf(e *Event) (guard string, probe *simulate.Step) {
-	for _, q := range Absences(e) {
-		if q.Of.Step != nil && len(q.Of.Step.Events) == 1 && q.Of.Step.Events[0].Kind == effect.Probe && q.Of.Step.Events[0].Path != "" {
-			return q.Of.Step.Events[0].Path, q.Of.Step
+	for _, q := range absences(e) {
+		if q.Of.Step == nil || len(q.Of.Step.Events) != 1 {
+			continue
+		}
+		if look := q.Of.Step.Events[0]; look.Kind == effect.Probe && look.Path != "" {
+			return look.Path, q.Of.Step
 		}
 	}
 	if e.IfAbsent {

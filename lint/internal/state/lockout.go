@@ -45,8 +45,9 @@ func (s *State) Lockouts() (lockouts []Lockout) {
 			return rule.Access.Firewall == e.Access.Firewall && (rule.Access.LetsIn(port) || rule.Access.LetsIn("22")) && rule.Meets(e)
 		}
 		shut.Rule = simulate.First(changes, letsIn)
-		if shut.Rule != nil && shut.Rule.Step.Index > shut.Step.Index && !slices.ContainsFunc(lockouts, func(other Lockout) bool { return other.Rule == shut.Rule }) {
-			shut.Doubts |= doubt.If(effect.Unknown(shut.Rule.Access.Allows+shut.Rule.Access.From) && shut.Port == "", doubt.GuessedLink)
+		isKnown := slices.ContainsFunc(lockouts, func(other Lockout) bool { return other.Rule == shut.Rule })
+		if shut.Rule != nil && shut.Rule.Step.Index > shut.Step.Index && !isKnown {
+			shut.Doubts = doubt.If(effect.Unknown(shut.Rule.Access.Allows+shut.Rule.Access.From) && shut.Port == "", doubt.GuessedLink)
 			lockouts = append(lockouts, shut)
 		}
 	}

@@ -91,7 +91,8 @@ func (s *State) OutageAt(e *Event, c entity.Cluster) Outage {
 		o.Down = min(o.Down, o.Members-1)
 	}
 	proven, doubts := s.takesTurns(e, o)
-	if o.Doubts |= doubts; proven && o.Earlier == nil {
+	o.Doubts |= doubts
+	if proven && o.Earlier == nil {
 		o.Down = 1
 	}
 	return o
@@ -110,7 +111,9 @@ func (s *State) count(o *Outage, e *Event, c entity.Cluster) {
 		}
 	}
 	for _, f := range s.FactsOf(Down, cmp.Or(e.Service, c.Name)) {
-		if f.Since.Step != e.Step && !f.Since.Step.OnFailure() && f.HoldsDuring(e) && (!f.Since.Step.Play.Rolls() || f.Since.Step.Play != e.Step.Play) {
+		stop := f.Since.Step
+		isOwnBatch := stop.Play == e.Step.Play && stop.Play.Rolls()
+		if stop != e.Step && !stop.OnFailure() && !isOwnBatch && f.HoldsDuring(e) {
 			if others := usualHosts(f.leftBefore(e)).Intersect(all).Without(hit); !others.Empty() {
 				earlier, o.Earlier = earlier.Union(others), f.Since
 			}
@@ -119,7 +122,7 @@ func (s *State) count(o *Outage, e *Event, c entity.Cluster) {
 	hit = hit.Intersect(all)
 	o.Down, o.Members, o.Counted = hit.Len(), all.Len(), true
 	if e.Delegate == "" && !o.AddsUp {
-		o.Down = largestBatch(e.Step.Play, hit)
+		o.Down = LargestBatch(e.Step.Play, hit)
 	}
 	if (Outage{Down: earlier.Len(), Members: o.Members}).LosesMajority() {
 		o.Down, o.Earlier = 0, nil // the outage began there
@@ -156,12 +159,14 @@ func (s *State) takesTurns(e *Event, o Outage) (proven bool, doubts doubt.Set) {
 		return oneAtATime || s.Inventory == nil && s.OneHost(e.On), doubt.None
 	}
 	_, err := strconv.Atoi(step.Throttle)
-	isChosen := step.Throttle != "" && err != nil && !e.Stops() || play.Serial.Variable && !o.AddsUp && !entity.SparesOneHost(e.On)
-	isOne := entity.SeemsForOneHost(e.When) || entity.IsForLeader(play) || s.IsSingleMachine(play)
+	choosesThrottle := step.Throttle != "" && err != nil && !e.Stops()
+	choosesSerial := play.Serial.Variable && !o.AddsUp && !entity.SparesOneHost(e.On)
+	isOne := oneAtATime && (entity.SeemsForOneHost(e.When) || entity.IsForLeader(play) || s.IsSingleMachine(play))
 	isPart := entity.PicksSomeHosts(step.Guard) || entity.PicksSomeHosts(play.Hosts)
+	hasUncountedBatches := play.Rolls() && !o.Counted && len(play.Serial.Sizes) > 1
 	proven = e.Gated || step.RunOnce && !o.AddsUp || oneAtATime && s.IsForOneHost(e.When)
-	return proven, doubt.If(isChosen, doubt.LeftToOperator) | doubt.If(oneAtATime && isOne || isPart, doubt.NotACluster) |
-		doubt.If(s.hasSerialTwin(step), doubt.Deliberate) | doubt.If(play.Rolls() && !o.Counted && len(play.Serial.Sizes) > 1, doubt.NotACluster)
+	return proven, doubt.If(choosesThrottle || choosesSerial, doubt.LeftToOperator) |
+		doubt.If(isOne || isPart || hasUncountedBatches, doubt.NotACluster) | doubt.If(s.hasSerialTwin(step), doubt.Deliberate)
 }
 
 // hasSerialTwin recognises a task that is run by two plays: a serial one for
@@ -176,7 +181,8 @@ func (s *State) hasSerialTwin(step *simulate.Step) bool {
 	})
 }
 
-func largestBatch(play *simulate.Play, hit logic.HostSet) (largest int) {
+// LargestBatch returns the most of some hosts that share a batch of a play; without an inventory it is 0.
+func LargestBatch(play *simulate.Play, hit logic.HostSet) (largest int) {
 	for _, batch := range play.Batches {
 		count := 0
 		for _, host := range batch {

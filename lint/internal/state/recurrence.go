@@ -22,21 +22,23 @@ func (f *Fact) DoubtsOfChange(upgrades bool) doubt.Set {
 		return doubt.If(change.Path == "" && change.Kind != effect.Install, doubt.MayNotMatter) // nobody knows what it changes
 	case change.Kind == effect.Install:
 		// A role that only installs the newest version, and starts it, is there to keep it current.
-		keepsCurrent := change.Name == f.Subject && change.Step.HasLiteral("state") && s.OnlyInstalls(change) && simulate.First(s.About(f.Subject), (*Event).Refreshes) == nil
+		keepsCurrent := change.Name == f.Subject && change.Step.HasLiteral("state") && s.OnlyInstalls(change) && !s.IsRefreshed(f.Subject)
 		return doubt.If(!upgrades && !keepsCurrent, doubt.MayNotMatter)
 	case change.Kind == effect.Write && (upgrades && change.Edit || s.isStoppedFor(f)):
 		return doubt.None
 	}
-	return doubt.If(entity.IsSetOnce(change) || (entity.IsFixed(change) || entity.IsLauncher(change)) && !s.hasIdleHandler(f), doubt.FixedContent) |
-		doubt.If(s.changesWithOthers(f), doubt.ChangesWithOthers) | s.DoubtsOfCare(change, f.Link) |
-		doubt.If(f.Link.Evidence == entity.Mounted && !change.Templated, doubt.ReadPerUse)
+	isFixed := entity.IsSetOnce(change) || (entity.IsFixed(change) || entity.IsLauncher(change)) && !s.hasIdleHandler(f)
+	isMountedCopy := f.Link.Evidence == entity.Mounted && !change.Templated
+	return doubt.If(isFixed, doubt.FixedContent) | doubt.If(s.changesWithOthers(f), doubt.ChangesWithOthers) |
+		doubt.If(isMountedCopy, doubt.ReadPerUse) | s.DoubtsOfCare(change, f.Link)
 }
 
 // BrokenPromise returns the turn in which a handler that the change notifies as a restart only starts the service, or nil.
 func (f *Fact) BrokenPromise() *Turn {
 	for i, turn := range f.Turns {
-		if turn.Outcome == InVain && turn.Kind == effect.Start && !turn.Converges && turn.Step.Handler != nil && entity.IsCalledRestart(turn.Step) &&
-			f.Causes(turn.Event) && !f.state.RunsAndExits(turn.Service) && !f.state.isStoppedByHandler(f) && !sharesRestart(turn.Step) {
+		onlyStarts := turn.Outcome == InVain && turn.Kind == effect.Start && !turn.Converges
+		wasPromised := onlyStarts && turn.Step.Handler != nil && entity.IsCalledRestart(turn.Step) && f.Causes(turn.Event)
+		if wasPromised && !f.state.RunsAndExits(turn.Service) && !f.state.isStoppedByHandler(f) && !sharesRestart(turn.Step) {
 			return &f.Turns[i]
 		}
 	}
@@ -46,14 +48,14 @@ func (f *Fact) BrokenPromise() *Turn {
 // sharesRestart reports whether another handler answers the same notification with the restart that it asks for.
 func sharesRestart(handler *simulate.Step) bool {
 	return slices.ContainsFunc(handler.Triggers, func(n *simulate.Notification) bool {
-		return slices.ContainsFunc(n.Runs, func(other *simulate.Step) bool { return simulate.First(other.Events, (*Event).Refreshes) != nil })
+		return slices.ContainsFunc(n.Runs, func(other *simulate.Step) bool { return slices.ContainsFunc(other.Events, (*Event).Refreshes) })
 	})
 }
 
 // isStoppedByHandler reports whether a change also sets off something that may be the stop before a start.
 func (s *State) isStoppedByHandler(f *Fact) bool {
 	return slices.ContainsFunc(f.change.handlers, func(handler *simulate.Step) bool {
-		return simulate.First(handler.Events, func(e *Event) bool { return e.Stops() || e.MayStop() || e.MayControl(f.Subject) }) != nil
+		return slices.ContainsFunc(handler.Events, func(e *Event) bool { return e.Stops() || e.MayStop() || e.MayControl(f.Subject) })
 	})
 }
 
@@ -63,7 +65,7 @@ func (f *Fact) isExpected() bool {
 		return false
 	}
 	return slices.ContainsFunc(f.Since.Step.Causes(), func(handler *simulate.Step) bool {
-		return handler.NotifiesInVain() || simulate.First(handler.Events, func(e *Event) bool { return e.Service != "" }) != nil
+		return handler.NotifiesInVain() || slices.ContainsFunc(handler.Events, func(e *Event) bool { return e.Service != "" })
 	}) || f.Link.Evidence == entity.Notified || f.Since.Step.NotifiesInVain()
 }
 
@@ -76,18 +78,8 @@ func (s *State) isStoppedFor(f *Fact) bool {
 // hasIdleHandler reports whether a handler that nothing notifies seems to have been written for the change.
 func (s *State) hasIdleHandler(f *Fact) bool {
 	handler, exists := s.HandlerFor(f.Since, f.Link)
-	return exists && handler.Idle && f.Since.Kind == effect.Write && (f.Since.Unit == nil || f.Since.Templated) && simulate.First(s.About(f.Subject), (*Event).Refreshes) == nil
-}
-
-// OutageBefore returns the stop before a change, and the start that has ended it too early.
-func (s *State) OutageBefore(service string, change *Event) (stop, start *Event) {
-	for _, down := range s.FactsOf(Down, service) {
-		back := down.First(Ends)
-		if back != nil && back.Index < change.Index && down.Since.Kind == effect.Stop && down.Since.Step.Handler == nil && down.Since.Meets(change) && back.Event != s.MeantStart(down.Since) {
-			stop, start = down.Since, back.Event
-		}
-	}
-	return stop, start
+	mayVary := f.Since.Kind == effect.Write && (f.Since.Unit == nil || f.Since.Templated)
+	return exists && handler.Idle && mayVary && !s.IsRefreshed(f.Subject)
 }
 
 // changesWithOthers reports whether the change behind a Stale fact seems to
@@ -108,10 +100,21 @@ func (s *State) changesWithOthers(f *Fact) bool {
 		if cured.End == nil || cured.End.Index < write.Index || other.Step == write.Step || other.Step.Play != write.Step.Play {
 			return false
 		}
-		isRelease := write.From != "" || write.Tree
-		return (write.Source != "" && other.Source == write.Source && !write.Templated ||
-			isRelease && (effect.Under(other.Path, write.Path) && write.Path != other.Path || effect.Under(other.Path, write.From) || effect.Under(write.From, other.Path)) ||
-			write.From != "" && write.Unit != nil && other.Unit != nil ||
-			write.Edit && other.Path == write.Path && !other.Edit) && other.Meets(write)
+		return comesWith(write, other) && other.Meets(write)
 	})
+}
+
+// comesWith guesses whether a write changes its file only when another event changes something too.
+func comesWith(write, other *Event) bool {
+	sharesSource := write.Source != "" && other.Source == write.Source && !write.Templated
+	areBothUnits := write.From != "" && write.Unit != nil && other.Unit != nil
+	editsItsFile := write.Edit && other.Path == write.Path && !other.Edit
+	if sharesSource || areBothUnits || editsItsFile {
+		return true
+	}
+	if isRelease := write.From != "" || write.Tree; !isRelease {
+		return false
+	}
+	isInside := effect.Under(other.Path, write.Path) && write.Path != other.Path
+	return isInside || effect.Under(other.Path, write.From) || effect.Under(write.From, other.Path)
 }

@@ -133,7 +133,9 @@ func judgeReload(f *Fact) Turn {
 func looksAt(current *Event, f *Fact) bool {
 	file := f.Since.Path
 	_, role := product.OfPath(file)
-	return f.Since.Kind == effect.Install || f.Since.Unit != nil || role == product.Binary || effect.IsProgramOf(file, f.Subject) ||
-		f.Link.Evidence == entity.UnitNames && !f.Link.Reloadable || path.Dir(file) == "/etc/default" || path.Dir(file) == "/etc/sysconfig" ||
-		slices.ContainsFunc(current.Watches, func(watched string) bool { return effect.Under(file, watched) || effect.IsAnyService(watched) })
+	isProgram := f.Since.Kind == effect.Install || role == product.Binary || effect.IsProgramOf(file, f.Subject)
+	isRunByUnit := f.Link.Evidence == entity.UnitNames && !f.Link.Reloadable
+	watchesIt := func(watched string) bool { return effect.Under(file, watched) || effect.IsAnyService(watched) }
+	return f.Since.Unit != nil || isProgram || isRunByUnit || entity.IsEnvironmentFolder(path.Dir(file)) ||
+		slices.ContainsFunc(current.Watches, watchesIt)
 }

@@ -20,7 +20,8 @@ func startingLaw() law {
 				}
 				if ready, doubts := s.returnsReady(e); !ready {
 					doubts |= doubt.If(e.Conditional, doubt.MayNotRun)
-					facts = append(facts, &Fact{Subject: e.Service, Since: e, When: simulate.WhateverHost(simulate.NoFailure(e.When)), Doubts: doubts, anywhere: true})
+					when := simulate.WhateverHost(simulate.NoFailure(e.When))
+					facts = append(facts, &Fact{Subject: e.Service, Since: e, When: when, Doubts: doubts, anywhere: true})
 				}
 			}
 			return facts
@@ -36,7 +37,7 @@ func startingLaw() law {
 		judge: judgeStarting,
 		unseen: func(s *State, f *Fact, until *Event) bool {
 			return slices.ContainsFunc(s.blindSpots().unresolved, func(step *simulate.Step) bool {
-				return step.Play == f.Since.Step.Play && step.Index > f.Since.Step.Index && (until == nil || step.Index < until.Step.Index)
+				return step.Play == f.Since.Step.Play && isBetween(step, f.Since, until)
 			})
 		},
 	}
@@ -76,12 +77,9 @@ func (s *State) isWrittenFor(start, like *Event) bool {
 }
 
 func judgeStarting(_ *State, f *Fact, e *Event) Turn {
-	server, asked := f.Since.Product(), e.Product()
 	switch {
 	case e.Step == f.Since.Step && !IsWait(e) && e.Kind != effect.Sleep:
-	case (IsWait(e) || isTest(e)) && server != nil && asked != nil && e.Service != "" && !server.Answers(asked) && !asked.Uses(server) && !server.Uses(asked):
-		return mayEnd(doubt.MayBeReady)
-	case e.Kind == effect.Wait && e.Path != "" && e.Service == "" && f.Subject != "" && !effect.Unknown(e.Path) && !effect.IsNamedAfter(e.Path, f.Subject) && (asked == nil || asked != server):
+	case (IsWait(e) || isTest(e)) && asksAnotherServer(f, e), awaitsAnotherFile(f, e):
 		return mayEnd(doubt.MayBeReady)
 	case IsWait(e), isTest(e):
 		return ends(true)
@@ -93,6 +91,24 @@ func judgeStarting(_ *State, f *Fact, e *Event) Turn {
 		return ends(e.Meets(f.Since)) // what follows is another start's story
 	}
 	return Turn{}
+}
+
+// asksAnotherServer reports whether a check goes to a product that has nothing to do with the one that is starting.
+func asksAnotherServer(f *Fact, check *Event) bool {
+	server, asked := f.Since.Product(), check.Product()
+	if server == nil || asked == nil || check.Service == "" {
+		return false
+	}
+	return !server.Answers(asked) && !asked.Uses(server) && !server.Uses(asked)
+}
+
+// awaitsAnotherFile reports whether an event waits for a file that nothing ties to the service that is starting.
+func awaitsAnotherFile(f *Fact, e *Event) bool {
+	awaitsFile := e.Kind == effect.Wait && e.Path != "" && e.Service == "" && !effect.Unknown(e.Path)
+	if !awaitsFile || f.Subject == "" || effect.IsNamedAfter(e.Path, f.Subject) {
+		return false
+	}
+	return e.Product() == nil || e.Product() != f.Since.Product()
 }
 
 // Checks returns the events that wait, sleep or may check something, in run order.

@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
+	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
@@ -145,31 +146,6 @@ func (s *State) AtEnd(p Property) iter.Seq[*Fact] {
 	}
 }
 
-// later yields, in run order and once each, the events of some lists that come after one.
-func later(since *Event, lists [][]*Event) iter.Seq[*Event] {
-	return func(yield func(*Event) bool) {
-		for i := range lists {
-			lists[i] = simulate.After(lists[i], since)
-		}
-		for {
-			var next *Event
-			for _, list := range lists {
-				if len(list) > 0 && (next == nil || list[0].Index < next.Index) {
-					next = list[0]
-				}
-			}
-			if next == nil || !yield(next) {
-				return
-			}
-			for i, list := range lists {
-				if len(list) > 0 && list[0] == next {
-					lists[i] = list[1:]
-				}
-			}
-		}
-	}
-}
-
 // Begun returns the fact of a property that an event begins for its own service, or nil.
 func (s *State) Begun(p Property, e *Event) *Fact {
 	s.Facts(p)
@@ -178,4 +154,31 @@ func (s *State) Begun(p Property, e *Event) *Fact {
 		return facts[i]
 	}
 	return nil
+}
+
+// beginAt makes a fact about the service of each event that fits.
+func beginAt(events []*Event, fits func(*Event) bool) (facts []*Fact) {
+	for _, e := range events {
+		when := ordinarily(e.On)
+		if e.Step.OnFailure() {
+			when = e.On
+		}
+		if when != logic.False && (fits == nil || fits(e)) {
+			facts = append(facts, &Fact{Subject: e.Service, Since: e, When: when, Doubts: doubt.If(e.Conditional, doubt.MayNotRun)})
+		}
+	}
+	return facts
+}
+
+// UndoneBy returns the effect that puts back what another takes out.
+func UndoneBy(kind effect.Kind) effect.Kind {
+	switch kind {
+	case effect.Detach:
+		return effect.Attach
+	case effect.Mask:
+		return effect.Unmask
+	case effect.Hold:
+		return effect.Release
+	}
+	return effect.Uncordon
 }

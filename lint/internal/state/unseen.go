@@ -6,10 +6,11 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-// The functions in this file look for a cure among what the linter cannot see into.
+// The functions in this file look for a cure, or a stop, among what the linter cannot see into.
 
 // blindSpots are the parts of a run that may do anything.
 type blindSpots struct {
@@ -53,9 +54,13 @@ func (s *State) mayHide(e, until *Event, words ...string) bool {
 			!slices.ContainsFunc(words, func(word string) bool { return effect.IsNamedAfter(role, word) }) {
 			return false
 		}
-		return step.Index > e.Step.Index && (until == nil || step.Index < until.Step.Index) &&
-			(step.Role == nil || step.InTreeOf(e.Step)) && simulate.Together(step.When, e.When)
+		return isBetween(step, e, until) && (step.Role == nil || step.InTreeOf(e.Step)) && simulate.Together(step.When, e.When)
 	})
+}
+
+// isBetween reports whether a step comes after that of one event, and before that of another unless that is nil.
+func isBetween(step *simulate.Step, from, until *Event) bool {
+	return step.Index > from.Step.Index && (until == nil || step.Index < until.Step.Index)
 }
 
 func unseenUndo(s *State, f *Fact, until *Event) bool {
@@ -66,24 +71,24 @@ func unseenUndo(s *State, f *Fact, until *Event) bool {
 		})
 }
 
-// notifiesUnseen reports whether a change notifies a handler that is missing, or whose name is not known.
-func notifiesUnseen(c *change) bool {
-	return slices.ContainsFunc(c.steps, func(step *simulate.Step) bool {
-		return slices.ContainsFunc(step.Notifies, func(n *simulate.Notification) bool { return len(n.Handlers) == 0 })
-	})
+// notifiesUnseen reports whether a step notifies a handler that is missing, or whose name is not known.
+func notifiesUnseen(step *simulate.Step) bool {
+	return slices.ContainsFunc(step.Notifies, func(n *simulate.Notification) bool { return len(n.Handlers) == 0 })
 }
 
 // unseenReload also counts a package, whose installation reloads systemd.
 func unseenReload(s *State, f *Fact, until *Event) bool {
 	write := f.Since
-	return notifiesUnseen(f.change) || s.mayHide(write, until, "systemd") ||
-		slices.ContainsFunc(simulate.Between(s.Of(effect.Opaque), write, until), func(e *Event) bool { return e.Names("systemctl") || e.Names("reload") }) ||
-		write.Unit.DropIn && slices.ContainsFunc(simulate.Between(s.Of(effect.Install), write, until), func(e *Event) bool { return e.Step.Role == write.Step.Role })
+	mayReload := func(e *Event) bool { return e.Names("systemctl") || e.Names("reload") }
+	isOfOwnRole := func(e *Event) bool { return e.Step.Role == write.Step.Role }
+	return slices.ContainsFunc(f.change.steps, notifiesUnseen) || s.mayHide(write, until, "systemd") ||
+		slices.ContainsFunc(simulate.Between(s.Of(effect.Opaque), write, until), mayReload) ||
+		write.Unit.DropIn && slices.ContainsFunc(simulate.Between(s.Of(effect.Install), write, until), isOfOwnRole)
 }
 
 func unseenRestart(s *State, f *Fact, until *Event) bool {
 	write, blind := f.Since, s.blindSpots()
-	if notifiesUnseen(f.change) || s.mayHide(write, until, f.Subject, "restart", "reboot", "service") ||
+	if slices.ContainsFunc(f.change.steps, notifiesUnseen) || s.mayHide(write, until, f.Subject, "restart", "reboot", "service") ||
 		slices.ContainsFunc(s.reactions(f.change), func(step *simulate.Step) bool { return s.mayApply(step, f) }) {
 		return true
 	}
@@ -101,16 +106,19 @@ func unseenRestart(s *State, f *Fact, until *Event) bool {
 
 // mayApply reports whether a step that acts on a change does something which may make the service take it up.
 func (s *State) mayApply(step *simulate.Step, f *Fact) bool {
-	if step.Unresolved || step.Handler != nil && len(step.Events) == 0 && len(step.Notifies) == 0 && !step.Includes() ||
-		slices.ContainsFunc(step.Notifies, func(n *simulate.Notification) bool { return len(n.Handlers) == 0 }) {
+	isBlankHandler := step.Handler != nil && len(step.Events) == 0 && len(step.Notifies) == 0 && !step.Includes()
+	if step.Unresolved || isBlankHandler || notifiesUnseen(step) {
 		return true
 	}
+	vain := f.First(InVain)
 	return slices.ContainsFunc(step.Events, func(e *Event) bool {
 		switch e.Kind {
 		case effect.Opaque:
-			return f.First(InVain) == nil || !f.Causes(f.First(InVain).Event) || e.MayControl(f.Subject)
+			return vain == nil || !f.Causes(vain.Event) || e.MayControl(f.Subject)
 		case effect.Use, effect.Write, effect.Configure:
-			return f.Since.Unit == nil && len(step.Notifies) == 0 && f.First(InVain) == nil || e.Kind == effect.Use && f.Since.Unit == nil && step.Handler == nil
+			isLastWord := len(step.Notifies) == 0 && vain == nil
+			isRequestTask := e.Kind == effect.Use && step.Handler == nil
+			return f.Since.Unit == nil && (isLastWord || isRequestTask)
 		case effect.Restart, effect.Reload, effect.Stop:
 			return !f.Link.Is(e.Service) && !s.areApart(e.Service, f.Subject)
 		}
@@ -128,7 +136,8 @@ func (s *State) areApart(a, b string) bool {
 	}
 	// Instances that one task starts, once for each.
 	if slices.ContainsFunc(s.About(a), func(e *Event) bool {
-		return e.Kind == effect.Start && slices.ContainsFunc(s.About(b), func(other *Event) bool { return other.Step.Pos == e.Step.Pos && other.Step.Role != e.Step.Role })
+		isOtherUse := func(other *Event) bool { return other.Step.Pos == e.Step.Pos && other.Step.Role != e.Step.Role }
+		return e.Kind == effect.Start && slices.ContainsFunc(s.About(b), isOtherUse)
 	}) {
 		return true
 	}
@@ -142,4 +151,29 @@ func (s *State) areApart(a, b string) bool {
 // isCalledRestart recognises a command that is not understood, in a task that says that it restarts something.
 func isCalledRestart(e *Event) bool {
 	return e.Kind == effect.Opaque && effect.HasAnyWord(e.Step.Name, "reload restart sighup hup")
+}
+
+// mayBeStoppedUnseen looks for a stop of a service under another name, by a script, or with its package.
+func (s *State) mayBeStoppedUnseen(service string, e *Event) bool {
+	stops := simulate.Before(s.blindSpots().stops, e)
+	start := simulate.Last(simulate.Before(s.About(service), e), (*Event).Starts)
+	if start != nil && logic.Implies(simulate.NoFailure(e.On), start.On) {
+		stops = simulate.After(stops, start)
+	}
+	known, stem := product.OfService(service), strings.TrimRight(effect.Family(service), "-_0123456789")
+	return slices.ContainsFunc(stops[max(0, len(stops)-maxTurns):], func(other *Event) bool {
+		var may bool
+		switch samePlay := other.Step.Play == e.Step.Play; other.Kind {
+		case effect.Uninstall:
+			may = strings.Contains(other.Name, effect.Family(service)) || isPackageOf(other, service)
+		case effect.Opaque:
+			may = other.Names(stem) || other.Step.WrittenWith(e.Step) && samePlay && other.Names("kill")
+		case effect.Wait:
+			may = samePlay && other.Product() == nil
+		default:
+			isKin := other.Service == stem || known != nil && other.Product() == known || other.Kind == effect.Reset && other.Product().Uses(known)
+			may = !effect.SameService(other.Service, service) && (isKin || effect.IsAnyService(other.Service) && samePlay)
+		}
+		return may && logic.Possible(other.On, e.On) && !simulate.IsOff(logic.Given(other.On, e.On))
+	})
 }
