@@ -58,9 +58,17 @@ const (
 // Rules names the rules that report the hazard which a kind of change can bring in.
 func (k Kind) Rules() []string {
 	return strings.Fields(map[Kind]string{
-		Restart: "stale-service unknown-handler", Reload: "stale-service unknown-handler", DaemonReload: "missing-daemon-reload", Handler: "unknown-handler",
-		Flush: "late-flush", Wait: "no-health-wait fixed-sleep", Stop: "remove-before-stop live-data-change", Undo: "never-restored no-rescue",
-		Serial: "quorum-outage tier-outage", Throttle: "quorum-outage tier-outage", RunOnce: "repeated-delegation",
+		Restart:      "stale-service unknown-handler",
+		Reload:       "stale-service unknown-handler",
+		DaemonReload: "missing-daemon-reload",
+		Handler:      "unknown-handler",
+		Flush:        "late-flush",
+		Wait:         "no-health-wait fixed-sleep",
+		Stop:         "remove-before-stop live-data-change",
+		Undo:         "never-restored no-rescue",
+		Serial:       "quorum-outage tier-outage",
+		Throttle:     "quorum-outage tier-outage",
+		RunOnce:      "repeated-delegation",
 	}[k])
 }
 
@@ -140,6 +148,7 @@ func Compare(before, after Run, edits Edits) Outcome {
 	c.lostFlushes()
 	c.lostWaits()
 	c.lostPreparations()
+	c.lostBackups()
 	c.lostUndoings()
 	c.widerBatches()
 	c.lostKeywords()
@@ -168,22 +177,6 @@ func newComparison(before, after Run) *comparison {
 func (c *comparison) report(kind Kind, at *step, format string, args ...any) {
 	c.changes = append(c.changes, Change{Kind: kind, Pos: at.Pos, Message: fmt.Sprintf(format, args...)})
 }
-
-func has(s *step, fits func(*event) bool) bool { return find(s, fits) != nil }
-
-// find returns a step's first event that fits. A step that only checks has none.
-func find(s *step, fits func(*event) bool) *event {
-	if i := slices.IndexFunc(s.Events, fits); i >= 0 && !s.DryRun {
-		return s.Events[i]
-	}
-	return nil
-}
-
-func ofKind(kinds ...effect.Kind) func(*event) bool {
-	return func(e *event) bool { return slices.Contains(kinds, e.Kind) }
-}
-
-func changes(e *event) bool { return e.Changes() }
 
 func sameService(a, b string) bool {
 	return effect.SameService(simulate.Unmarked(a), simulate.Unmarked(b))

@@ -9,8 +9,14 @@ import (
 
 // mayNeedService picks out what may talk to a service, wait for it or send it work.
 func mayNeedService(e *event) bool {
-	return e.Kind == effect.Probe && (e.Remote || e.Step.Retries) ||
-		ofKind(effect.Opaque, effect.Use, effect.Wait, effect.Sleep, effect.Uncordon, effect.Attach, effect.Join, effect.Migrate, effect.Bootstrap, effect.Barrier)(e)
+	switch e.Kind {
+	case effect.Probe:
+		return e.Remote || e.Step.Retries
+	case effect.Opaque, effect.Use, effect.Wait, effect.Sleep, effect.Barrier,
+		effect.Uncordon, effect.Attach, effect.Join, effect.Migrate, effect.Bootstrap:
+		return true
+	}
+	return false
 }
 
 // mayRelyOnHandler picks out what an author may have written a flush for.
@@ -58,10 +64,6 @@ func (c *comparison) flushPrecedes(s *step) bool {
 	return false
 }
 
-func tasksOf(steps []*step) []*step {
-	return slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return s.Handler != nil })
-}
-
 // overtaker returns the first step that needs a notification's handler, and has got ahead of it.
 func (c *comparison) overtaker(sent *simulate.Notification) *step {
 	was := c.now.twin(sent.Step)
@@ -74,25 +76,34 @@ func (c *comparison) overtaker(sent *simulate.Notification) *step {
 	}
 	ran, runs := was.Notifies[i].Runs[0], sent.Runs[0]
 	flush := flushOf(ran)
-	isGone := flush != nil && (c.old.twin(flush) == nil || c.moved()[c.old.twin(flush)])
+	flushIsGone := flush != nil && (c.old.twin(flush) == nil || c.moved()[c.old.twin(flush)])
 	for _, user := range c.now.between(sent.Step, runs) {
 		old := c.now.twin(user)
 		if user.Handler != nil || old == nil || old.Index < ran.Index {
 			continue
 		}
-		needs := has(user, func(e *event) bool {
-			isServed := firstWith(sent.Runs, func(h *event) bool { return serves(h, e) || e.Names(h.Service) && !e.Step.Looped }) != nil
-			if firstWith(sent.Runs, func(h *event) bool { return h.Kind != effect.DaemonReload }) == nil {
-				return isGone && e.Starts()
-			}
-			asks := mayNeedService(e) && e.Kind != effect.Opaque
-			return isGone && (asks || mayRelyOnHandler(e) && near(user, sent.Step) && e.Kind != effect.Probe) || asks && near(user, sent.Step) || mayNeedService(e) && isServed
-		})
+		needs := has(user, func(e *event) bool { return needsHandler(e, sent, flushIsGone) })
 		if needs && simulate.Together(user.When, sent.Step.When) && !c.isDoneByTask(sent, user) {
 			return user
 		}
 	}
 	return nil
+}
+
+// needsHandler guesses whether an event counts on a notification's handler. A flush that is gone lowers the bar.
+func needsHandler(e *event, sent *simulate.Notification, flushIsGone bool) bool {
+	onlyReloadsSystemd := firstWith(sent.Runs, func(h *event) bool { return h.Kind != effect.DaemonReload }) == nil
+	if onlyReloadsSystemd {
+		return flushIsGone && e.Starts()
+	}
+	isNear := near(e.Step, sent.Step)
+	asks := mayNeedService(e) && e.Kind != effect.Opaque
+	mayRely := mayRelyOnHandler(e) && e.Kind != effect.Probe
+	if asks && (flushIsGone || isNear) || mayRely && flushIsGone && isNear {
+		return true
+	}
+	isForIt := func(h *event) bool { return serves(h, e) || e.Names(h.Service) && !e.Step.Looped }
+	return mayNeedService(e) && firstWith(sent.Runs, isForIt) != nil
 }
 
 // isDoneByTask reports whether a new task, ahead of a step, does to a service what a pending handler would.

@@ -3,15 +3,11 @@ package diff
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
-	"github.com/interlock/interlock/lint/internal/source"
-	"github.com/interlock/interlock/lint/internal/state"
 )
 
 // impact is one restart or reload that the edits will cause in one play.
@@ -87,7 +83,7 @@ func (c *comparison) whyChanged(s *step) (reasons []string, hosts *logic.Cond) {
 		isMoved := has(s, func(e *event) bool {
 			return e.Path != "" && slices.ContainsFunc(c.old.Events, func(was *event) bool { return was.Path == e.Path && !c.keeps(was) })
 		})
-		if isMoved || !has(s, ofKind(effect.Write, effect.Install)) {
+		if isMoved || !has(s, writesOrInstalls) {
 			return nil, nil
 		}
 		return []string{"the task " + quoted(s)}, logic.True
@@ -100,11 +96,11 @@ func (c *comparison) whyChanged(s *step) (reasons []string, hosts *logic.Cond) {
 			reasons = append(reasons, file)
 		}
 	}
+	isRedefined := !c.sameDefinition(old, s) && has(s, writesOrInstalls)
 	switch {
 	case reasons != nil:
 		return reasons, logic.True
-	case c.old.traits[old.Index].definition != c.now.traits[s.Index].definition && has(s, ofKind(effect.Write, effect.Install)) &&
-		(is.Files == nil || c.old.traits[old.Index].effects != c.now.traits[s.Index].effects) && len(s.Events) >= len(old.Events):
+	case isRedefined && (is.Files == nil || !c.sameEffects(old, s)) && len(s.Events) >= len(old.Events):
 		return []string{"the task " + quoted(s)}, logic.True
 	}
 	hosts = logic.False
@@ -118,7 +114,7 @@ func (c *comparison) whyChanged(s *step) (reasons []string, hosts *logic.Cond) {
 
 func (c *comparison) rendersAlike(s *step) bool {
 	old := c.now.twin(s)
-	if old == nil || c.old.traits[old.Index].effects != c.now.traits[s.Index].effects {
+	if old == nil || !c.sameEffects(old, s) {
 		return false
 	}
 	text := s.Rendered()
@@ -159,45 +155,3 @@ func (c *comparison) differsFor(was, is []simulate.Value) *logic.Cond {
 	}
 	return differs
 }
-
-// rewritten returns the tasks whose file a service reads, and that now write other settings into it.
-func (c *comparison) rewritten() (places []source.Pos) {
-	asked := map[*step]bool{}
-	for _, f := range slices.Concat(c.now.Facts(state.Stale), c.now.Facts(state.Unread)) {
-		s := f.Since.Step
-		if asked[s] || f.Since.Kind != effect.Write || s.Notifies != nil || c.now.twin(s) == nil || !c.old.writes(f.Since.Path) {
-			continue
-		}
-		asked[s] = true
-		if slices.ContainsFunc(c.refreshed, func(service string) bool { return sameService(service, f.Subject) }) && f.Property == state.Stale {
-			continue // the same change has the service take it up
-		}
-		if c.now.settingsOf(s) != c.old.settingsOf(c.now.twin(s)) {
-			places = append(places, s.Pos)
-		}
-	}
-	return places
-}
-
-func (s *side) writes(path string) bool { return len(s.WritesTo(path)) > 0 }
-
-// settingsOf returns the text that a step writes, without its comments, layout and templates.
-func (s *side) settingsOf(of *step) string {
-	var lines []string
-	for _, e := range of.Events {
-		content := e.Content()
-		if content.File != "" {
-			content.Text = s.Text(content.File)
-		}
-		for line := range strings.Lines(content.Text) {
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line[0] != ';' && !strings.HasPrefix(line, "{#") && (e.Unit == nil || !effect.OnlySupervises(line)) {
-				lines = append(lines, strings.Join(strings.Fields(expression.ReplaceAllString(line, "{{}}")), ""))
-			}
-		}
-	}
-	slices.Sort(lines)
-	return strings.Join(slices.Compact(lines), "\n")
-}
-
-// expression finds what may be spelt anew, as when a variable is renamed, and give the same text.
-var expression = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}`)

@@ -1,12 +1,16 @@
 package diff
 
 import (
+	"fmt"
 	"slices"
 	"sort"
 
+	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
+	"github.com/interlock/interlock/lint/internal/state"
 )
 
 // moved returns the fewest tasks of the new run without which the rest keep their old order.
@@ -27,7 +31,8 @@ func (c *comparison) moved() map[*step]bool {
 		if at > 0 {
 			previous[s] = ends[at-1]
 		}
-		if c.movedSteps[s] = true; at == len(ends) {
+		c.movedSteps[s] = true
+		if at == len(ends) {
 			ends = append(ends, s)
 		}
 		ends[at] = s
@@ -57,8 +62,8 @@ func (c *comparison) reorderings() {
 			}
 			if why := c.unmetNeed(user, needed); why != "" {
 				reported[needed] = true
-				c.report(Order, user, "%s now comes before %s, which %s", quoted(user), quoted(needed), why)
-				c.changes[len(c.changes)-1].Also = append(c.changes[len(c.changes)-1].Also, needed.Pos)
+				message := fmt.Sprintf("%s now comes before %s, which %s", quoted(user), quoted(needed), why)
+				c.changes = append(c.changes, Change{Kind: Order, Pos: user.Pos, Also: []source.Pos{needed.Pos}, Message: message})
 			}
 		}
 	}
@@ -94,28 +99,82 @@ func (c *comparison) unmetNeed(user, needed *step) string {
 
 // need completes "which ..." if one event needs another to have happened.
 func (c *comparison) need(use, provider *event) string {
+	if provider.Kind == effect.Write {
+		if why := c.needOfFile(use, provider); why != "" {
+			return why
+		}
+	}
 	switch {
-	case provider.Kind == effect.Write && provider.Path != "" && (use.From == provider.Path || use.Path == provider.Path && (use.Edit && !provider.Edit || use.Kind == effect.Opaque || use.Kind == effect.Configure)),
-		provider.Kind == effect.Write && use.Submits(provider.Path):
-		return "writes " + provider.Path
-	case provider.Kind == effect.Write && (use.Starts() || use.Kind == effect.Reload) &&
-		slices.ContainsFunc(c.now.Readers(provider), func(link entity.Link) bool { return link.Is(use.Service) }):
-		return "writes " + provider.Path + " for " + use.Service
-	case provider.Kind == effect.Write && provider.Unit != nil && use.Kind == effect.DaemonReload && c.now.reactionsTo(provider.Step) == nil && firstWith(after(provider.Step), ofKind(effect.DaemonReload)) == nil:
-		return "writes " + provider.Path
 	case provider.Kind == effect.DaemonReload && use.Starts() && near(use.Step, provider.Step) && !has(use.Step, ofKind(effect.DaemonReload)):
 		return "reloads systemd"
-	case provider.Kind == effect.Install && (use.Starts() && (use.Service == provider.Name || serves(use, provider)) || use.Kind == effect.Opaque && use.Tool == provider.Name):
+	case provider.Kind == effect.Install && runsPackage(use, provider):
 		return "installs " + provider.Name
-	case provider.Starts() && use.Kind != effect.Opaque && mayNeedService(use) && !use.Gone && (serves(provider, use) || use.Kind == effect.Wait && c.wasNext(provider.Step, use.Step)):
+	case provider.Starts() && c.asksStarted(use, provider):
 		return "starts " + provider.Service
-	case waits(provider) && !waits(use) && mayNeedService(use) && !ignoresFailure(use.Step) && (serves(provider, use) || c.wasNext(provider.Step, use.Step)):
+	case waits(provider) && c.countsOnWait(use, provider):
 		return "waits until it can"
 	}
 	return ""
 }
 
+func (c *comparison) needOfFile(use, write *event) string {
+	worksOnIt := use.Path == write.Path && (use.Edit && !write.Edit || use.Kind == effect.Opaque || use.Kind == effect.Configure)
+	isForService := func(link entity.Link) bool { return link.Is(use.Service) }
+	switch {
+	case write.Path != "" && (use.From == write.Path || worksOnIt), use.Submits(write.Path):
+		return "writes " + write.Path
+	case (use.Starts() || use.Kind == effect.Reload) && slices.ContainsFunc(c.now.Readers(write), isForService):
+		return "writes " + write.Path + " for " + use.Service
+	case write.Unit != nil && use.Kind == effect.DaemonReload:
+		if c.now.reactionsTo(write.Step) == nil && firstWith(after(write.Step), ofKind(effect.DaemonReload)) == nil {
+			return "writes " + write.Path
+		}
+	}
+	return ""
+}
+
+// runsPackage reports whether an event starts a package's service, or runs its program.
+func runsPackage(use, install *event) bool {
+	return use.Starts() && (use.Service == install.Name || serves(use, install)) || use.Kind == effect.Opaque && use.Tool == install.Name
+}
+
+// asksStarted reports whether an event is a request to the service of a start, or the wait for it.
+func (c *comparison) asksStarted(use, start *event) bool {
+	asks := use.Kind != effect.Opaque && mayNeedService(use) && !use.Gone
+	return asks && (serves(start, use) || use.Kind == effect.Wait && c.wasNext(start.Step, use.Step))
+}
+
+// countsOnWait reports whether an event may fail without a wait that seems to be there for it.
+func (c *comparison) countsOnWait(use, wait *event) bool {
+	mayFail := !waits(use) && mayNeedService(use) && !ignoresFailure(use.Step)
+	return mayFail && (serves(wait, use) || c.wasNext(wait.Step, use.Step))
+}
+
 // wasNext reports whether one step of the new run came right after another in the old one.
 func (c *comparison) wasNext(first, second *step) bool {
 	return c.now.twin(second).Index == c.now.twin(first).Index+1 && near(first, second)
+}
+
+// unreadStarts reports the services that now start before systemd has read their unit.
+func (c *comparison) unreadStarts() {
+	for _, now := range c.now.Facts(state.Unread) {
+		was := c.formerly(now)
+		if was == nil || slices.ContainsFunc(c.changes, func(other Change) bool {
+			return other.Kind == DaemonReload && slices.Contains(other.Also, now.Since.Step.Pos)
+		}) {
+			continue
+		}
+		start := c.now.startedWhile(now)
+		if start == nil || c.now.twin(start.Step) == nil || c.old.startedWhile(was) != nil {
+			continue
+		}
+		if !now.DoubtsAt(start).Has(doubt.UnseenCure) {
+			c.report(DaemonReload, start.Step, "%s now starts before systemd has read %s", start.Service, causeName(now.Since))
+		}
+	}
+}
+
+// startedWhile returns the first start of a fact's service for which the fact holds, or nil.
+func (s *side) startedWhile(f *state.Fact) *event {
+	return simulate.First(s.About(f.Subject), func(e *event) bool { return e.Starts() && f.HoldsAt(e) })
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/state"
 )
 
 // pace is how many hosts may be at a step together.
@@ -53,17 +54,8 @@ func limitOf(setting string) int {
 }
 
 // atOnce counts the inventory's hosts that are at a step together; without one it is 0.
-func atOnce(s *step, when *logic.Cond) (most int) {
-	possible := when.PossibleHosts()
-	for _, batch := range s.Play.Batches {
-		n := 0
-		for _, host := range batch {
-			if possible.Has(host.Index) {
-				n++
-			}
-		}
-		most = max(most, n)
-	}
+func atOnce(s *step, when *logic.Cond) int {
+	most := state.LargestBatch(s.Play, when.PossibleHosts())
 	if s.Throttle != "" {
 		most = min(most, limitOf(s.Throttle))
 	}
@@ -94,7 +86,8 @@ func (c *comparison) widerBatches() {
 			}
 			change := Change{Kind: was.kind, Pos: s.Pos, Also: append(slices.Clone(s.Play.Imports), s.Pos), Message: widening(e, old, was, is)}
 			if was.kind == Serial {
-				if (!disrupts(e) || e.Service != "" && !c.now.HasUsers(e)) && (!samePlay(old.Play, s.Play) || c.now.throttlesAnew(s.Play)) {
+				isFelt := disrupts(e) && (e.Service == "" || c.now.HasUsers(e))
+				if !isFelt && (!samePlay(old.Play, s.Play) || c.now.throttlesAnew(s.Play)) {
 					continue
 				}
 				change.Pos, reported[s.Play] = s.Play.Pos, true
@@ -115,9 +108,10 @@ func (c *comparison) widerIdlePlays(reported map[*simulate.Play]bool) {
 		if i < 0 || reported[play] || skipped.Skip != simulate.ByCondition || firstWith(play.Steps, changes) != nil {
 			continue
 		}
-		if reported[play] = true; !play.Rolls() && paceOf(&step{Play: c.old.Plays[i]}).limit < unknownLimit {
+		reported[play] = true
+		if was := paceOf(&step{Play: c.old.Plays[i]}); !play.Rolls() && was.limit < unknownLimit {
 			c.changes = append(c.changes, Change{Kind: Serial, Pos: play.Pos, Also: play.Imports,
-				Message: fmt.Sprintf("the play runs on all hosts at once (was %s)", paceOf(&step{Play: c.old.Plays[i]}).setting)})
+				Message: fmt.Sprintf("the play runs on all hosts at once (was %s)", was.setting)})
 		}
 	}
 }
@@ -157,54 +151,4 @@ func widening(e *event, old *step, was, is pace) string {
 // isOnce reports whether one host runs a step for all.
 func (s *side) isOnce(step *step) bool {
 	return step.RunOnce || step.Guard != nil && s.OneHost(step.Guard) || s.OneHost(step.Play.Hosts) && !s.Standalone
-}
-
-// lostKeywords reports the steps that have lost `run_once`, their copy of a file, or their power to end the run.
-func (c *comparison) lostKeywords() {
-	reported := map[*simulate.Play]bool{}
-	for _, s := range c.now.Steps {
-		old := c.now.twin(s)
-		if old == nil || !has(s, changes) {
-			continue
-		}
-		if (old.RunOnce || c.old.OneHost(old.Guard)) && c.isRepeated(old, s) {
-			c.report(RunOnce, s, "%s now runs for every host, no longer once", quoted(s))
-		} else if restart := find(s, ofKind(effect.Restart, effect.Reboot)); restart != nil && old.RunOnce && !c.now.isOnce(s) && restart.Delegate == "" && paceOf(s).limit > 1 {
-			c.report(RunOnce, s, "%s now runs on all hosts at once, no longer on one at a time", quoted(s))
-		}
-		if keepsCopy := func(e *event) bool { return e.KeepsCopy }; c.old.isNew(old, keepsCopy) && has(s, ofKind(effect.Write)) {
-			c.report(Backup, s, "%s is no longer backed up before it is overwritten", causeName(find(s, ofKind(effect.Write))))
-		}
-		if setting := stopsAll(old); setting != "" && stopsAll(s) == "" && !reported[s.Play] && c.old.Standalone == c.now.Standalone {
-			reported[s.Play] = true
-			at := s.Pos
-			if old.Play.AnyErrorsFatal || old.Play.MaxFailPercentage != "" {
-				at = s.Play.Pos
-			}
-			c.changes = append(c.changes, Change{Kind: AnyErrorsFatal, Pos: at, Also: append(slices.Clone(s.Play.Imports), s.Pos),
-				Message: fmt.Sprintf("the other hosts now go on when one fails at %s: `%s` is gone", quoted(s), setting)})
-		}
-	}
-}
-
-// isRepeated reports whether each host now does to something shared what one did for all.
-func (c *comparison) isRepeated(old, s *step) bool {
-	isShared := has(s, func(e *event) bool {
-		return e.Changes() && (e.Delegate != "" || e.Local || e.Kind == effect.Opaque || e.Kind >= effect.Bootstrap)
-	})
-	isNarrowed := s.RunOnce || c.now.OneHost(s.Guard) || c.now.OneHost(s.Play.Hosts) && s.Play.Pattern != old.Play.Pattern ||
-		paceOf(s).limit == 1 && paceOf(old).limit != 1 || len(s.Conditions()) > len(old.Conditions())
-	return isShared && !isNarrowed && (old.RunOnce || len(s.Conditions()) < len(old.Conditions())) &&
-		(c.old.traits[old.Index].definition == c.now.traits[s.Index].definition || s.SameForAllHosts())
-}
-
-// stopsAll names the setting by which a failure at a step ends the run for all hosts, or is "".
-func stopsAll(s *step) string {
-	switch {
-	case s.AnyErrorsFatal || s.Play.AnyErrorsFatal:
-		return "any_errors_fatal"
-	case s.Play.MaxFailPercentage != "" && s.Play.MaxFailPercentage != "100":
-		return "max_fail_percentage"
-	}
-	return ""
 }

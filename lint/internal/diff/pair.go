@@ -46,6 +46,8 @@ func newSide(run Run) *side {
 
 func (s *side) twin(of *step) *step { return s.twins[of.Index] }
 
+func (s *side) traitsOf(of *step) *traits { return &s.traits[of.Index] }
+
 // effectsOf is empty for a step whose effects would not tell it from many others.
 func effectsOf(s *step) string {
 	var text strings.Builder
@@ -152,35 +154,20 @@ func Likeness(a, b *simulate.Timeline) float64 {
 	return float64(shared) / float64(max(len(done), 1))
 }
 
-// before returns the steps of a step's play that come before it, and after those that come after it.
-func before(s *step) []*step { return s.Play.Steps[:s.Index-s.Play.Steps[0].Index] }
-func after(s *step) []*step  { return s.Play.Steps[s.Index-s.Play.Steps[0].Index+1:] }
-
-func firstWith(steps []*step, fits func(*event) bool) *step {
-	if i := slices.IndexFunc(steps, func(s *step) bool { return has(s, fits) }); i >= 0 {
-		return steps[i]
-	}
-	return nil
-}
-
-func lastWith(steps []*step, fits func(*event) bool) *step {
-	for _, s := range slices.Backward(steps) {
-		if has(s, fits) {
-			return s
-		}
-	}
-	return nil
-}
-
-// between returns the steps after one and before another, and none if they come the other way round.
-func (s *side) between(from, to *step) []*step {
-	return s.Steps[min(from.Index+1, to.Index):to.Index]
-}
-
 // isNew reports whether a step has an event that fits, and its twin none.
 func (s *side) isNew(step *step, fits func(*event) bool) bool {
 	return has(step, fits) && (s.twin(step) == nil || !has(s.twin(step), fits))
 }
 
-// near reports whether two steps were written together.
-func near(a, b *step) bool { return a.WrittenWith(b) }
+// isNewAndUnseen reports whether a step has no twin, and stands for tasks that could not be loaded.
+func (s *side) isNewAndUnseen(step *step) bool { return step.Unresolved && s.twin(step) == nil }
+
+// sameEffects reports whether a step of the old run and one of the new do the same.
+func (c *comparison) sameEffects(old, now *step) bool {
+	return c.old.traitsOf(old).effects == c.now.traitsOf(now).effects
+}
+
+// sameDefinition reports whether they are written the same.
+func (c *comparison) sameDefinition(old, now *step) bool {
+	return c.old.traitsOf(old).definition == c.now.traitsOf(now).definition
+}

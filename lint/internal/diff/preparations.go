@@ -27,7 +27,7 @@ var preparations = []preparation{
 	{state.Held, Stop, "held down", func(_, e *event) bool { return e.ChangesData() || e.Kind == effect.Install }},
 }
 
-// lostPreparations reports the steps that no longer come after their drain, stop or backup.
+// lostPreparations reports the steps that no longer come after their drain or stop.
 func (c *comparison) lostPreparations() {
 	for _, p := range preparations {
 		for _, f := range c.old.Facts(p.property) {
@@ -39,16 +39,24 @@ func (c *comparison) lostPreparations() {
 				continue
 			}
 			isPrepared := slices.ContainsFunc(c.now.Facts(p.property), func(now *state.Fact) bool {
-				return now.Spans(protected) && (sameService(now.Subject, f.Subject) || now.Subject == f.Subject || c.now.isNew(now.Since.Step, now.Since.Meets))
+				if !now.Spans(protected) {
+					return false
+				}
+				return sameService(now.Subject, f.Subject) || now.Subject == f.Subject || c.now.isNew(now.Since.Step, now.Since.Meets)
 			})
 			if !isPrepared {
 				c.report(p.kind, protected.Step, "%s is no longer %s before %s", subjectOf(f.Since), p.done, quoted(protected.Step))
 			}
 		}
 	}
+}
+
+// lostBackups reports the steps that no longer come after their backup.
+func (c *comparison) lostBackups() {
 	backsUp := ofKind(effect.Backup)
+	isAtRisk := func(_, e *event) bool { return e.Changes() && e.Kind != effect.Backup && e.Kind != effect.Configure }
 	for _, backup := range c.old.Of(effect.Backup) {
-		protected := c.protectedBy(backup, nil, func(_, e *event) bool { return e.Changes() && e.Kind != effect.Backup && e.Kind != effect.Configure })
+		protected := c.protectedBy(backup, nil, isAtRisk)
 		if protected == nil || backup.Step.OnFailure() || c.mayPrepare(backup, protected) {
 			continue
 		}
@@ -63,7 +71,7 @@ func (c *comparison) lostPreparations() {
 // mayPrepare reports whether something new that cannot be seen into may stand in for an old preparation.
 func (c *comparison) mayPrepare(old, protected *event) bool {
 	return slices.ContainsFunc(c.now.Steps[:protected.Step.Index+1], func(s *step) bool {
-		return s.Unresolved && c.now.twin(s) == nil || s == c.old.twin(old.Step) && c.now.isNew(s, ofKind(effect.Opaque))
+		return c.now.isNewAndUnseen(s) || s == c.old.twin(old.Step) && c.now.isNew(s, ofKind(effect.Opaque))
 	})
 }
 

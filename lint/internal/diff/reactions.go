@@ -6,6 +6,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/state"
 )
 
 // reaction is what the run does because a step changed something.
@@ -48,7 +49,7 @@ func (s *side) findFollowers() {
 		}
 		causes := slices.Clip(asked(step.Guard))
 		for _, read := range step.Reads {
-			if read.Result != nil && (read.Field == "changed" || read.Field == "results") && read.Result.Step.When != logic.False {
+			if state.AsksIfChanged(read) && read.Result.Step.When != logic.False {
 				causes = appendNew(causes, read.Result.Step)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/logic"
@@ -72,14 +71,18 @@ func (c *comparison) protects(r reaction, change *event) bool {
 		return true
 	}
 	// Of the others, those that apply a file do. So does any whose name has gone wrong.
-	isUnanswered := slices.ContainsFunc(change.Step.Notifies, func(n *simulate.Notification) bool { return n.Handlers == nil })
-	return isUnanswered || change.Kind == effect.Write && firstWith(r.sent.Runs, ofKind(effect.Start)) == nil
+	return isUnanswered(change.Step) || change.Kind == effect.Write && firstWith(r.sent.Runs, ofKind(effect.Start)) == nil
+}
+
+// isUnanswered reports whether a step notifies a name that no handler in sight has.
+func isUnanswered(s *step) bool {
+	return slices.ContainsFunc(s.Notifies, func(n *simulate.Notification) bool { return n.Handlers == nil })
 }
 
 // isRetired reports whether a reaction has gone with all that it was for: its notify, its handler and any task about its service.
 func (c *comparison) isRetired(r reaction, change *event) bool {
-	if r.sent == nil || r.sent.Handlers == nil || r.kind == DaemonReload || len(change.Step.Play.HandlersFor(r.sent.Name)) > 0 ||
-		slices.ContainsFunc(change.Step.Notifies, func(n *simulate.Notification) bool { return n.Handlers == nil }) {
+	hadHandler := r.sent != nil && r.sent.Handlers != nil
+	if !hadHandler || r.kind == DaemonReload || len(change.Step.Play.HandlersFor(r.sent.Name)) > 0 || isUnanswered(change.Step) {
 		return false
 	}
 	if r.kind == Handler {
@@ -87,31 +90,6 @@ func (c *comparison) isRetired(r reaction, change *event) bool {
 	}
 	isTask := func(e *event) bool { return e.Step.Handler == nil }
 	return r.by.Service != "" && slices.ContainsFunc(c.old.About(r.by.Service), isTask) && len(c.now.About(r.by.Service)) == 0
-}
-
-// withOldLinks follows the new run again, told what the old one knew: a file that restarted a service is that service's.
-func (c *comparison) withOldLinks(lacks []lack) *state.State {
-	files := map[string][]string{}
-	for _, l := range lacks {
-		if l.by != nil && l.by.Service != "" && l.heir.Path != "" {
-			files[l.by.Service] = appendNew(files[l.by.Service], l.heir.Path)
-		}
-	}
-	return state.New(entity.New(c.now.Timeline, entity.Declared{Services: files}))
-}
-
-// isMadeUpFor reports whether a run takes a change up by other means than the reaction that it lacks.
-func isMadeUpFor(run *state.State, l lack) bool {
-	switch {
-	case l.by == nil || l.outcome == OnlyReloads:
-		return false
-	case l.kind == DaemonReload:
-		unread := run.Begun(state.Unread, l.heir)
-		return unread != nil && unread.End != nil // whether that is in time is for unreadStarts
-	}
-	return l.by.Service != "" && (run.Is(state.Down, l.by.Service, l.heir) || slices.ContainsFunc(run.FactsOf(state.Stale, l.by.Service), func(f *state.Fact) bool {
-		return f.Since == l.heir && f.End != nil
-	}))
 }
 
 // lostReactions reports the changes that are still made, and no longer lead to their restart, reload or handler.
@@ -131,7 +109,8 @@ func (c *comparison) lostReactions() {
 		if i < 0 {
 			i, losses = len(losses), append(losses, &loss{reaction: lack.reaction, at: at, outcome: lack.outcome})
 		}
-		losses[i].causes, losses[i].places = appendNew(losses[i].causes, causeName(lack.heir)), appendNew(losses[i].places, lack.heir.Step.Pos)
+		losses[i].causes = appendNew(losses[i].causes, causeName(lack.heir))
+		losses[i].places = appendNew(losses[i].places, lack.heir.Step.Pos)
 	}
 	for _, l := range losses {
 		message := listed(l.causes) + " no longer " + l.does(len(l.causes))
@@ -145,7 +124,7 @@ func (c *comparison) lostReactions() {
 // reactsAlike spares the search for nearly every step.
 func (c *comparison) reactsAlike(s *step) bool {
 	twin := c.old.twin(s)
-	return twin != nil && c.old.traits[s.Index].effects == c.now.traits[twin.Index].effects &&
+	return twin != nil && c.sameEffects(s, twin) &&
 		slices.EqualFunc(c.old.reactionsTo(s), c.now.reactionsTo(twin), func(a, b reaction) bool {
 			return a.kind == b.kind && a.name == b.name && (a.by == nil ||
 				a.by.Step.Index-s.Index == b.by.Step.Index-twin.Index && logic.Same(a.by.Step.Guard, b.by.Step.Guard))
@@ -199,112 +178,10 @@ func (s *side) takenUpBy(refresh *event) (causes []*step) {
 	}
 	// Its author put it right after the change, which says as much as a notify.
 	previous := lastWith(before(refresh.Step), changes)
-	if previous != nil && refresh.Kind != effect.DaemonReload && near(previous, refresh.Step) && has(previous, ofKind(effect.Write, effect.Install)) {
+	if previous != nil && refresh.Kind != effect.DaemonReload && near(previous, refresh.Step) && has(previous, writesOrInstalls) {
 		causes = appendNew(causes, previous)
 	}
 	return causes
-}
-
-// fateOf returns the kind of change if the new run lacks a reaction, and "" if it has it or something in its place.
-func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
-	had, now := c.old.reactionsTo(cause), slices.Clip(c.now.reactionsTo(heir.Step))
-	if lost.by != nil {
-		now = append(now, c.laterRefreshes(heir)...)
-		if !simulate.IsOff(lost.by.When) {
-			now = slices.DeleteFunc(slices.Clone(now), func(r reaction) bool { return r.by != nil && simulate.IsOff(r.by.When) && !simulate.IsOff(heir.When) })
-		}
-	}
-	if slices.ContainsFunc(now, func(r reaction) bool { return r.covers(lost) }) {
-		return ""
-	}
-	for _, r := range now {
-		switch {
-		case slices.ContainsFunc(had, func(old reaction) bool { return old.kind == r.kind && old.name == r.name }):
-		case lost.kind == Restart && r.kind == Reload && sameService(r.name, lost.name) && heir.Unit == nil:
-			return OnlyReloads
-		case c.mayReplace(r, lost), r.kind == lost.kind && r.by != nil && lost.by != nil && r.by.Product() != nil && r.by.Product() == lost.by.Product():
-			return ""
-		}
-	}
-	if lost.kind == Handler && lost.sent.Handlers == nil && !c.wasAnswered(lost.sent) {
-		return ""
-	}
-	return lost.kind
-}
-
-// laterRefreshes returns the restarts and reloads that are new, and need no notice of a change.
-func (c *comparison) laterRefreshes(change *event) (found []reaction) {
-	later := c.now.Steps[change.Step.Index+1:]
-	for _, r := range refreshes(later, nil) {
-		s := r.by.Step
-		if s.Handler == nil && !c.now.follows[s] && c.now.isNew(s, ofKind(r.by.Kind)) {
-			found = append(found, r)
-		}
-	}
-	return found
-}
-
-// unreadStarts reports the services that now start before systemd has read their unit.
-func (c *comparison) unreadStarts() {
-	for _, now := range c.now.Facts(state.Unread) {
-		was := c.formerly(now)
-		if was == nil || slices.ContainsFunc(c.changes, func(other Change) bool {
-			return other.Kind == DaemonReload && slices.Contains(other.Also, now.Since.Step.Pos)
-		}) {
-			continue
-		}
-		if start := c.now.startedWhile(now); start != nil && c.old.startedWhile(was) == nil && c.now.twin(start.Step) != nil && !now.DoubtsAt(start).Has(doubt.UnseenCure) {
-			c.report(DaemonReload, start.Step, "%s now starts before systemd has read %s", start.Service, causeName(now.Since))
-		}
-	}
-}
-
-// startedWhile returns the first start of a fact's service for which the fact holds, or nil.
-func (s *side) startedWhile(f *state.Fact) *event {
-	return simulate.First(s.About(f.Subject), func(e *event) bool { return e.Starts() && f.HoldsAt(e) })
-}
-
-// mayReplace reports whether a reaction that is new may do the job of one that is gone.
-func (c *comparison) mayReplace(r, lost reaction) bool {
-	switch {
-	case r.kind == Handler && r.sent.Handlers == nil:
-		return c.mayBeAnswered(r.sent, lost.sent)
-	case r.kind == Handler:
-		return lost.kind == Handler || firstWith(c.now.consequences(r.sent.Runs), ofKind(effect.Opaque, effect.Use)) != nil &&
-			firstWith(r.sent.Runs, ofKind(effect.Start)) == nil
-	case r.sent == nil && !c.now.follows[r.by.Step] && c.now.twin(r.by.Step) != nil && !c.now.isNew(r.by.Step, func(e *event) bool { return sameService(e.Service, r.name) }):
-		return false // it was there before, for something else
-	case lost.kind == Handler:
-		return true
-	case lost.kind == DaemonReload || r.kind == DaemonReload:
-		return false
-	}
-	if lost.by.Step == c.now.twin(r.by.Step) && c.now.isNew(r.by.Step, func(e *event) bool { return sameService(e.Service, r.name) }) {
-		return true // the same step was pointed at another service, and the rules judge whether that is the right one
-	}
-	isRenamed := !slices.ContainsFunc(c.now.Events, func(e *event) bool { return sameService(e.Service, lost.name) }) ||
-		!slices.ContainsFunc(c.old.Events, func(e *event) bool { return sameService(e.Service, r.name) })
-	return isRenamed || effect.Unknown(r.name+lost.name)
-}
-
-// wasAnswered reports whether a notification with no handler in sight may have had one.
-func (c *comparison) wasAnswered(sent *simulate.Notification) bool {
-	return sent.Step.Play.Incomplete || sent.Templated || c.old.Standalone || slices.Contains(c.old.Handlers(), sent.Name)
-}
-
-// mayBeAnswered reports whether a notification with no handler in sight may be the right successor of an old one.
-func (c *comparison) mayBeAnswered(sent, old *simulate.Notification) bool {
-	unseen := sent.Step.Play.Incomplete || c.now.Standalone
-	switch {
-	case sent.Templated, unseen && slices.Contains(c.now.Handlers(), sent.Name):
-		return true
-	case old == nil || old.Name == sent.Name:
-		return sent.Step.Play.Incomplete
-	}
-	isStillInUse := slices.Contains(c.now.Handlers(), old.Name) || slices.ContainsFunc(c.now.Steps, func(s *step) bool {
-		return slices.ContainsFunc(s.Notifies, func(other *simulate.Notification) bool { return other.Name == old.Name })
-	})
-	return unseen && !isStillInUse && old.Handlers == nil || sent.Step.Play.Incomplete && !isStillInUse
 }
 
 // blame returns the handler if that is what changed, and else the task.

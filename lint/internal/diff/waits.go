@@ -35,8 +35,7 @@ func (c *comparison) lostWaits() {
 			continue
 		}
 		awaited, next := c.awaitedBy(wait)
-		returnsWhenDone := func(e *event) bool { return e.Awaited }
-		if awaited == nil || c.now.isNew(awaited, returnsWhenDone) || twin != nil && has(twin, returnsWhenDone) || !needsWait(wait, awaited, next) || c.stillWaits(wait, awaited, next, fits) {
+		if awaited == nil || c.waitsByItself(awaited, twin) || !needsWait(wait, awaited, next) || c.stillWaits(wait, awaited, next, fits) {
 			continue
 		}
 		switch {
@@ -50,9 +49,16 @@ func (c *comparison) lostWaits() {
 	}
 }
 
+// waitsByItself reports whether a step, or what its wait has become, now returns only when it is done. The second may be nil.
+func (c *comparison) waitsByItself(awaited, formerWait *step) bool {
+	returnsWhenDone := func(e *event) bool { return e.Awaited }
+	return c.now.isNew(awaited, returnsWhenDone) || formerWait != nil && has(formerWait, returnsWhenDone)
+}
+
 // needsWait reports whether something still needs time where a wait stood. A service manager's stop takes its own.
 func needsWait(wait, awaited, next *step) bool {
-	if has(wait, func(e *event) bool { return e.Gone }) && has(awaited, func(e *event) bool { return e.Stops() && !e.Hasty && e.Runtime == effect.System }) {
+	isManagedStop := func(e *event) bool { return e.Stops() && !e.Hasty && e.Runtime == effect.System }
+	if has(wait, func(e *event) bool { return e.Gone }) && has(awaited, isManagedStop) {
 		return false
 	}
 	return has(awaited, takesTime) || has(awaited, ofKind(effect.Opaque, effect.Use, effect.Install)) || next != nil && has(next, mayNeedService)
@@ -95,7 +101,7 @@ func (c *comparison) awaitedBy(wait *step) (awaited, next *step) {
 // stillWaits looks for a new wait anywhere near, or for the same one again before the next step.
 func (c *comparison) stillWaits(wait, awaited, next *step, fits func(*event) bool) bool {
 	for _, s := range c.now.Steps[awaited.Index+1:] {
-		isSame := c.now.traits[s.Index].effects != "" && c.now.traits[s.Index].effects == c.old.traits[wait.Index].effects
+		isSame := c.now.traitsOf(s).effects != "" && c.sameEffects(wait, s)
 		isInTime := next == nil && s.Play == awaited.Play || next != nil && s.Index <= next.Index
 		if isInTime && has(s, fits) && isSame || (isInTime || s.Play == awaited.Play && near(s, awaited)) && c.replaces(s, fits) {
 			return true
@@ -106,5 +112,5 @@ func (c *comparison) stillWaits(wait, awaited, next *step, fits func(*event) boo
 
 // replaces reports whether a step of the new run may stand in for a safety step: it is a new one of its kind, or cannot be seen into.
 func (c *comparison) replaces(s *step, fits func(*event) bool) bool {
-	return c.now.isNew(s, fits) || s.Unresolved && c.now.twin(s) == nil
+	return c.now.isNew(s, fits) || c.now.isNewAndUnseen(s)
 }

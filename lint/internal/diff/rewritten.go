@@ -1,0 +1,53 @@
+package diff
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/source"
+	"github.com/interlock/interlock/lint/internal/state"
+)
+
+// rewritten returns the tasks whose file a service reads, and that now write other settings into it.
+func (c *comparison) rewritten() (places []source.Pos) {
+	asked := map[*step]bool{}
+	for _, f := range slices.Concat(c.now.Facts(state.Stale), c.now.Facts(state.Unread)) {
+		s := f.Since.Step
+		if asked[s] || f.Since.Kind != effect.Write || s.Notifies != nil || c.now.twin(s) == nil || len(c.old.WritesTo(f.Since.Path)) == 0 {
+			continue
+		}
+		asked[s] = true
+		if slices.ContainsFunc(c.refreshed, func(service string) bool { return sameService(service, f.Subject) }) && f.Property == state.Stale {
+			continue // the same change has the service take it up
+		}
+		if c.now.settingsOf(s) != c.old.settingsOf(c.now.twin(s)) {
+			places = append(places, s.Pos)
+		}
+	}
+	return places
+}
+
+// settingsOf returns the text that a step writes, without its comments, layout and templates.
+func (s *side) settingsOf(of *step) string {
+	var lines []string
+	for _, e := range of.Events {
+		content := e.Content()
+		if content.File != "" {
+			content.Text = s.Text(content.File)
+		}
+		for line := range strings.Lines(content.Text) {
+			line = strings.TrimSpace(line)
+			saysNothing := line == "" || line[0] == '#' || line[0] == ';' || strings.HasPrefix(line, "{#")
+			if !saysNothing && (e.Unit == nil || !effect.OnlySupervises(line)) {
+				lines = append(lines, strings.Join(strings.Fields(expression.ReplaceAllString(line, "{{}}")), ""))
+			}
+		}
+	}
+	slices.Sort(lines)
+	return strings.Join(slices.Compact(lines), "\n")
+}
+
+// expression finds what may be spelt anew, as when a variable is renamed, and give the same text.
+var expression = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}`)

@@ -1,0 +1,129 @@
+package diff
+
+import (
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/entity"
+	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/state"
+)
+
+// fateOf returns the kind of change if the new run lacks a reaction, and "" if it has it or something in its place.
+func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
+	had, now := c.old.reactionsTo(cause), slices.Clip(c.now.reactionsTo(heir.Step))
+	if lost.by != nil {
+		now = append(now, c.laterRefreshes(heir)...)
+		if !simulate.IsOff(lost.by.When) {
+			isSwitchedOff := func(r reaction) bool { return r.by != nil && simulate.IsOff(r.by.When) && !simulate.IsOff(heir.When) }
+			now = slices.DeleteFunc(slices.Clone(now), isSwitchedOff)
+		}
+	}
+	if slices.ContainsFunc(now, func(r reaction) bool { return r.covers(lost) }) {
+		return ""
+	}
+	for _, r := range now {
+		switch {
+		case slices.ContainsFunc(had, func(old reaction) bool { return old.kind == r.kind && old.name == r.name }):
+		case lost.kind == Restart && r.kind == Reload && sameService(r.name, lost.name) && heir.Unit == nil:
+			return OnlyReloads
+		case c.mayReplace(r, lost), r.kind == lost.kind && sameProduct(r.by, lost.by):
+			return ""
+		}
+	}
+	if lost.kind == Handler && lost.sent.Handlers == nil && !c.wasAnswered(lost.sent) {
+		return ""
+	}
+	return lost.kind
+}
+
+// sameProduct reports whether two events, which may be nil, are about one known product.
+func sameProduct(a, b *event) bool {
+	return a != nil && b != nil && a.Product() != nil && a.Product() == b.Product()
+}
+
+// laterRefreshes returns the restarts and reloads that are new, and need no notice of a change.
+func (c *comparison) laterRefreshes(change *event) (found []reaction) {
+	later := c.now.Steps[change.Step.Index+1:]
+	for _, r := range refreshes(later, nil) {
+		s := r.by.Step
+		if s.Handler == nil && !c.now.follows[s] && c.now.isNew(s, ofKind(r.by.Kind)) {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// mayReplace reports whether a reaction that is new may do the job of one that is gone.
+func (c *comparison) mayReplace(r, lost reaction) bool {
+	isAbout := func(service string) func(*event) bool {
+		return func(e *event) bool { return sameService(e.Service, service) }
+	}
+	switch {
+	case r.kind == Handler && r.sent.Handlers == nil:
+		return c.mayBeAnswered(r.sent, lost.sent)
+	case r.kind == Handler:
+		return lost.kind == Handler || firstWith(c.now.consequences(r.sent.Runs), ofKind(effect.Opaque, effect.Use)) != nil &&
+			firstWith(r.sent.Runs, ofKind(effect.Start)) == nil
+	}
+	by := r.by.Step
+	alwaysRuns := r.sent == nil && !c.now.follows[by]
+	isNewForService := c.now.isNew(by, isAbout(r.name))
+	switch {
+	case alwaysRuns && c.now.twin(by) != nil && !isNewForService:
+		return false // it was there before, for something else
+	case lost.kind == Handler:
+		return true
+	case lost.kind == DaemonReload || r.kind == DaemonReload:
+		return false
+	case lost.by.Step == c.now.twin(by) && isNewForService:
+		return true // the same step was pointed at another service, and the rules judge whether that is the right one
+	}
+	isRenamed := !slices.ContainsFunc(c.now.Events, isAbout(lost.name)) || !slices.ContainsFunc(c.old.Events, isAbout(r.name))
+	return isRenamed || effect.Unknown(r.name+lost.name)
+}
+
+// wasAnswered reports whether a notification with no handler in sight may have had one.
+func (c *comparison) wasAnswered(sent *simulate.Notification) bool {
+	return sent.Step.Play.Incomplete || sent.Templated || c.old.Standalone || slices.Contains(c.old.Handlers(), sent.Name)
+}
+
+// mayBeAnswered reports whether a notification with no handler in sight may be the right successor of an old one.
+func (c *comparison) mayBeAnswered(sent, old *simulate.Notification) bool {
+	unseen := sent.Step.Play.Incomplete || c.now.Standalone
+	switch {
+	case sent.Templated, unseen && slices.Contains(c.now.Handlers(), sent.Name):
+		return true
+	case old == nil || old.Name == sent.Name:
+		return sent.Step.Play.Incomplete
+	}
+	isStillInUse := slices.Contains(c.now.Handlers(), old.Name) || slices.ContainsFunc(c.now.Steps, func(s *step) bool {
+		return slices.ContainsFunc(s.Notifies, func(other *simulate.Notification) bool { return other.Name == old.Name })
+	})
+	return unseen && !isStillInUse && old.Handlers == nil || sent.Step.Play.Incomplete && !isStillInUse
+}
+
+// withOldLinks follows the new run again, told what the old one knew: a file that restarted a service is that service's.
+func (c *comparison) withOldLinks(lacks []lack) *state.State {
+	files := map[string][]string{}
+	for _, l := range lacks {
+		if l.by != nil && l.by.Service != "" && l.heir.Path != "" {
+			files[l.by.Service] = appendNew(files[l.by.Service], l.heir.Path)
+		}
+	}
+	return state.New(entity.New(c.now.Timeline, entity.Declared{Services: files}))
+}
+
+// isMadeUpFor reports whether a run takes a change up by other means than the reaction that it lacks.
+func isMadeUpFor(run *state.State, l lack) bool {
+	switch {
+	case l.by == nil || l.outcome == OnlyReloads:
+		return false
+	case l.kind == DaemonReload:
+		unread := run.Begun(state.Unread, l.heir)
+		return unread != nil && unread.End != nil // whether that is in time is for unreadStarts
+	}
+	service := l.by.Service
+	isCured := func(f *state.Fact) bool { return f.Since == l.heir && f.End != nil }
+	return service != "" && (run.Is(state.Down, service, l.heir) || slices.ContainsFunc(run.FactsOf(state.Stale, service), isCured))
+}
