@@ -16,7 +16,8 @@ func (s *session) readBaseline() error {
 	if named {
 		s.baselinePath = locate(s.files, s.options.WorkDir, s.options.Baseline)
 	}
-	if s.options.NoBaseline || !s.files.Exists(s.baselinePath) && (!named || s.options.UpdateBaseline) {
+	mayBeAbsent := !named || s.options.UpdateBaseline
+	if s.options.NoBaseline || mayBeAbsent && !s.files.Exists(s.baselinePath) {
 		return nil
 	}
 	if text, err := s.files.Text(s.baselinePath); err == nil && text == "" && s.options.UpdateBaseline {
@@ -32,7 +33,9 @@ func (s *session) readBaseline() error {
 // soundsAccepted reports whether the baseline has a finding of the same words in the same file.
 func (s *session) soundsAccepted(f rules.Finding) bool {
 	path, message := s.relative(f.Pos.Path), s.portable(f.Message)
-	return slices.ContainsFunc(s.accepted.Findings, func(entry baseline.Finding) bool { return entry.Path == path && entry.Message == message })
+	return slices.ContainsFunc(s.accepted.Findings, func(entry baseline.Finding) bool {
+		return entry.Path == path && entry.Message == message
+	})
 }
 
 // applyBaseline adds to the result the findings and problems that are new, or
@@ -43,7 +46,9 @@ func (s *session) applyBaseline(findings []Finding, problems []*source.Problem, 
 	for _, f := range findings {
 		var fresh []*Finding
 		for _, part := range f.withFolded() {
-			entry := baseline.Finding{Path: s.relative(part.Pos.Path), Rule: part.Rule, Fingerprint: part.Fingerprint, Message: s.portable(part.Message)}
+			entry := baseline.Finding{
+				Path: s.relative(part.Pos.Path), Rule: part.Rule, Fingerprint: part.Fingerprint, Message: s.portable(part.Message),
+			}
 			if matcher.TakeFinding(entry) || accepting && s.shows(f) { // a run without --strict keeps what one with it accepted
 				next.Findings = append(next.Findings, entry)
 			} else {

@@ -188,19 +188,24 @@ func (s *session) count(want *targets, o *outcome, counts *Counts) {
 func (s *session) problems(want *targets, o *outcome) []*source.Problem {
 	return slices.DeleteFunc(s.files.Problems(), func(problem *source.Problem) bool {
 		path := problem.Pos.Path
-		if s.config.Excludes(path) || !s.owns(path) && !o.reached[path] && len(s.options.Paths) > len(want.given) {
+		coversOtherProjects := len(s.options.Paths) > len(want.given)
+		if s.config.Excludes(path) || coversOtherProjects && !o.reached[path] && !s.owns(path) {
 			return true
 		}
 		if _, crashed := s.crashed.Load(path); crashed || want.paths[path] || o.reached[path] || want.whole {
 			return false
 		}
 		if s.files.IsDir(path) {
-			isRead := strings.Contains(path+"/", "_vars/") || slices.ContainsFunc(s.options.Inventory, func(dir string) bool { return project.Within(path, dir) })
-			return !isRead && !slices.ContainsFunc(want.given, func(dir string) bool { return project.Within(path, dir) })
+			isRead := strings.Contains(path+"/", "_vars/") || withinAny(path, s.options.Inventory)
+			return !isRead && !withinAny(path, want.given)
 		}
 		file := s.project.Identify(path)
 		return file.Kind == project.Playbook || file.Kind == project.Tasks || file.Role != "" && !o.reached[file.Role]
 	})
+}
+
+func withinAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return project.Within(path, dir) })
 }
 
 // owns reports whether a file is this project's, where a run covers several.
@@ -212,4 +217,16 @@ func (s *session) unresolved(o *outcome) []simulate.Unresolved {
 	all := slices.DeleteFunc(o.unresolved, func(u simulate.Unresolved) bool { return s.config.Excludes(u.Pos.Path) })
 	slices.SortFunc(all, compareUnresolved)
 	return slices.Compact(all)
+}
+
+// MissingRoles names the roles that playbooks use and that are not installed.
+func (r *Result) MissingRoles() []string {
+	var names []string
+	for _, u := range r.Unresolved {
+		if name, isRole := strings.CutPrefix(u.What, "role "); isRole && !strings.Contains(name, "{{") {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -27,7 +27,7 @@ func Init(files *source.Files, workDir string) (string, error) {
 		return "", err
 	}
 	s.discover(nil)
-	if !slices.ContainsFunc(s.project.Files, func(file project.File) bool { return file.Kind != project.Data }) {
+	if !holdsAnsible(s.project.Files) {
 		return "", s.nothingIn(root)
 	}
 	if err := atomicfile.Write(path, []byte(s.draft().String())); err != nil {
@@ -60,9 +60,10 @@ func (s *session) draft() config.Draft {
 		name := s.relative(sources[0])
 		if inv := s.facts.Inventories[i]; testFolder(name) == "" && len(inv.Hosts) > 0 {
 			draft.Inventories = append(draft.Inventories, name)
-			draft.InventoryIsSample = draft.InventoryIsSample || inv.Template || isSample(name)
+			isSample := inv.Template || isSampleInventory(name)
+			draft.InventoryIsSample = draft.InventoryIsSample || isSample
 			for playbook := range plays {
-				if !inv.Template && !isSample(name) && hasHostsFor(inv, plays[playbook]) {
+				if !isSample && hasHostsFor(inv, plays[playbook]) {
 					draft.Pairs[playbook] = append(draft.Pairs[playbook], name)
 				}
 			}
@@ -78,7 +79,8 @@ func hasHostsFor(inv *inventory.Inventory, plays []*simulate.Play) (has bool) {
 		if len(groups) == 0 {
 			continue
 		}
-		if has = slices.ContainsFunc(groups, func(group string) bool { return !inv.MemberSet(group).Empty() || inv.Host(group) != nil }); !has {
+		has = slices.ContainsFunc(groups, func(group string) bool { return !inv.MemberSet(group).Empty() || inv.Host(group) != nil })
+		if !has {
 			return false
 		}
 	}
@@ -102,6 +104,7 @@ func testFolder(path string) string {
 	return ""
 }
 
-func isSample(path string) bool {
+// isSampleInventory has other words than a sample playbook: an inventory called "test" is a real environment.
+func isSampleInventory(path string) bool {
 	return slices.ContainsFunc([]string{"sample", "example", "template", "local"}, func(word string) bool { return strings.Contains(path, word) })
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -8,9 +9,11 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/parallel"
+	"github.com/interlock/interlock/lint/internal/playbook"
 	"github.com/interlock/interlock/lint/internal/project"
 	"github.com/interlock/interlock/lint/internal/rules"
 	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
 )
 
 func (s *session) inventory(sources []string) *inventory.Inventory {
@@ -32,7 +35,8 @@ func (s *session) findInventories() {
 		return loaded{sources, inv}
 	})
 	isPart := func(found loaded) bool { // of a folder that another of its files showed to be one inventory
-		return len(found.sources) == 1 && slices.ContainsFunc(all, func(other loaded) bool { return other.sources[0] == filepath.Dir(found.sources[0]) })
+		isItsFolder := func(other loaded) bool { return other.sources[0] == filepath.Dir(found.sources[0]) }
+		return len(found.sources) == 1 && slices.ContainsFunc(all, isItsFolder)
 	}
 	for _, found := range all {
 		if !containsSources(s.found, found.sources) && !isPart(found) {
@@ -61,7 +65,9 @@ func (s *session) loadAside(path string) ([]string, *inventory.Inventory) {
 	alone := inventory.Load(aside, []string{path})
 	if len(aside.Problems()) > 0 {
 		aside, folder := s.files.Aside(), []string{filepath.Dir(path)}
-		if whole := inventory.Load(aside, folder); len(aside.Problems()) == 0 && len(whole.Hosts) > 0 && folder[0] != s.project.Root && !s.hasRivals(whole.Paths) {
+		whole := inventory.Load(aside, folder)
+		makesSense := len(aside.Problems()) == 0 && len(whole.Hosts) > 0
+		if makesSense && folder[0] != s.project.Root && !s.hasRivals(whole.Paths) {
 			return folder, whole
 		}
 	}
@@ -128,7 +134,8 @@ func (s *session) checkInventories(want *targets, o *outcome) {
 		}
 	}
 	for _, file := range want.files {
-		if path := s.files.Real(file.Path); file.Kind == project.Inventory && !slices.ContainsFunc(seen, func(sources []string) bool { return s.includes(sources, path) }) {
+		includesIt := func(sources []string) bool { return s.includes(sources, s.files.Real(file.Path)) }
+		if file.Kind == project.Inventory && !slices.ContainsFunc(seen, includesIt) {
 			add([]string{file.Path}, s.varsAbove(file.Path))
 		}
 	}
@@ -163,4 +170,52 @@ func (s *session) varsAbove(path string) string {
 		}
 	}
 	return ""
+}
+
+// InventorySources makes the values of -i absolute, and refuses one that is
+// neither a path nor a list of hosts.
+func InventorySources(files *source.Files, workDir string, given []string) ([]string, error) {
+	var sources []string
+	for _, name := range given {
+		switch path := locate(files, workDir, name); {
+		case name != "" && files.Exists(path):
+			sources = append(sources, path)
+		case strings.Contains(name, ","):
+			sources = append(sources, name)
+		default:
+			return nil, fmt.Errorf("-i %w", missing(files, name, path))
+		}
+	}
+	return sources, nil
+}
+
+// inventoriesFor returns the sources of each inventory that a playbook is run
+// with: those of -i, of .interlock.yml or of ansible.cfg. A nil one is none.
+func (s *session) inventoriesFor(path string) [][]string {
+	if s.options.Inventory != nil {
+		return [][]string{s.options.Inventory}
+	}
+	if paired := s.config.For(path).Inventories; len(paired) > 0 {
+		return paired
+	} else if paired != nil {
+		return [][]string{nil}
+	}
+	return [][]string{DefaultInventory(s.loader, filepath.Dir(path))}
+}
+
+// DefaultInventory returns the sources that ansible.cfg gives to the playbooks
+// of a folder, as far as they exist.
+func DefaultInventory(loader *playbook.Loader, dir string) []string {
+	for _, settings := range loader.SettingsFor(dir) {
+		if settings.Inventory != nil {
+			var sources []string
+			for _, path := range settings.Inventory {
+				if loader.Files.Exists(path) {
+					sources = append(sources, path)
+				}
+			}
+			return sources
+		}
+	}
+	return nil
 }

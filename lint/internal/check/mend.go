@@ -141,7 +141,8 @@ func (m mender) offers(found *Result) (offered []Repair) {
 				continue
 			}
 			patch, ok := fix.Make(files, f.Fix)
-			if ok && m.mayEdit(patch.Path) && !slices.ContainsFunc(offered, func(r Repair) bool { return r.Touches(patch) || r.asked.At == f.Fix.At }) {
+			clashes := func(r Repair) bool { return r.Touches(patch) || r.asked.At == f.Fix.At }
+			if ok && m.mayEdit(patch.Path) && !slices.ContainsFunc(offered, clashes) {
 				offered = append(offered, Repair{patch, []Finding{f}, f.Fix})
 			}
 		}

@@ -30,7 +30,7 @@ func (c *comparer) newFindings(raw, old []rules.Finding, want *targets, out *Com
 		}
 	}
 	if places != nil {
-		fresh, _ = c.match(now, finished(slices.Concat(old, c.old.walkAll(c.targets(c.old, places)).findings)))
+		fresh, _ = c.match(now, finished(slices.Concat(old, c.old.walkAll(c.old.editedTargets(places)).findings)))
 	}
 	return fresh
 }
@@ -121,4 +121,14 @@ func (c *comparer) match(now, old []Finding) (fresh, gone []Finding) {
 		old = left
 	}
 	return append(fresh, now...), old
+}
+
+// newProblems leaves out the faults that a file had before.
+func (c *comparer) newProblems(problems []*source.Problem) []*source.Problem {
+	old := c.old.files.Problems()
+	return slices.DeleteFunc(problems, func(p *source.Problem) bool {
+		_, crashed := c.now.crashed.Load(p.Pos.Path)
+		isSame := func(was *source.Problem) bool { return was.Pos.Path == p.Pos.Path && was.Message == p.Message }
+		return !crashed && slices.ContainsFunc(old, isSame)
+	})
 }

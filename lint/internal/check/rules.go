@@ -25,8 +25,14 @@ var (
 	//go:embed stale-suppression.md
 	staleSuppressionPage string
 
-	invalidSuppression = Rule{"invalid-suppression", "A suppression lacks its reason, or names no known rule", rules.Suppressions, rules.Warning, func() string { return invalidSuppressionPage }}
-	staleSuppression   = Rule{"stale-suppression", "A suppression has no finding left to ignore", rules.Suppressions, rules.Warning, func() string { return staleSuppressionPage }}
+	invalidSuppression = Rule{
+		Name: "invalid-suppression", Summary: "A suppression lacks its reason, or names no known rule",
+		Protects: rules.Suppressions, Severity: rules.Warning, Page: func() string { return invalidSuppressionPage },
+	}
+	staleSuppression = Rule{
+		Name: "stale-suppression", Summary: "A suppression has no finding left to ignore",
+		Protects: rules.Suppressions, Severity: rules.Warning, Page: func() string { return staleSuppressionPage },
+	}
 )
 
 // Rules returns every rule, by name.

@@ -3,9 +3,10 @@ package check
 import (
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/interlock/interlock/lint/internal/baseline"
@@ -69,27 +70,15 @@ func (s *session) checkLimit(walks []Walk) error {
 	return fmt.Errorf("--limit %s matches no host of the inventory", s.options.Limit)
 }
 
-// InventorySources makes the values of -i absolute, and refuses one that is
-// neither a path nor a list of hosts.
-func InventorySources(files *source.Files, workDir string, given []string) ([]string, error) {
-	var sources []string
-	for _, name := range given {
-		switch path := locate(files, workDir, name); {
-		case name != "" && files.Exists(path):
-			sources = append(sources, path)
-		case strings.Contains(name, ","):
-			sources = append(sources, name)
-		default:
-			return nil, fmt.Errorf("-i %w", missing(files, name, path))
-		}
-	}
-	return sources, nil
-}
-
 // isNarrowed reports whether the command line picks one of many possible runs.
 func (s *session) isNarrowed() bool {
 	o := s.options
 	return o.Limit != "" || len(o.Tags) > 0 || len(o.SkipTags) > 0 || o.Check
+}
+
+// isChosenRun reports whether the command line says anything of the hosts, variables or tasks to take.
+func (s *session) isChosenRun() bool {
+	return s.options.Inventory != nil || len(s.options.Extra) > 0 || s.isNarrowed()
 }
 
 // discover finds the project's files, and gathers what the rules may ask about them.
@@ -117,10 +106,11 @@ func (s *session) discover(folders []string) {
 
 // runOptions returns how a playbook is run, given one of its inventories or none.
 func (s *session) runOptions(path string, sources []string) simulate.Options {
-	options := simulate.Options{Extra: s.options.Extra, Limit: s.options.Limit, Tags: s.options.Tags, SkipTags: s.options.SkipTags, Check: s.options.Check}
+	given := s.options
+	options := simulate.Options{Extra: given.Extra, Limit: given.Limit, Tags: given.Tags, SkipTags: given.SkipTags, Check: given.Check}
 	if vars := s.config.For(path).Vars; vars != nil {
 		options.Extra = maps.Clone(vars)
-		maps.Copy(options.Extra, s.options.Extra)
+		maps.Copy(options.Extra, given.Extra)
 	}
 	if sources != nil {
 		options.Inventory = s.inventory(sources)
@@ -133,33 +123,18 @@ func (s *session) runOptions(path string, sources []string) simulate.Options {
 	return options
 }
 
-// inventoriesFor returns the sources of each inventory that a playbook is run
-// with: those of -i, of .interlock.yml or of ansible.cfg. A nil one is none.
-func (s *session) inventoriesFor(path string) [][]string {
-	if s.options.Inventory != nil {
-		return [][]string{s.options.Inventory}
+// survive, when deferred, turns a panic into a problem of the file at hand.
+func (s *session) survive(path string) {
+	cause := recover()
+	if cause == nil {
+		return
 	}
-	if paired := s.config.For(path).Inventories; len(paired) > 0 {
-		return paired
-	} else if paired != nil {
-		return [][]string{nil}
+	if os.Getenv("INTERLOCK_DEBUG") != "" {
+		fmt.Fprintf(os.Stderr, "%s: %v\n%s", path, cause, debug.Stack())
 	}
-	return [][]string{DefaultInventory(s.loader, filepath.Dir(path))}
-}
-
-// DefaultInventory returns the sources that ansible.cfg gives to the playbooks
-// of a folder, as far as they exist.
-func DefaultInventory(loader *playbook.Loader, dir string) []string {
-	for _, settings := range loader.SettingsFor(dir) {
-		if settings.Inventory != nil {
-			var sources []string
-			for _, path := range settings.Inventory {
-				if loader.Files.Exists(path) {
-					sources = append(sources, path)
-				}
-			}
-			return sources
-		}
-	}
-	return nil
+	s.files.Report(&source.Problem{
+		Pos:     source.Start(s.files.Real(path)),
+		Message: fmt.Sprintf("not checked, through a fault in interlock: %v (INTERLOCK_DEBUG=1 shows where)", cause),
+	})
+	s.crashed.Store(s.files.Real(path), true)
 }

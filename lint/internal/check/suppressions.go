@@ -6,8 +6,10 @@ import (
 
 	"github.com/interlock/interlock/internal/nearest"
 	"github.com/interlock/interlock/lint/internal/config"
+	"github.com/interlock/interlock/lint/internal/diff"
 	"github.com/interlock/interlock/lint/internal/project"
 	"github.com/interlock/interlock/lint/internal/rules"
+	"github.com/interlock/interlock/lint/internal/source"
 	"github.com/interlock/interlock/lint/internal/suppress"
 )
 
@@ -36,7 +38,7 @@ func (s *session) suppress(findings []rules.Finding, files []project.File, judge
 		silenced := false
 		for _, place := range append([]rules.Note{{Pos: finding.Pos}}, finding.Trace...) {
 			for _, comment := range read(place.Pos.Path) {
-				if comment.Covers(place.Pos.Line) && comment.Reason != "" && slices.Contains(comment.Rules, finding.Rule) {
+				if silences(comment, finding.Rule, place.Pos.Line) {
 					silenced, used[use{comment, finding.Rule}] = true, true
 				}
 			}
@@ -54,13 +56,18 @@ func (s *session) suppress(findings []rules.Finding, files []project.File, judge
 		for _, comment := range read(path) {
 			for _, rule := range comment.Rules {
 				if !used[use{comment, rule}] && rule != riskyChange && flawOf(comment) == "" && s.config.Levels[rule] != config.Off {
-					faults = append(faults, aboutComment(staleSuppression, comment, "there is no "+rule+" finding here to ignore", "delete the comment"))
+					message := "there is no " + rule + " finding here to ignore"
+					faults = append(faults, aboutComment(staleSuppression, comment, message, "delete the comment"))
 				}
 			}
 		}
 	}
 	slices.SortFunc(faults, compareFindings)
 	return left, faults
+}
+
+func silences(comment *suppress.Comment, rule string, line int) bool {
+	return comment.Covers(line) && comment.Reason != "" && slices.Contains(comment.Rules, rule)
 }
 
 func flawOf(comment *suppress.Comment) string {
@@ -85,4 +92,18 @@ func flawOf(comment *suppress.Comment) string {
 
 func aboutComment(rule Rule, comment *suppress.Comment, message, help string) rules.Finding {
 	return rules.Finding{Rule: rule.Name, Severity: rule.Severity, Pos: comment.Pos, Message: message, Help: help, Cause: message}
+}
+
+// riskyChange is the name by which a suppression accepts a change. Once that is merged it ignores nothing, yet is never stale.
+const riskyChange = "risky-change"
+
+// accepts reports whether a suppression covers a change, by its own name or by that of the rule for its hazard.
+func (s *session) accepts(change diff.Change) bool {
+	names := append(change.Kind.Rules(), riskyChange)
+	return slices.ContainsFunc(append([]source.Pos{change.Pos}, change.Also...), func(pos source.Pos) bool {
+		text, _ := s.files.Text(pos.Path) // an unreadable file has no suppression
+		return slices.ContainsFunc(suppress.Parse(pos.Path, text), func(comment *suppress.Comment) bool {
+			return slices.ContainsFunc(names, func(rule string) bool { return silences(comment, rule, pos.Line) })
+		})
+	})
 }

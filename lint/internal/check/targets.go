@@ -31,13 +31,17 @@ type targets struct {
 	needsContext bool
 }
 
+func newTargets(given []string) *targets {
+	return &targets{given: given, byName: map[string]bool{}, paths: map[string]bool{}, owners: map[string]bool{}}
+}
+
 func (t *targets) isEmpty() bool { return len(t.paths) == 0 }
 
 func (t *targets) wants(path string) bool { return t.paths[path] || t.owners[path] }
 
 // targets works out the files that paths stand for, and loads them.
 func (s *session) targets(paths []string) (*targets, error) {
-	t := &targets{given: paths, byName: map[string]bool{}, paths: map[string]bool{}, owners: map[string]bool{}}
+	t := newTargets(paths)
 	var folders []string
 	for _, path := range paths {
 		switch name := filepath.Base(path); {
@@ -59,7 +63,7 @@ func (s *session) targets(paths []string) (*targets, error) {
 	s.discover(folders)
 	for _, dir := range folders {
 		files := s.project.Below(dir)
-		if !s.options.Changed && !slices.ContainsFunc(files, func(file project.File) bool { return file.Kind != project.Data }) {
+		if !s.options.Changed && !holdsAnsible(files) {
 			return nil, s.nothingIn(dir)
 		}
 		for _, file := range files {
@@ -68,11 +72,20 @@ func (s *session) targets(paths []string) (*targets, error) {
 		t.whole = t.whole || dir == s.project.Root
 		t.needsContext = true
 	}
+	s.load(t)
+	return t, nil
+}
+
+func (s *session) load(t *targets) {
 	parallel.Each(t.files, func(file project.File) {
 		defer s.survive(file.Path)
 		s.project.Load(file)
 	})
-	return t, nil
+}
+
+// holdsAnsible reports whether some files are more than data.
+func holdsAnsible(files []project.File) bool {
+	return slices.ContainsFunc(files, func(file project.File) bool { return file.Kind != project.Data })
 }
 
 // isForbidden reports whether a regular file may not be read, so that its content cannot tell what it is.
@@ -137,14 +150,15 @@ func (t *targets) add(file project.File, target string) {
 // touchInventory reports whether a target is a part of an inventory.
 func (t *targets) touchInventory(s *session, sources []string) bool {
 	return slices.ContainsFunc(t.files, func(file project.File) bool {
-		return file.Kind == project.Inventory && s.includes(sources, s.files.Real(file.Path)) || file.VarsDir != "" && s.includes(sources, file.VarsDir)
+		isSource := file.Kind == project.Inventory && s.includes(sources, s.files.Real(file.Path))
+		return isSource || file.VarsDir != "" && s.includes(sources, file.VarsDir)
 	})
 }
 
 // judged returns the files for which the run has seen every finding there is,
 // so that an unused suppression in them is stale.
 func (s *session) judged(t *targets) []string {
-	if s.options.Inventory != nil || len(s.options.Extra) > 0 || s.isNarrowed() {
+	if s.isChosenRun() {
 		return nil
 	}
 	var paths []string
@@ -166,4 +180,34 @@ func (s *session) isImported(path string) bool {
 			return used.Path == s.files.Real(path)
 		})
 	})
+}
+
+// editedTargets stands for some edited files, and for those that name one which lies in no role, such as a playbook's template.
+func (s *session) editedTargets(edited []string) *targets {
+	t := newTargets(edited)
+	if s.facts.Handlers == nil && len(edited) > 0 {
+		s.discover(nil)
+		s.facts.Whole = true
+	}
+	for _, path := range edited {
+		var paths []string
+		switch file := s.project.Identify(path); {
+		case s.config.Excludes(path):
+		case filepath.Base(path) == "ansible.cfg":
+			for _, below := range s.project.Below(filepath.Dir(path)) {
+				paths = append(paths, below.Path)
+			}
+		case s.files.IsDir(path): // a link, as to a role
+			t.owners[s.files.Real(path)], t.paths[filepath.Base(path)], t.needsContext = true, true, true
+		case file.Role == "" && (file.Kind == project.Other || file.Kind == project.Data) && !s.project.PassesOver(path):
+			paths = append(s.project.Mentioning(filepath.Base(path)), path)
+		default:
+			paths = []string{path}
+		}
+		for _, path := range paths {
+			s.addNamed(t, path)
+		}
+	}
+	s.load(t)
+	return t
 }

@@ -17,30 +17,45 @@ func (s *session) withDoubtOfUse(file project.File, findings []rules.Finding, wa
 	if len(findings) == 0 || want.byName[file.Path] || s.config.Names(file.Path) {
 		return findings
 	}
+	askedFor := !want.whole && !s.options.Changed
 	isSample := file.Kind == project.Playbook && s.isSample(file.Path)
-	retired := s.isRetired(file.Path)
-	unused := file.Kind != project.Playbook && s.runsMostRoles() && !s.mayBeNamed(file)
+	isRetired, isBypassed := s.isRetired(file.Path), want.bypassed[file.Path]
+	isUnused := file.Kind != project.Playbook && s.runsMostRoles() && !s.usedByPlaybooks()[file.Path]
 	// A file that another names, and that no walk got to, is included under some condition.
 	isPart := file.Kind == project.Tasks && len(s.project.Mentioning(filepath.Base(file.Path))) > 0
-	askedFor := !want.whole && !s.options.Changed
+	isInWalkedFile := func(note rules.Note) bool { return note.Pos.Path == file.Path }
 	for i := range findings {
+		f := &findings[i]
+		wrongAnyway := isWrongAsWritten(f) && (file.Kind != project.Tasks || isBypassed)
+		if !wrongAnyway {
+			f.Doubts |= doubt.If(isBypassed, doubt.MayNotRun)
+			f.Doubts |= doubt.If(isUnused && !askedFor, doubt.Unused)
+			f.Doubts |= doubt.If(isPart && !askedFor, doubt.UnknownPlay)
+		}
+		if !askedFor && (isRetired || s.isRetired(f.Pos.Path)) {
+			f.Doubts |= doubt.Unused
+		}
 		// A sample says nothing of the batches and hosts that its users choose.
-		aboutPlay := s.isSample(findings[i].Pos.Path) || slices.ContainsFunc(findings[i].Trace, func(note rules.Note) bool { return note.Pos.Path == file.Path })
-		// A misspelt notify, or a restart that only starts, is wrong whoever comes to run its role.
-		fix := findings[i].Fix.Kind
-		asWritten := (fix == rules.CorrectNotify || fix == rules.SetRestarted && findings[i].Doubts == doubt.None) && (file.Kind != project.Tasks || want.bypassed[file.Path])
-		findings[i].Doubts |= doubt.If((unused && !asWritten || retired || s.isRetired(findings[i].Pos.Path)) && !askedFor, doubt.Unused) |
-			doubt.If(isSample && aboutPlay || isPart && !askedFor && !asWritten, doubt.UnknownPlay) | doubt.If(want.bypassed[file.Path] && !asWritten, doubt.MayNotRun)
+		if isSample && (s.isSample(f.Pos.Path) || slices.ContainsFunc(f.Trace, isInWalkedFile)) {
+			f.Doubts |= doubt.UnknownPlay
+		}
 	}
 	return findings
 }
 
+// isWrongAsWritten recognises a misspelt notify, or a restart that only starts: each is wrong whoever comes to run its role.
+func isWrongAsWritten(f *rules.Finding) bool {
+	return f.Fix.Kind == rules.CorrectNotify || f.Fix.Kind == rules.SetRestarted && f.Doubts == doubt.None
+}
+
 func (s *session) isSample(path string) bool {
-	return effect.HasAnyWord(strings.TrimSuffix(s.asSeen(path), filepath.Ext(path)), "example examples sample samples molecule test tests vagrant")
+	const words = "example examples sample samples molecule test tests vagrant"
+	return effect.HasAnyWord(strings.TrimSuffix(s.asSeen(path), filepath.Ext(path)), words)
 }
 
 func (s *session) isRetired(path string) bool {
-	return effect.HasAnyWord(filepath.Dir(s.asSeen(path))+" "+filepath.Ext(path), "old legacy archive archived attic deprecated obsolete retired unused")
+	const words = "old legacy archive archived attic deprecated obsolete retired unused"
+	return effect.HasAnyWord(filepath.Dir(s.asSeen(path))+" "+filepath.Ext(path), words)
 }
 
 // runsMostRoles tells a project that runs its roles from a library of roles for others.
@@ -54,9 +69,6 @@ func (s *session) runsMostRoles() bool {
 	}
 	return 2*count > len(s.project.Roles) && count > 2
 }
-
-// mayBeNamed reports whether a playbook may reach a role or task file, as with other variables or hosts.
-func (s *session) mayBeNamed(file project.File) bool { return s.usedByPlaybooks()[file.Path] }
 
 func (s *session) findUsedByPlaybooks() map[string]bool {
 	used := map[string]bool{}

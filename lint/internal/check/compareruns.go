@@ -1,0 +1,119 @@
+package check
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/diff"
+	"github.com/interlock/interlock/lint/internal/project"
+	"github.com/interlock/interlock/lint/internal/source"
+	"github.com/interlock/interlock/lint/internal/state"
+)
+
+// walkBoth walks a file in each version, and compares the runs while they are at hand.
+func (c *comparer) walkBoth(file project.File, want *targets) *outcome {
+	is := c.now.walk(file, want)
+	runs := is.runs
+	is.runs = nil
+	if runs == nil {
+		c.compareForAnyHosts(file, want, is)
+		return is
+	}
+	if !c.old.files.Exists(file.Path) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.added = append(c.added, runs...)
+		return is
+	}
+	was := c.old.walk(file, &targets{whole: true, needsContext: true})
+	for i, run := range runs {
+		j := slices.IndexFunc(was.walks, func(walk Walk) bool { return slices.Equal(walk.Inventory, is.walks[i].Inventory) })
+		if len(was.runs) > 0 {
+			c.compareRuns(was.runs[max(j, 0)], run)
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	was.runs, c.earlier[file.Path], c.before = nil, was, append(c.before, was.findings...)
+	return is
+}
+
+// compareForAnyHosts compares a playbook that names an edited file, though no host of the project's inventory gets there.
+func (c *comparer) compareForAnyHosts(file project.File, want *targets, walked *outcome) {
+	isNamed := slices.ContainsFunc(want.files, func(target project.File) bool { return walked.passed[target.Path] })
+	if !isNamed || file.Kind != project.Playbook || c.now.options.Inventory != nil || c.now.isNarrowed() || !c.old.files.Exists(file.Path) {
+		return
+	}
+	defer c.now.survive(file.Path)
+	run := func(s *session) *state.State {
+		options := s.runOptions(file.Path, nil)
+		options.PastSafetyCatches = true
+		return s.facts.StateOf(s.simulate(file, options))
+	}
+	outcome := diff.Compare(c.old.asRun(run(c.old)), c.now.asRun(run(c.now)), c.edits)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.changes = append(c.changes, slices.DeleteFunc(outcome.Changes, func(change diff.Change) bool { return !change.Risky() })...)
+}
+
+// walkOld walks a file of the old version, unless that has been done.
+func (c *comparer) walkOld(file project.File, want *targets) *outcome {
+	c.mu.Lock()
+	was := c.earlier[file.Path]
+	c.mu.Unlock()
+	if was != nil {
+		return was
+	}
+	was = c.old.walk(file, want)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.now.files.Exists(file.Path) {
+		c.removed, c.before = append(c.removed, was.runs...), append(c.before, was.findings...)
+	}
+	was.runs = nil
+	if was.walks != nil {
+		c.earlier[file.Path] = was
+	}
+	return was
+}
+
+// pairRenamed compares each run whose playbook is new with the one that is gone and most like it.
+func (c *comparer) pairRenamed() {
+	slices.SortStableFunc(c.removed, func(a, b *state.State) int { return cmp.Compare(a.Path, b.Path) })
+	for _, run := range c.added {
+		var best *state.State
+		most := 0.5
+		for _, old := range c.removed {
+			if likeness := diff.Likeness(old.Timeline, run.Timeline); likeness > most {
+				best, most = old, likeness
+			}
+		}
+		if best != nil {
+			c.compareRuns(best, run)
+		}
+	}
+}
+
+func (c *comparer) compareRuns(before, after *state.State) {
+	defer c.now.survive(after.Path)
+	// The steps of a file that no longer loads are not gone, and its problem is reported.
+	if slices.ContainsFunc(c.newProblems(c.now.files.Problems()), func(p *source.Problem) bool { return after.Files[p.Pos.Path] }) {
+		return
+	}
+	outcome := diff.Compare(c.old.asRun(before), c.now.asRun(after), c.edits)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.changes = append(c.changes, outcome.Changes...)
+	maps.Copy(c.origins, outcome.Origins)
+	for _, pos := range outcome.Rewritten {
+		c.rewritten[pos] = true
+	}
+}
+
+func (s *session) asRun(run *state.State) diff.Run {
+	return diff.Run{State: run, Handlers: s.facts.Handlers, Text: func(path string) string {
+		text, _ := s.files.Aside().Text(path) // a folder, or what is not text, has none
+		return text
+	}}
+}
