@@ -18,10 +18,10 @@ func (c *comparison) rewritten() (places []source.Pos) {
 		if asked[s] || f.Since.Kind != effect.Write || s.Notifies != nil || c.now.twin(s) == nil || len(c.old.WritesTo(f.Since.Path)) == 0 {
 			continue
 		}
-		asked[s] = true
 		if slices.ContainsFunc(c.refreshed, func(service string) bool { return sameService(service, f.Subject) }) && f.Property == state.Stale {
 			continue // the same change has the service take it up
 		}
+		asked[s] = true
 		if c.now.settingsOf(s) != c.old.settingsOf(c.now.twin(s)) {
 			places = append(places, s.Pos)
 		}

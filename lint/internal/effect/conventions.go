@@ -174,6 +174,11 @@ func ComesWithTheSystem(service string) bool {
 	return hasAnyWord(product.Fold(service), "ssh sshd networkmanager journald rsyslog resolved logind chrony chronyd auditd")
 }
 
+// IsPackagedJob reports whether a service comes with a timer that runs it.
+func IsPackagedJob(service string) bool {
+	return among(service, "certbot certbot-renew logrotate fstrim apt-daily apt-daily-upgrade dnf-automatic dnf-makecache man-db plocate-updatedb")
+}
+
 // DefinesContainers reports whether a file is one that Compose reads as it brings a project up.
 func DefinesContainers(file string) bool {
 	return hasAnyWord(product.Fold(path.Base(file)), "compose env dockerfile stack") || Unknown(path.Base(file))

@@ -95,7 +95,7 @@ func SharedBy(call Call) Shared {
 		return sharedByRequest(a)
 	}
 	if slices.ContainsFunc(words, func(word string) bool {
-		return strings.HasPrefix(word, "--dry-run") || among(word, "--check --plan --list --help")
+		return strings.HasPrefix(word, "--dry-run") || among(word, "--check --plan --list --help --local")
 	}) {
 		return Shared{}
 	}

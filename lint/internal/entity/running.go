@@ -104,7 +104,8 @@ func (w *World) ownInstance(e *Event, service string) string {
 
 // hasTimer recognises a job, which runs only for a moment.
 func (w *World) hasTimer(service string) bool {
-	return slices.ContainsFunc(w.Spellings(service+".timer"), func(name string) bool { return strings.HasSuffix(name, ".timer") })
+	return effect.IsPackagedJob(service) ||
+		slices.ContainsFunc(w.Spellings(service+".timer"), func(name string) bool { return strings.HasSuffix(name, ".timer") })
 }
 
 // runsAnotherProgram reports whether an event links a program's name to it, while the service's unit runs it by another path.

@@ -53,7 +53,7 @@ func checkFailedBatch(p *Pass, play *simulate.Play) {
 	events := inPlay(p.Events, play)
 	change := first(events, func(e *Event) bool {
 		isBack := isKind(e, effect.Restart, effect.Reboot) || e.Kind == effect.Start && p.At(state.Down, e.Service, e) != nil
-		return happensNormally(e) && (isBack && p.HasUsers(e) || e.Kind == effect.Hold) || isKind(e, effect.Drain, effect.Detach)
+		return happensNormally(e) && (isBack && p.HasUsers(e) || e.Kind == effect.Hold) || isKind(e, effect.Drain, effect.Detach) && !e.Step.OnFailure()
 	})
 	// After single hosts and then all the others, there is no next batch.
 	firstCrowd := slices.IndexFunc(play.Serial.Sizes, func(size string) bool { return size != "1" })

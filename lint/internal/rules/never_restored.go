@@ -75,7 +75,7 @@ func isRetired(p *Pass, out *Event) bool {
 	events := p.About(out.Service)
 	starts := func(e *Event) bool { return e.Kind == effect.Start && e.Step.Handler == nil && e.Meets(out) }
 	removes := func(e *Event) bool {
-		return e.Index > out.Index && e.Kind == effect.Remove || e.Kind == effect.Disable && out.Kind == effect.Mask
+		return (e.Index > out.Index && e.Kind == effect.Remove || e.Kind == effect.Disable && out.Kind == effect.Mask) && e.Meets(out)
 	}
 	uninstalls := func(e *Event) bool { return strings.Contains(e.Name, out.Service) }
 	return !anyOf(after(events, out), starts) && (anyOf(events, removes) || anyOf(after(p.Of(effect.Uninstall), out), uninstalls))

@@ -114,7 +114,9 @@ func (p *Pass) Report(f Finding) {
 	if i, seen := p.reported[key]; !seen {
 		p.reported[key], p.findings = len(p.findings), append(p.findings, f)
 	} else if policy.IsSurer(f.Rule, f.Doubts, p.findings[i].Doubts) {
-		f.Folded = p.findings[i].Folded
+		for _, other := range p.findings[i].Folded {
+			f.fold(other)
+		}
 		p.findings[i] = f
 	}
 }
@@ -134,6 +136,10 @@ func (p *Pass) ReportOnce(key any, f Finding) {
 	}
 	if leader := &p.findings[i]; !anyOf(leader.Folded, func(other Finding) bool { return other.Pos == f.Pos }) {
 		f.Rule, f.Severity = p.rule.Name, cmp.Or(f.Severity, p.rule.Severity)
-		leader.Trace, leader.Folded = append(leader.Trace, Note{f.Pos, "for the same reason, " + f.Message}), append(leader.Folded, f)
+		leader.fold(f)
 	}
+}
+
+func (f *Finding) fold(other Finding) {
+	f.Trace, f.Folded = append(f.Trace, Note{other.Pos, "for the same reason, " + other.Message}), append(f.Folded, other)
 }

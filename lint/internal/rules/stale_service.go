@@ -43,8 +43,15 @@ func init() {
 func staleDoubts(p *Pass, stale *state.Fact) doubt.Set {
 	step := stale.Since.Step
 	return stale.DoubtsAt(nil) | stale.DoubtsOfChange(p.isUpgrade(step)) |
-		doubt.If(stale.Link.Evidence == entity.Notified && stale.First(state.InVain) == nil, doubt.PartialCure) |
+		doubt.If(stale.Link.Evidence == entity.Notified && !showsHandlerInVain(stale), doubt.PartialCure) |
 		doubt.If(len(entity.Refreshed(step)) == 0 && hasRestartPlaybook(p, stale), doubt.LeftToOperator)
+}
+
+// showsHandlerInVain reports whether it is known why the handler of a change does not cure it.
+// Otherwise some condition keeps the two apart, which may be meant.
+func showsHandlerInVain(stale *state.Fact) bool {
+	restartsAnother := len(entity.Refreshed(stale.Since.Step)) > 0 && !anyOf(entity.Refreshed(stale.Since.Step), stale.Link.Is)
+	return anyOf(stale.Turns, func(t state.Turn) bool { return t.Outcome == state.InVain && (restartsAnother || stale.Causes(t.Event)) })
 }
 
 // hasRestartPlaybook reports whether this run never restarts a service, and a playbook that is named as a restart does.

@@ -18,7 +18,7 @@ func (s *State) follow(f *Fact, law law) {
 	left, weighed := f.When, 0
 	for e := range later(f.Since, law.concerns(s, f)) {
 		turn := law.judge(s, f, e)
-		if turn.Outcome == unrelated || turn.Outcome != Ends && len(f.Turns) >= maxTurns {
+		if turn.Outcome == unrelated || turn.Outcome == InVain && len(f.Turns) >= maxTurns {
 			continue
 		}
 		turn.Event, turn.left = e, left
