@@ -106,7 +106,7 @@ func (c *comparer) match(now, old []Finding) (fresh, gone []Finding) {
 			if len(waiting[k]) == 0 {
 				return false
 			}
-			if was := old[waiting[k][0]]; !c.old.shows(was) && c.now.shows(f) {
+			if was := old[waiting[k][0]]; !c.old.shows(was) && c.now.shows(f) && !c.onlyCameIntoSight(was, f) {
 				fresh = append(fresh, f)
 			}
 			taken[waiting[k][0]], waiting[k] = true, waiting[k][1:]
@@ -131,4 +131,9 @@ func (c *comparer) newProblems(problems []*source.Problem) []*source.Problem {
 		isSame := func(was *source.Problem) bool { return was.Pos.Path == p.Pos.Path && was.Message == p.Message }
 		return !crashed && slices.ContainsFunc(old, isSame)
 	})
+}
+
+// onlyCameIntoSight recognises an old hazard in a file that is not edited, whose doubt was something elsewhere that could not be seen into.
+func (c *comparer) onlyCameIntoSight(was, now Finding) bool {
+	return was.Doubts&^now.Doubts == doubt.UnseenCure && !slices.Contains(c.edits.Files, now.Pos.Path)
 }

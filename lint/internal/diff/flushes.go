@@ -99,7 +99,7 @@ func needsHandler(e *event, sent *simulate.Notification, flushIsGone bool) bool 
 	isNear := near(e.Step, sent.Step)
 	asks := mayNeedService(e) && e.Kind != effect.Opaque
 	mayRely := mayRelyOnHandler(e) && e.Kind != effect.Probe
-	if asks && (flushIsGone || isNear) || mayRely && flushIsGone && isNear {
+	if asks && (flushIsGone || isNear && e.Product() == nil) || mayRely && flushIsGone && isNear {
 		return true
 	}
 	isForIt := func(h *event) bool { return serves(h, e) || e.Names(h.Service) && !e.Step.Looped }

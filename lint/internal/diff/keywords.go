@@ -21,7 +21,7 @@ func (c *comparison) lostKeywords() {
 		} else if old.RunOnce && c.restartsTogether(s) {
 			c.report(RunOnce, s, "%s now runs on all hosts at once, no longer on one at a time", quoted(s))
 		}
-		if c.old.isNew(old, func(e *event) bool { return e.KeepsCopy }) && has(s, ofKind(effect.Write)) {
+		if c.lostCopy(old, s) {
 			c.report(Backup, s, "%s is no longer backed up before it is overwritten", causeName(find(s, ofKind(effect.Write))))
 		}
 		if setting := stopsAll(old); setting != "" && stopsAll(s) == "" && !reported[s.Play] && c.old.Standalone == c.now.Standalone {
@@ -34,6 +34,14 @@ func (c *comparison) lostKeywords() {
 				Message: fmt.Sprintf("the other hosts now go on when one fails at %s: `%s` is gone", quoted(s), setting)})
 		}
 	}
+}
+
+// lostCopy reports whether a write no longer keeps the old file, and no other write of the same source has begun to.
+func (c *comparison) lostCopy(old, s *step) bool {
+	write := find(s, ofKind(effect.Write))
+	return write != nil && c.old.isNew(old, func(e *event) bool { return e.KeepsCopy }) && !slices.ContainsFunc(s.Play.Steps, func(other *step) bool {
+		return c.now.isNew(other, func(e *event) bool { return e.KeepsCopy && e.Source != "" && e.Source == write.Source })
+	})
 }
 
 // isRepeated reports whether each host now does to something shared what one did for all.

@@ -85,7 +85,10 @@ func (c *comparison) unmetNeed(user, needed *step) string {
 			again := func(e *event) bool { return e.Kind == use.Kind && e.String() == use.String() }
 			switch {
 			case provider.Kind == effect.Write && use.Service != "":
-				if c.now.reactionsTo(needed) == nil && firstWith(c.now.Steps[needed.Index:], again) == nil {
+				restarts := func(e *event) bool {
+					return again(e) || e.Kind == effect.Restart && sameService(e.Service, use.Service)
+				}
+				if c.now.reactionsTo(needed) == nil && firstWith(c.now.Steps[needed.Index:], restarts) == nil {
 					return why
 				}
 			case use.Kind == effect.Configure && firstWith(c.now.Steps[needed.Index:], again) != nil:

@@ -63,6 +63,8 @@ func (c *comparison) protects(r reaction, change *event) bool {
 	switch {
 	case change.Kind == effect.Write && effect.IsContent(change.Path) && r.kind != Handler && !change.Templated, c.isRetired(r, change):
 		return false
+	case change.Kind == effect.Write && r.by != nil && entity.IsWatchedBy(r.by, change.Path):
+		return false
 	case change.Kind == effect.Install && !change.Upgrade && change.Activates && r.kind != Handler:
 		return false // a new package starts its own service
 	case r.kind == DaemonReload:
@@ -176,9 +178,9 @@ func (s *side) takenUpBy(refresh *event) (causes []*step) {
 			causes = appendNew(causes, f.Since.Step)
 		}
 	}
-	// Its author put it right after the change, which says as much as a notify.
+	// Its author put it right after the change, which says as much as a notify where there is none.
 	previous := lastWith(before(refresh.Step), changes)
-	if previous != nil && refresh.Kind != effect.DaemonReload && near(previous, refresh.Step) && has(previous, writesOrInstalls) {
+	if previous != nil && previous.Notifies == nil && refresh.Kind != effect.DaemonReload && near(previous, refresh.Step) && has(previous, writesOrInstalls) {
 		causes = appendNew(causes, previous)
 	}
 	return causes

@@ -151,6 +151,12 @@ func isReadByNoServer(file string) bool {
 	return role == product.Watched || role == product.Data || effect.IsContent(file) || effect.NeedsNoRestart(file)
 }
 
+// IsWatchedBy reports whether the service of an event takes a file up by itself.
+func IsWatchedBy(refresh *Event, file string) bool {
+	owner, role := product.OfPath(file)
+	return role == product.Watched && owner == refresh.Product()
+}
+
 // oneOf makes a link to services that the evidence does not tell apart, or none.
 func oneOf(services []string, link Link) []Link {
 	if len(services) == 0 {

@@ -375,7 +375,7 @@ var table = []Product{
 	{Name: "bird6", Shares: "bird", Config: "/etc/bird/bird6.conf /etc/bird6.conf", Commands: Commands{Reload: "birdc6 configure"}},
 	{Name: "openvpn", Services: "openvpn-server openvpn-client", Config: "/etc/openvpn/*.conf /etc/openvpn/server/*.conf", Watched: "/etc/openvpn/ccd", Ports: []int{1194}, Notify: true},
 	{Name: "wg-quick", Config: "/etc/wireguard/*.conf", Notify: true, Commands: Commands{Reload: "wg syncconf"}},
-	{Name: "postfix", RestartSettings: "inet_interfaces inet_protocols", Accounts: "postdrop", Config: "/etc/postfix/main.cf /etc/postfix/master.cf", Ports: []int{25}, Commands: Commands{Reload: "postfix reload", Edit: "postconf -e", Local: "postfix check"}},
+	{Name: "postfix", RestartSettings: "inet_interfaces inet_protocols", Accounts: "postdrop", Config: "/etc/postfix/main.cf /etc/postfix/master.cf", Watched: "/etc/postfix/virtual /etc/postfix/transport /etc/postfix/canonical /etc/postfix/generic", Ports: []int{25}, Commands: Commands{Reload: "postfix reload", Edit: "postconf -e", Local: "postfix check"}},
 	{Name: "dovecot", Notify: true, Config: "/etc/dovecot/dovecot.conf /etc/dovecot/conf.d", Ports: []int{143, 993}, Commands: Commands{Reload: "doveadm reload"}},
 	{
 		Name: "slapd", Accounts: "ldap openldap", Tier: true, Services: "openldap", Data: "/var/lib/ldap", Ports: []int{389, 636}, Clients: "ldapadd ldapmodify ldapsearch ldapdelete", Modules: "ldap_*",
