@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -106,5 +107,8 @@ func testFolder(path string) string {
 
 // isSampleInventory has other words than a sample playbook: an inventory called "test" is a real environment.
 func isSampleInventory(path string) bool {
-	return slices.ContainsFunc([]string{"sample", "example", "template", "local"}, func(word string) bool { return strings.Contains(path, word) })
+	return sampleInventory.MatchString(path)
 }
+
+// "local" has to stand alone: local-dc is a site.
+var sampleInventory = regexp.MustCompile(`sample|example|template|(^|[/._-])local(host)?($|[/.])`)

@@ -52,10 +52,30 @@ func isOneHost(atom *logic.Atom) bool {
 	case simulate.Chosen:
 		return true
 	case *jinja.Symbol:
-		return (origin.Op == "==" || atom.Equals != "") && !mentionsOp(origin, "%") &&
-			jinja.Mentions(origin, func(s *jinja.Symbol) bool { return s.Op == "var" && NamesHost(s.Name) })
+		return origin.Op == "==" && slices.ContainsFunc(origin.Args, tellsHostsApart) || atom.Equals != "" && tellsHostsApart(origin)
 	}
 	return false
+}
+
+// tellsHostsApart reports whether no two hosts share a value, as they may share a part of a name.
+func tellsHostsApart(value jinja.Value) bool {
+	symbol, ok := value.(*jinja.Symbol)
+	switch {
+	case !ok:
+		return false
+	case symbol.Op == "filter" && slices.Contains([]string{"lower", "upper", "trim", "string", "int"}, symbol.Name):
+		return tellsHostsApart(symbol.Args[0])
+	case symbol.Op == "method" && symbol.Name == "index":
+		return slices.ContainsFunc(symbol.Args[1:], tellsHostsApart)
+	}
+	return symbol.Op == "var" && NamesHost(symbol.Name)
+}
+
+// comparesHost reports whether an atom compares anything that is made from the host's name.
+func comparesHost(atom *logic.Atom) bool {
+	origin, ok := atom.Origin.(*jinja.Symbol)
+	return ok && (origin.Op == "==" || atom.Equals != "") && !mentionsOp(origin, "%") &&
+		jinja.Mentions(origin, func(s *jinja.Symbol) bool { return s.Op == "var" && NamesHost(s.Name) })
 }
 
 // SinglesOut reports whether an atom holds for one host, or is named as if it did.
@@ -64,7 +84,7 @@ func SinglesOut(atom *logic.Atom) bool {
 		return NamesLeader(in.Group)
 	}
 	q, asks := simulate.Asks(atom)
-	return isOneHost(atom) || asks && (NamesLeader(atom.Equals) || slices.ContainsFunc(q.Names(), NamesLeader))
+	return isOneHost(atom) || comparesHost(atom) || asks && (NamesLeader(atom.Equals) || slices.ContainsFunc(q.Names(), NamesLeader))
 }
 
 // NamesHost reports whether a variable is one of Ansible's names for the host.

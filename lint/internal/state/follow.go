@@ -39,8 +39,9 @@ func (s *State) follow(f *Fact, law law) {
 
 // weigh takes into account when and where a turn's event happens.
 func (f *Fact) weigh(t Turn) Turn {
+	anywhere := f.ignoresHostOf(t.Event)
 	if t.Step.OnFailure() && !f.Since.Step.OnFailure() {
-		if t.Outcome != Ends || !f.anywhere && !simulate.Together(t.left, t.On) {
+		if t.Outcome != Ends || !anywhere && !simulate.Together(t.left, t.On) {
 			return Turn{}
 		}
 		t.Outcome = OnFailure
@@ -54,7 +55,7 @@ func (f *Fact) weigh(t Turn) Turn {
 		return t
 	case !logic.Possible(t.left, when):
 		return Turn{}
-	case !f.anywhere && !simulate.Together(t.left, when):
+	case !anywhere && !simulate.Together(t.left, when):
 		// Without an inventory, two groups may or may not share hosts.
 		if f.change == nil || t.Outcome == InVain {
 			return Turn{}
@@ -63,7 +64,7 @@ func (f *Fact) weigh(t Turn) Turn {
 	case t.Outcome != Ends:
 	case usuallyFollows(t.left, when) && !t.Conditional:
 		t.left = logic.And(t.left, logic.Not(logic.In(when.PossibleHosts())))
-		if f.anywhere || !logic.Possible(t.left) {
+		if anywhere || !logic.Possible(t.left) {
 			t.left = logic.False
 		}
 	case simulate.IsOff(logic.Given(when, t.left)) && f.change != nil:
@@ -83,6 +84,11 @@ func (f *Fact) weigh(t Turn) Turn {
 		}
 	}
 	return t
+}
+
+// ignoresHostOf reports whether an event bears on a fact on whichever host it runs.
+func (f *Fact) ignoresHostOf(e *Event) bool {
+	return f.anywhere || f.Property == OutOfService && mayBeForAnyNode(e)
 }
 
 // leftUnless returns what is left of a fact where a cure does not happen, if that is known and small enough to keep.
@@ -118,7 +124,7 @@ func (f *Fact) where(e *Event) (when *logic.Cond, caused bool) {
 		return when, caused || f.change.notifies(e.Step)
 	case f.Property == Starting:
 		return given(f.Since.Step, simulate.WhateverHost(ordinarily(e.When))), false
-	case f.anywhere:
+	case f.ignoresHostOf(e):
 		return simulate.WhateverHost(ordinarily(e.When)), false
 	case f.Property == OutOfService:
 		return ordinarily(e.When), false

@@ -31,7 +31,6 @@ func beginOutOfService(s *State) (facts []*Fact) {
 }
 
 func judgeOutOfService(_ *State, f *Fact, e *Event) Turn {
-	f.anywhere = f.anywhere || mayBeForAnyNode(e)
 	out := f.Since
 	if out.Kind == effect.Detach && out.Name != e.Name && out.Name != "" && e.Name != "" && !effect.Unknown(out.Name+e.Name) {
 		return mayEnd(doubt.GuessedLink) // a balancer may know one host by two names
