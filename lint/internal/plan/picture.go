@@ -96,6 +96,10 @@ func (p Plan) picture() picture {
 	for _, f := range p.Findings {
 		out.Findings = append(out.Findings, d.finding(f))
 	}
+	// Last, since lanes are looked up by their marked names.
+	for i, l := range out.Lanes {
+		out.Lanes[i].Name = simulate.Unmarked(l.Name)
+	}
 	return out
 }
 

@@ -172,7 +172,7 @@ func playTitle(play *simulate.Play) string {
 }
 
 func playTarget(play *simulate.Play) string {
-	title := "on " + play.Pattern
+	title := "on " + simulate.Unmarked(play.Pattern)
 	switch {
 	case len(play.Serial.Sizes) > 0:
 		title += ", in batches of " + strings.Join(play.Serial.Sizes, ", then ")

@@ -31,7 +31,7 @@ func (t *Timeline) Runs() iter.Seq[Run] {
 func symbolicRuns(play *Play, yield func(Run) bool) bool {
 	for _, step := range play.Steps {
 		certain := step.doubt.Empty() && logic.Implies(play.Hosts, step.When)
-		if !yield(Run{Step: step, Hosts: []string{play.Pattern}, Certain: certain}) {
+		if !yield(Run{Step: step, Hosts: []string{Unmarked(play.Pattern)}, Certain: certain}) {
 			return false
 		}
 	}
