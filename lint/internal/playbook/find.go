@@ -56,8 +56,12 @@ func (l *Loader) GlobFiles(kind, pattern string, from Search) []string {
 
 func (l *Loader) globFiles(kind, pattern string, from Search) []string {
 	var paths []string
-	names := map[string]bool{}
-	for _, dir := range from.folders(kind) {
+	names, folders := map[string]bool{}, from.folders(kind)
+	startsPattern := func(dir string) bool { return strings.HasPrefix(pattern, dir+"/") }
+	if filepath.IsAbs(pattern) && strings.Contains(pattern, "*") && !startsPattern(l.Root) && !slices.ContainsFunc(folders, startsPattern) {
+		return nil // an empty variable makes "/*" of a pattern, which would be the whole machine
+	}
+	for _, dir := range folders {
 		if paths != nil && from.Role != nil && !strings.HasPrefix(dir+"/", from.Role.Dir+"/") {
 			continue
 		}
@@ -103,8 +107,8 @@ func (l *Loader) glob(base, prefix string, parts []string) []string {
 		return nil
 	case !strings.Contains(parts[0], "*"):
 		return l.glob(base, filepath.Join(prefix, parts[0]), parts[1:])
-	case !l.Files.IsDir(path):
-		return nil
+	case !l.Files.IsDir(path), path != l.Root && strings.HasPrefix(l.Root, strings.TrimSuffix(path, "/")+"/"):
+		return nil // what lies around the project is not its own
 	}
 	var names []string
 	for _, entry := range l.Files.List(path) {
