@@ -126,14 +126,14 @@ func compareUnresolved(a, b simulate.Unresolved) int {
 func (s *session) relative(path string) string { return strings.TrimPrefix(path, s.project.Root+"/") }
 
 func (s *session) line(pos source.Pos) string {
-	text, _ := s.files.Text(pos.Path) // a finding may lie in a folder, or in an argument
-	number := 0
-	for line := range strings.Lines(text) {
-		if number++; number == pos.Line {
-			return strings.TrimRight(line, " \t\n")
-		}
+	lines := s.lines.Get(pos.Path, func() []string {
+		text, _ := s.files.Text(pos.Path) // a finding may lie in a folder, or in an argument
+		return strings.Split(text, "\n")
+	})
+	if pos.Line < 1 || pos.Line > len(lines) {
+		return ""
 	}
-	return ""
+	return strings.TrimRight(lines[pos.Line-1], " \t")
 }
 
 // maxExcerpt is how many characters of a line are shown.

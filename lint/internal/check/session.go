@@ -11,6 +11,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/baseline"
 	"github.com/interlock/interlock/lint/internal/config"
+	"github.com/interlock/interlock/lint/internal/parallel"
 	"github.com/interlock/interlock/lint/internal/playbook"
 	"github.com/interlock/interlock/lint/internal/project"
 	"github.com/interlock/interlock/lint/internal/rules"
@@ -33,6 +34,7 @@ type session struct {
 
 	inventories sync.Map // sources, joined -> func() *inventory.Inventory
 	crashed     sync.Map // path -> true, for files whose check panicked
+	lines       parallel.Memo[string, []string]
 	// found are the sources of each inventory in the project.
 	found [][]string
 	// compare, if set, is called in place of walk, by a run that looks at two versions of the project.
