@@ -2,6 +2,7 @@ package entity
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,11 +42,26 @@ func (w *World) byName(e *Event) []Link {
 	}
 	// A script is usually a client, and a known product's table lists its programs.
 	link = Link{Evidence: PathName, Doubts: doubt.If(e.Templated && !effect.IsConfigName(e.Path), doubt.ReadPerUse)}
-	return w.among(e, link, candidates, func(service string) bool {
+	isUnpacked := e.Tree && strings.HasSuffix(e.Path, "bin")
+	links := w.among(e, link, candidates, func(service string) bool {
 		known := product.OfService(service)
-		unpacked := e.Tree && strings.HasSuffix(e.Path, "bin") && effect.IsNamedAfter(path.Base(e.Source), service)
-		return unpacked || effect.IsProgramOf(e.Path, service) && (known == nil || known.Binaries == "" || effect.IsConfigName(e.Path))
+		return isUnpacked && effect.IsNamedAfter(path.Base(e.Source), service) ||
+			effect.IsProgramOf(e.Path, service) && (known == nil || known.Binaries == "" || effect.IsConfigName(e.Path))
 	})
+	if links != nil && isUnpacked {
+		links[0].Doubts |= doubt.If(namesAnAddOn(path.Base(e.Source), links[0].Service), doubt.GuessedLink)
+	}
+	return links
+}
+
+// releaseSuffix is what follows a program's name in the name of its archive.
+var releaseSuffix = regexp.MustCompile(`^[-_.]*(v?\d|v?\{\{|linux|x86|amd64|arm|latest|server|tar|tgz|zip|$)`)
+
+// namesAnAddOn reports whether an archive's name goes on after a service's, as that of a plugin or a helper does.
+func namesAnAddOn(archive, service string) bool {
+	_, rest, _ := strings.Cut(strings.ToLower(archive), strings.ToLower(effect.Family(service)))
+	isInVariable := strings.Count(rest, "}}") > strings.Count(rest, "{{")
+	return !isInVariable && !releaseSuffix.MatchString(rest)
 }
 
 func (w *World) byNeighbours(e *Event) []Link {
