@@ -115,7 +115,8 @@ func (w *World) Uses(service string, from, to *Event) (uses []Use) {
 		case e.Kind == effect.Opaque && e.Step.IsCommand() && (effect.IsNamedAfter(e.Path, service) || isNamedClient(e, service, known)):
 			add(e, ByClient, doubt.GuessedLink)
 		case e.Kind != effect.Opaque && (e.Service == "" && isToOwnHost(e) || effect.SameService(e.Service, service)):
-			mayBeAnothers := !w.isOnlyServer(cause, service) && !effect.IsNamedAfter(e.Step.Name, service)
+			isOtherPort := e.Port != 0 && known != nil && known.Ports != nil && !slices.Contains(known.Ports, e.Port)
+			mayBeAnothers := !w.isOnlyServer(cause, service) && (isOtherPort || !effect.IsNamedAfter(e.Step.Name, service))
 			add(e, ByPort, doubt.If(mayBeAnothers, doubt.GuessedLink))
 		}
 	}
