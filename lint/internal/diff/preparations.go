@@ -42,7 +42,10 @@ func (c *comparison) lostPreparations() {
 				if !now.Spans(protected) {
 					return false
 				}
-				return sameService(now.Subject, f.Subject) || now.Subject == f.Subject || c.now.isNew(now.Since.Step, now.Since.Meets)
+				// A name that is new to the run may be the old service's.
+				takesItsPlace := c.now.twin(now.Since.Step) == f.Since.Step || c.now.isNew(now.Since.Step, now.Since.Meets)
+				isRenamed := takesItsPlace && c.old.FactsOf(p.property, now.Subject) == nil
+				return sameService(now.Subject, f.Subject) || now.Subject == f.Subject || isRenamed
 			})
 			if !isPrepared {
 				c.report(p.kind, protected.Step, "%s is no longer %s before %s", subjectOf(f.Since), p.done, quoted(protected.Step))
@@ -131,11 +134,18 @@ func (c *comparison) lostUndoings() {
 
 // formerly returns the old run's twin of a fact, or nil.
 func (c *comparison) formerly(now *state.Fact) *state.Fact {
-	twin := c.now.twin(now.Since.Step)
-	for _, was := range c.old.Facts(now.Property) {
-		if was.Since.Step == twin && was.Since.Kind == now.Since.Kind && simulate.Unmarked(was.Subject) == simulate.Unmarked(now.Subject) {
-			return was
+	// Several unknown names of one step may read alike, and then only their order tells them apart.
+	alike := func(run *side, s *step) (facts []*state.Fact) {
+		for _, f := range run.Facts(now.Property) {
+			if f.Since.Step == s && f.Since.Kind == now.Since.Kind && simulate.Unmarked(f.Subject) == simulate.Unmarked(now.Subject) {
+				facts = append(facts, f)
+			}
 		}
+		return facts
+	}
+	old := alike(c.old, c.now.twin(now.Since.Step))
+	if i := slices.Index(alike(c.now, now.Since.Step), now); i < len(old) {
+		return old[i]
 	}
 	return nil
 }

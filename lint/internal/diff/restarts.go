@@ -65,6 +65,8 @@ func (c *comparison) protects(r reaction, change *event) bool {
 		return false
 	case change.Kind == effect.Write && r.by != nil && entity.IsWatchedBy(r.by, change.Path):
 		return false
+	case change.Kind == effect.Write && r.by != nil && r.by.Kind == effect.Start && r.by.Converges && entity.SeemsMounted(change.Path):
+		return false // that never replaced a container
 	case change.Kind == effect.Install && !change.Upgrade && change.Activates && r.kind != Handler:
 		return false // a new package starts its own service
 	case r.kind == DaemonReload:

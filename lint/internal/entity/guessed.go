@@ -134,6 +134,11 @@ func (w *World) refreshedBeside(e *Event) (all, idle, named []string) {
 	return all, idle, named
 }
 
+// SeemsMounted reports whether a file beside containers is named as their settings, and not as their definition.
+func SeemsMounted(file string) bool {
+	return effect.IsConfigName(file) && !effect.DefinesContainers(file)
+}
+
 // isOwnConfig reports whether a file is named as settings, and not as a helper's.
 func isOwnConfig(file string) bool { return effect.IsConfigName(file) && !effect.IsHelper(file) }
 

@@ -108,7 +108,7 @@ func judgeStale(s *State, f *Fact, e *Event) Turn {
 		return Turn{}
 	case !e.Converges:
 		return inVain("`state: started` does nothing to a running service")
-	case f.Link.Evidence == entity.Mounted || effect.IsConfigName(f.Since.Path) && !effect.DefinesContainers(f.Since.Path):
+	case f.Link.Evidence == entity.Mounted || entity.SeemsMounted(f.Since.Path):
 		turn := inVain("this replaces the container only if its definition changed, and not for a file that it mounts")
 		turn.Doubts = doubt.If(f.Link.Evidence != entity.Mounted, doubt.GuessedLink)
 		return turn
