@@ -133,7 +133,9 @@ func (c *comparer) newProblems(problems []*source.Problem) []*source.Problem {
 	})
 }
 
-// onlyCameIntoSight recognises an old hazard in a file that is not edited, whose doubt was something elsewhere that could not be seen into.
+// onlyCameIntoSight recognises an old hazard in a file that is not edited, whose doubts were only about the tasks around it.
 func (c *comparer) onlyCameIntoSight(was, now Finding) bool {
-	return was.Doubts&^now.Doubts == doubt.UnseenCure && !slices.Contains(c.edits.Files, now.Pos.Path)
+	const ofSurroundings = doubt.UnseenCure | doubt.LeftToOperator | doubt.MayBeDown
+	lifted := was.Doubts &^ now.Doubts
+	return lifted != doubt.None && lifted&^ofSurroundings == doubt.None && !slices.Contains(c.edits.Files, now.Pos.Path)
 }

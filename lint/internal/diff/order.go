@@ -150,7 +150,7 @@ func (c *comparison) asksStarted(use, start *event) bool {
 // countsOnWait reports whether an event may fail without a wait that seems to be there for it.
 func (c *comparison) countsOnWait(use, wait *event) bool {
 	mayFail := !waits(use) && mayNeedService(use) && !ignoresFailure(use.Step)
-	return mayFail && (serves(wait, use) || c.wasNext(wait.Step, use.Step))
+	return mayFail && (serves(wait, use) && near(wait.Step, use.Step) || c.wasNext(wait.Step, use.Step))
 }
 
 // wasNext reports whether one step of the new run came right after another in the old one.
