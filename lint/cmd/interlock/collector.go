@@ -5,10 +5,14 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 // heapAllowance is how far the heap grows before a collection is worth its time.
 const heapAllowance = 130 << 20
+
+// holdsTwoVersions doubles the allowance, from the next collection on.
+var holdsTwoVersions atomic.Bool
 
 // paceCollector spends memory on speed up to the allowance, and no further than
 // a large project needs. A fixed percentage does only one or the other.
@@ -21,6 +25,9 @@ func paceCollector() {
 	const smallestHeap, leastGrowth = 4 << 20, 55
 	size := int(max(live[0].Value.Uint64(), smallestHeap))
 	goal := max(heapAllowance, size+size/100*leastGrowth)
+	if holdsTwoVersions.Load() {
+		goal = max(goal, 2*heapAllowance)
+	}
 	debug.SetGCPercent((goal - size) * 100 / size)
 	// On a busy machine the next update comes late, and the percentage of a small heap is applied to a large one.
 	debug.SetMemoryLimit(int64(goal + goal/3))

@@ -43,6 +43,7 @@ finding, and 2 for a wrong call or a file that can no longer be read.`,
 			case base.MergeBase:
 				return errors.New("--merge-base needs the branch to merge into, as in `--merge-base origin/main`")
 			}
+			holdsTwoVersions.Store(true)
 			options, err := run.options(a, nil)
 			if err != nil {
 				return err
