@@ -71,6 +71,8 @@ func (c *comparison) where(m *impact) string {
 		return " on one host of " + s.Play.Pattern
 	case p.limit == unlimited:
 		return " on " + s.Play.Pattern + " (all at once)"
+	case p.limit == unknownLimit:
+		return " on " + s.Play.Pattern + " (a batch at a time)"
 	default:
 		return " on " + s.Play.Pattern + " (" + p.setting + " at a time)"
 	}
