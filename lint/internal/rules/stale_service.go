@@ -51,7 +51,9 @@ func staleDoubts(p *Pass, stale *state.Fact) doubt.Set {
 // Otherwise some condition keeps the two apart, which may be meant.
 func showsHandlerInVain(stale *state.Fact) bool {
 	restartsAnother := len(entity.Refreshed(stale.Since.Step)) > 0 && !anyOf(entity.Refreshed(stale.Since.Step), stale.Link.Is)
-	return anyOf(stale.Turns, func(t state.Turn) bool { return t.Outcome == state.InVain && (restartsAnother || stale.Causes(t.Event)) })
+	return anyOf(stale.Turns, func(t state.Turn) bool {
+		return t.Outcome == state.InVain && (restartsAnother || stale.Causes(t.Event))
+	})
 }
 
 // hasRestartPlaybook reports whether this run never restarts a service, and a playbook that is named as a restart does.
