@@ -61,7 +61,7 @@ func (s *session) draft() config.Draft {
 		name := s.relative(sources[0])
 		if inv := s.facts.Inventories[i]; testFolder(name) == "" && len(inv.Hosts) > 0 {
 			draft.Inventories = append(draft.Inventories, name)
-			isSample := inv.Template || isSampleInventory(name)
+			isSample := inv.Template || sampleInventory.MatchString(name)
 			draft.InventoryIsSample = draft.InventoryIsSample || isSample
 			for playbook := range plays {
 				if !isSample && hasHostsFor(inv, plays[playbook]) {
@@ -105,10 +105,6 @@ func testFolder(path string) string {
 	return ""
 }
 
-// isSampleInventory has other words than a sample playbook: an inventory called "test" is a real environment.
-func isSampleInventory(path string) bool {
-	return sampleInventory.MatchString(path)
-}
-
+// sampleInventory has other words than a sample playbook: an inventory called "test" is a real environment.
 // "local" has to stand alone: local-dc is a site.
 var sampleInventory = regexp.MustCompile(`sample|example|template|(^|[/._-])local(host)?($|[/.])`)

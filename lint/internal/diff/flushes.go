@@ -132,5 +132,5 @@ func flushOf(handler *step) *step {
 // serves reports whether a request or wait goes to the service of another event.
 func serves(service, request *event) bool {
 	return service.Service != "" && (sameService(service.Service, request.Service) ||
-		request.Kind != effect.Opaque && service.Product() != nil && service.Product() == request.Product())
+		request.Kind != effect.Opaque && sameProduct(service, request))
 }

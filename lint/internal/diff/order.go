@@ -122,11 +122,10 @@ func (c *comparison) need(use, provider *event) string {
 
 func (c *comparison) needOfFile(use, write *event) string {
 	worksOnIt := use.Path == write.Path && (use.Edit && !write.Edit || use.Kind == effect.Opaque || use.Kind == effect.Configure)
-	isForService := func(link entity.Link) bool { return link.Is(use.Service) }
 	switch {
 	case write.Path != "" && (use.From == write.Path || worksOnIt), use.Submits(write.Path):
 		return "writes " + write.Path
-	case (use.Starts() || use.Kind == effect.Reload) && slices.ContainsFunc(c.now.Readers(write), isForService):
+	case (use.Starts() || use.Kind == effect.Reload) && entity.LinksTo(c.now.Readers(write), use.Service):
 		return "writes " + write.Path + " for " + use.Service
 	case write.Unit != nil && use.Kind == effect.DaemonReload:
 		if c.now.reactionsTo(write.Step) == nil && firstWith(after(write.Step), ofKind(effect.DaemonReload)) == nil {

@@ -31,7 +31,7 @@ func (c *comparison) lostWaits() {
 		if has(wait, waits) && twin != nil && ignoresFailure(twin) && !ignoresFailure(wait) && twin.Register == "" {
 			c.report(Wait, twin, "%s no longer stops the run when it times out", quoted(twin))
 		}
-		if !c.old.isNew(wait, fits) || wait.OnFailure() || twin != nil && isNoLongerUnderstood(wait, twin) {
+		if !c.old.isNew(wait, fits) || wait.OnFailure() || twin != nil && c.isNoLongerUnderstood(wait, twin) {
 			continue
 		}
 		awaited, next := c.awaitedBy(wait)
@@ -65,8 +65,8 @@ func needsWait(wait, awaited, next *step) bool {
 }
 
 // isNoLongerUnderstood recognises a script that was read command by command, and now is not.
-func isNoLongerUnderstood(old, now *step) bool {
-	return len(old.Events) > 1 && len(now.Events) == 1 && now.Events[0].Kind == effect.Opaque && old.Definition() == now.Definition()
+func (c *comparison) isNoLongerUnderstood(old, now *step) bool {
+	return len(old.Events) > 1 && len(now.Events) == 1 && now.Events[0].Kind == effect.Opaque && c.sameDefinition(old, now)
 }
 
 func ignoresFailure(s *step) bool { return s.IgnoresErrors || s.NeverFails }

@@ -62,7 +62,7 @@ func (w *World) ListsPeers(e *Event) bool {
 		}
 		text := write.Content().Text
 		mayList := strings.Contains(text, "groups") || strings.Contains(text, "play_") // spares the patterns
-		return mayList && linksTo(w.Readers(write), e.Service) &&
+		return mayList && LinksTo(w.Readers(write), e.Service) &&
 			slices.ContainsFunc(peerList.FindAllStringSubmatch(memberTest.ReplaceAllString(text, ""), -1), isOwnHosts)
 	})
 }

@@ -127,7 +127,7 @@ func (w *World) notified(e *Event) (links []Link) {
 		return nil
 	}
 	add := func(service string, doubts doubt.Set) {
-		if !linksTo(links, service) {
+		if !LinksTo(links, service) {
 			links = append(links, Link{Service: service, Evidence: Notified, Reloadable: true, Doubts: doubts})
 		}
 	}

@@ -27,7 +27,8 @@ func (l Link) Is(service string) bool {
 	return same(l.Service) || slices.ContainsFunc(l.Others, same)
 }
 
-func linksTo(links []Link, service string) bool {
+// LinksTo reports whether one of some links is to a service.
+func LinksTo(links []Link, service string) bool {
 	return slices.ContainsFunc(links, func(l Link) bool { return l.Is(service) })
 }
 

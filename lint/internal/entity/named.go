@@ -40,7 +40,7 @@ func (w *World) byUnit(e *Event) (links []Link) {
 		runs = runs || (e.Tree || e.From != "") && effect.IsNamedAfter(e.Path+" "+path.Base(e.Source), unit.Service) &&
 			slices.ContainsFunc(unit.Unit.Programs, func(program string) bool { return effect.Under(program, e.Path) })
 		named := runs || slices.Contains(unit.Unit.Files, e.Path)
-		if named && unit.Unit.Type != "oneshot" && unit.Meets(e) && !linksTo(links, unit.Service) {
+		if named && unit.Unit.Type != "oneshot" && unit.Meets(e) && !LinksTo(links, unit.Service) {
 			link := Link{Service: unit.Service, Evidence: UnitNames, Reloadable: !runs, Doubts: doubt.If(!runs && e.Tree, doubt.ReadPerUse)}
 			links = append(links, w.ifItRuns(e, link)...)
 		}

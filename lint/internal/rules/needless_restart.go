@@ -75,7 +75,7 @@ func settingOf(p *Pass, e *Event) *Event {
 	}
 	// What is written while it is stopped leaves nothing stale.
 	return first(after(inPlay(p.Of(effect.Write), e.Step.Play), e), func(write *Event) bool {
-		return e.Stops() && write.Step.WrittenWith(e.Step) && anyOf(p.Readers(write), func(l entity.Link) bool { return l.Is(e.Service) })
+		return e.Stops() && write.Step.WrittenWith(e.Step) && entity.LinksTo(p.Readers(write), e.Service)
 	})
 }
 

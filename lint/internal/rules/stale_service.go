@@ -50,7 +50,7 @@ func staleDoubts(p *Pass, stale *state.Fact) doubt.Set {
 // showsHandlerInVain reports whether it is known why the handler of a change does not cure it.
 // Otherwise some condition keeps the two apart, which may be meant.
 func showsHandlerInVain(stale *state.Fact) bool {
-	restartsAnother := len(entity.Refreshed(stale.Since.Step)) > 0 && !anyOf(entity.Refreshed(stale.Since.Step), stale.Link.Is)
+	restartsAnother := len(refreshedInstead(stale)) > 0
 	return anyOf(stale.Turns, func(t state.Turn) bool {
 		return t.Outcome == state.InVain && (restartsAnother || stale.Causes(t.Event))
 	})
@@ -58,7 +58,7 @@ func showsHandlerInVain(stale *state.Fact) bool {
 
 // hasRestartPlaybook reports whether this run never restarts a service, and a playbook that is named as a restart does.
 func hasRestartPlaybook(p *Pass, stale *state.Fact) bool {
-	if p.Project.Mentioning == nil || anyOf(p.About(stale.Subject), (*Event).Refreshes) {
+	if p.Project.Mentioning == nil || p.IsRefreshed(stale.Subject) {
 		return false
 	}
 	restarts := once(p.Project, "restart playbooks", func() []string {

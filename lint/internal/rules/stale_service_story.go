@@ -47,7 +47,7 @@ func tellStale(p *Pass, stale *state.Fact, promise *state.Turn) (f Finding, caus
 	case stop != nil && vain.Step.Pos.Path == stop.Step.Pos.Path:
 		// The playbook counts on this start to bring the service up, so that is the line to change.
 		f.Pos, f.Help, f.Fix = vain.Step.Pos, "use `state: restarted`, or hold it down with service_masked", Fix{}
-	case stop == nil && !anyOf(p.About(service), (*Event).Refreshes):
+	case stop == nil && !p.IsRefreshed(service):
 		cause = vain.Step.Pos.Path + " " + service // nothing ever restarts it, however many files it has
 	}
 	return f, cause
@@ -90,10 +90,18 @@ func whyNoCure(f *state.Fact) (reason string, notes []Note) {
 			notes = append(notes, at(step, "never reports a change, so its notify is never sent"))
 		}
 	}
-	if others := entity.Refreshed(f.Since.Step); reason == "" && len(others) > 0 && !anyOf(others, f.Link.Is) {
+	if others := refreshedInstead(f); reason == "" && len(others) > 0 {
 		reason = "its handler is for " + listed(others)
 	}
 	return reason, notes
+}
+
+// refreshedInstead returns the services that the handlers of a change are for, unless the stale one is among them.
+func refreshedInstead(f *state.Fact) []string {
+	if others := entity.Refreshed(f.Since.Step); !anyOf(others, f.Link.Is) {
+		return others
+	}
+	return nil
 }
 
 // adviseRestart names the handler that exists, and never has a whole quorum restart at once.
