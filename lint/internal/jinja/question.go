@@ -263,7 +263,7 @@ func (m *machine) defined(v Value) *logic.Cond {
 	case *Choice:
 		return m.truth(eachCase(v, func(c Value) Value { return fromCond(m.defined(c)) }))
 	case *Symbol:
-		if v.variable != nil && v.variable.defined {
+		if v.stored || v.variable != nil && v.variable.defined {
 			return logic.True
 		}
 		if v.Op == "filter" && v.Name == "default" && len(v.Args) == 2 && isConcrete(v.Args[1]) {

@@ -32,7 +32,18 @@ type Symbol struct {
 	assumed memo
 	// absent is set by Assume, on a symbol that it takes to be undefined.
 	absent bool
+	// stored is set by [Stored].
+	stored bool
 	kind   opKind
+}
+
+// Stored returns a value as a task has kept it. That is defined whatever it was made from, or the task would have failed.
+func Stored(v Value) Value {
+	s, ok := v.(*Symbol)
+	if !ok || s.Op != "~" {
+		return v // a bare variable stays the same symbol, so that tests of either name agree
+	}
+	return &Symbol{Op: s.Op, Name: s.Name, Args: s.Args, written: s.written, env: s.env, key: s.key, kind: s.kind, stored: true}
 }
 
 // written is an operation as it was written. It is kept apart because few

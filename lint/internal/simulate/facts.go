@@ -164,7 +164,7 @@ func (w *walker) asFact(t *taskRun, e *env, name string, value jinja.Value) jinj
 	}
 	cases := slices.Clone(jinja.Cases(value))
 	for i, c := range cases {
-		cases[i].When = e.scope.play.spread(t, c.When)
+		cases[i].When, cases[i].Value = e.scope.play.spread(t, c.When), jinja.Stored(c.Value)
 		switch text, isText := c.Value.(string); {
 		case failsToEvaluate(c.Value) && len(cases) == 1:
 			cases[i].Value = w.runtimeValue(versioned(name, e.asOf))
