@@ -176,7 +176,8 @@ func ComesWithTheSystem(service string) bool {
 
 // IsPackagedJob reports whether a service comes with a timer that runs it.
 func IsPackagedJob(service string) bool {
-	return among(service, "certbot certbot-renew logrotate fstrim apt-daily apt-daily-upgrade dnf-automatic dnf-makecache man-db plocate-updatedb")
+	return among(service, "certbot certbot-renew logrotate fstrim apt-daily apt-daily-upgrade dnf-automatic dnf-makecache man-db plocate-updatedb "+
+		"rkhunter chkrootkit aide lynis logwatch")
 }
 
 // DefinesContainers reports whether a file is one that Compose reads as it brings a project up.

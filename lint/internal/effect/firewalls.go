@@ -18,6 +18,8 @@ type Access struct {
 	From string
 	// Denies sets a default of deny, and Opens one of allow. Enables puts the firewall in force, and Disables lifts it.
 	Denies, Opens, Enables, Disables bool
+	// Rule tells one of firewalld's rules from another, whether it is set for now or for good.
+	Rule string
 	// MovesTo is the port that a Write gives to sshd.
 	MovesTo string
 }
@@ -103,15 +105,20 @@ func firewalldModule(a args) []Effect {
 	if a.text("state") == "enabled" {
 		effects[0].Access = Access{Firewall: "firewalld", Allows: a.text("port", "service")}
 	}
+	effects[0].Access.Rule = a.text("port", "service", "rich_rule", "source", "interface")
 	return effects
 }
 
 func firewallCmd(c command) []Effect {
-	if c.has("--permanent") && slices.ContainsFunc(c.args, func(arg string) bool {
+	effects, _ := c.ofProduct()
+	if !slices.ContainsFunc(c.args, func(arg string) bool {
 		return strings.HasPrefix(arg, "--") && hasAnyWord(arg, "add remove set change new delete") && !hasWord(arg, "query")
 	}) {
-		return one(permanentRule(c.value("--zone")))
+		return effects
 	}
-	effects, _ := c.ofProduct()
-	return effects
+	if c.has("--permanent") {
+		effects = one(permanentRule(c.value("--zone")))
+	}
+	rule := slices.DeleteFunc(slices.Sorted(slices.Values(c.args)), func(arg string) bool { return arg == "--permanent" })
+	return marked(effects, func(e *Effect) { e.Access.Rule = strings.Join(rule, " ") })
 }

@@ -26,11 +26,15 @@ func (w *World) byDeclaration(e *Event) (links []Link) {
 
 // byDefinition links a unit or a drop-in to its service, if that has a process to go stale.
 func (w *World) byDefinition(e *Event) []Link {
-	hasNoProcess := slices.Contains([]string{".timer", ".target", ".path"}, path.Ext(e.Service))
-	if e.Unit == nil || hasNoProcess || e.Unit.Type == "oneshot" || e.Unit.OnlySupervises || e.Kind == effect.Remove && !e.Unit.DropIn {
+	if e.Unit == nil || hasNoProcess(e.Service) || e.Unit.Type == "oneshot" || e.Unit.OnlySupervises || e.Kind == effect.Remove && !e.Unit.DropIn {
 		return nil
 	}
 	return w.ifItRuns(e, Link{Service: e.Service, Evidence: Defines})
+}
+
+// hasNoProcess recognises the units that a daemon reload brings up to date.
+func hasNoProcess(unit string) bool {
+	return slices.Contains([]string{".timer", ".target", ".path"}, path.Ext(unit))
 }
 
 func (w *World) byUnit(e *Event) (links []Link) {

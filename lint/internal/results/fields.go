@@ -24,6 +24,17 @@ func ShowsFailure(c *logic.Cond) bool {
 	return slices.ContainsFunc([]string{"error", "fail", "fatal"}, func(word string) bool { return strings.Contains(strings.ToLower(sought), word) })
 }
 
+// IfSilent is a condition in a run in which a step prints nothing, as a command does whose server cannot be reached.
+func IfSilent(c *logic.Cond, step *simulate.Step) *logic.Cond {
+	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
+		q, asks := simulate.Asks(atom)
+		if asks && q.Of.Step == step && q.Test == simulate.Contains && (q.Of.Is("stdout") || q.Of.Is("stdout_lines")) {
+			return logic.False
+		}
+		return nil
+	})
+}
+
 // TakesForResult reports whether a use treats its variable as only a registered result is.
 func TakesForResult(use simulate.Use) bool {
 	if len(use.Fields) == 0 {

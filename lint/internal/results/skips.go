@@ -39,7 +39,9 @@ func FailsUsually(read simulate.Read) bool {
 
 func withUsualFields(c *logic.Cond) *logic.Cond {
 	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
-		if question, ok := atom.Origin.(*jinja.Symbol); ok && question.Op == "test" && question.Name == "defined" &&
+		q, asks := simulate.Asks(atom)
+		saysItWentWell := q.Test == simulate.IsDefined || q.Test == simulate.IsTrue && q.Of.Is("success")
+		if asks && saysItWentWell &&
 			slices.ContainsFunc(simulate.FieldsIn(logic.Is(atom)), func(f simulate.FieldOf) bool { return failsOnError(f.Step) }) {
 			return logic.True
 		}

@@ -81,6 +81,8 @@ func requestNeeds(p *Pass, stale *state.Fact, use entity.Use) bool {
 	switch flush := lateFlush(p, change, use.Event, stale.End); {
 	case start != nil && start.Index > use.Index:
 		return false // it must work on a new host, where the service has never run
+	case change.Edit && !effect.IsAboutAccess(change.Path):
+		return false // one setting is seldom the one that a request needs
 	case flush != nil && !asksStore && (flush.Pos.Path == use.Step.Pos.Path || isIncludedBy(use.Step, flush.Pos)):
 		return true
 	case !use.Step.WrittenWith(change.Step):

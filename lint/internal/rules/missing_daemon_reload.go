@@ -45,7 +45,7 @@ func checkDaemonReloads(p *Pass) {
 		story := []Note{at(write.Step, "%s changes", write.Path), at(start.Step, "%sed here, with no daemon-reload before", start.Kind)}
 		p.ReportOnce(write.Step.Pos.Path+" "+write.Path, Finding{
 			Pos: write.Step.Pos, Hosts: p.Describe(start),
-			Doubts: unread.DoubtsAt(start) | doubt.If(idle || mended && !start.Product().Notify, doubt.MayNotMatter) |
+			Doubts: unread.DoubtsAt(start) | doubt.If(idle || write.Unit.DropIn && write.Unit.OnlySupervises || mended && !start.Product().Notify, doubt.MayNotMatter) |
 				doubt.If(len(write.Step.Notifies) == 0 && entity.IsFixed(write), doubt.FixedContent),
 			Message: write.Service + " is " + start.Kind.String() + "ed with its old unit: systemd has not read " + path.Base(write.Path) + " again",
 			Trace:   append(story, atAny(unread.End, "the reload comes only now")...),

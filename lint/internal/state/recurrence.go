@@ -24,7 +24,7 @@ func (f *Fact) DoubtsOfChange(upgrades bool) doubt.Set {
 		// A role that only installs the newest version, and starts it, is there to keep it current.
 		keepsCurrent := change.Name == f.Subject && change.Step.HasLiteral("state") && s.OnlyInstalls(change) && !s.IsRefreshed(f.Subject)
 		return doubt.If(!upgrades && !keepsCurrent, doubt.MayNotMatter)
-	case change.Kind == effect.Write && (upgrades && change.Edit || s.isStoppedFor(f)):
+	case change.Kind == effect.Write && (upgrades && change.Edit && !entity.IsFixed(change) || s.isStoppedFor(f)):
 		return doubt.None
 	}
 	isFixed := entity.IsSetOnce(change) || (entity.IsFixed(change) || entity.IsLauncher(change)) && !s.hasIdleHandler(f)

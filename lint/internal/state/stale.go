@@ -67,7 +67,7 @@ func beginStale(s *State) (facts []*Fact) {
 	for _, e := range s.Events {
 		for _, link := range s.Readers(e) {
 			f := s.changed(e, link.Service)
-			if f == nil || slices.ContainsFunc(link.Others, func(other string) bool { return s.Is(Down, other, e) }) {
+			if f == nil || s.isSetLiveToo(e) || slices.ContainsFunc(link.Others, func(other string) bool { return s.Is(Down, other, e) }) {
 				continue
 			}
 			if runs, doubts := s.Runs(link.Service, e); runs {
@@ -77,6 +77,13 @@ func beginStale(s *State) (facts []*Fact) {
 		}
 	}
 	return facts
+}
+
+// isSetLiveToo reports whether a firewall's rule that an event saves is also given to the running firewall.
+func (s *State) isSetLiveToo(saved *Event) bool {
+	return saved.Access.Rule != "" && slices.ContainsFunc(s.Of(effect.Configure, effect.Use), func(live *Event) bool {
+		return live.Access.Rule == saved.Access.Rule && usuallyFollows(saved.On, live.On)
+	})
 }
 
 func concernsStale(s *State, f *Fact) [][]*Event {

@@ -119,10 +119,8 @@ func (s *State) mayApply(step *simulate.Step, f *Fact) bool {
 			isLastWord := len(step.Notifies) == 0 && vain == nil
 			isRequestTask := e.Kind == effect.Use && step.Handler == nil
 			return f.Since.Unit == nil && (isLastWord || isRequestTask)
-		case effect.Restart, effect.Reload, effect.Stop:
-			return !f.Link.Is(e.Service) && !s.areApart(e.Service, f.Subject)
 		}
-		return false
+		return (e.Refreshes() || e.Stops()) && !f.Link.Is(e.Service) && !s.areApart(e.Service, f.Subject)
 	})
 }
 
