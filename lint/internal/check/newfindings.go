@@ -32,7 +32,7 @@ func (c *comparer) newFindings(raw, old []rules.Finding, want *targets, out *Com
 	if places != nil {
 		fresh, _ = c.match(now, finished(slices.Concat(old, c.old.walkAll(c.old.editedTargets(places)).findings)))
 	}
-	return fresh
+	return slices.DeleteFunc(fresh, c.onlyCameToLight)
 }
 
 // settle takes from findings the doubts that the change answers.
@@ -106,7 +106,7 @@ func (c *comparer) match(now, old []Finding) (fresh, gone []Finding) {
 			if len(waiting[k]) == 0 {
 				return false
 			}
-			if was := old[waiting[k][0]]; !c.old.shows(was) && c.now.shows(f) && !c.onlyCameIntoSight(was, f) {
+			if was := old[waiting[k][0]]; !c.old.shows(was) && c.now.shows(f) {
 				fresh = append(fresh, f)
 			}
 			taken[waiting[k][0]], waiting[k] = true, waiting[k][1:]
@@ -131,11 +131,4 @@ func (c *comparer) newProblems(problems []*source.Problem) []*source.Problem {
 		isSame := func(was *source.Problem) bool { return was.Pos.Path == p.Pos.Path && was.Message == p.Message }
 		return !crashed && slices.ContainsFunc(old, isSame)
 	})
-}
-
-// onlyCameIntoSight recognises an old hazard in a file that is not edited, whose doubts were only about the tasks around it.
-func (c *comparer) onlyCameIntoSight(was, now Finding) bool {
-	const ofSurroundings = doubt.UnseenCure | doubt.LeftToOperator | doubt.MayBeDown
-	lifted := was.Doubts &^ now.Doubts
-	return lifted != doubt.None && lifted&^ofSurroundings == doubt.None && !slices.Contains(c.edits.Files, now.Pos.Path)
 }

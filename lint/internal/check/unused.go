@@ -24,8 +24,7 @@ func (s *session) withDoubtOfUse(file project.File, findings []rules.Finding, wa
 	// A file that another names, and that no walk got to, is included under some condition.
 	isPart := file.Kind == project.Tasks && len(s.project.Mentioning(filepath.Base(file.Path))) > 0
 	isInWalkedFile := func(note rules.Note) bool { return note.Pos.Path == file.Path }
-	for i := range findings {
-		f := &findings[i]
+	mark := func(f *rules.Finding) {
 		wrongAnyway := isWrongAsWritten(f) && (file.Kind != project.Tasks || isBypassed)
 		if !wrongAnyway {
 			f.Doubts |= doubt.If(isBypassed, doubt.MayNotRun)
@@ -38,6 +37,12 @@ func (s *session) withDoubtOfUse(file project.File, findings []rules.Finding, wa
 		// A sample says nothing of the batches and hosts that its users choose.
 		if isSample && (s.isSample(f.Pos.Path) || slices.ContainsFunc(f.Trace, isInWalkedFile)) {
 			f.Doubts |= doubt.UnknownPlay
+		}
+	}
+	for i := range findings {
+		mark(&findings[i])
+		for j := range findings[i].Folded {
+			mark(&findings[i].Folded[j])
 		}
 	}
 	return findings

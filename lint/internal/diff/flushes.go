@@ -79,10 +79,12 @@ func (c *comparison) overtaker(sent *simulate.Notification) *step {
 	flushIsGone := flush != nil && (c.old.twin(flush) == nil || c.moved()[c.old.twin(flush)])
 	for _, user := range c.now.between(sent.Step, runs) {
 		old := c.now.twin(user)
-		if user.Handler != nil || old == nil || old.Index < ran.Index {
+		if user.Handler != nil || old == nil || old.Index < ran.Index || !simulate.Together(old.When, ran.When) {
 			continue
 		}
-		needs := has(user, func(e *event) bool { return needsHandler(e, sent, flushIsGone) })
+		// A flush in a role that has to do with neither step only happened to come between them.
+		wasForIt := flushIsGone && (near(flush, was) || near(flush, old) || flush.Role == nil)
+		needs := has(user, func(e *event) bool { return needsHandler(e, sent, wasForIt) })
 		if needs && simulate.Together(user.When, sent.Step.When) && !c.isDoneByTask(sent, user) {
 			return user
 		}

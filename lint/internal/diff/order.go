@@ -60,13 +60,19 @@ func (c *comparison) reorderings() {
 			if other.Handler != nil || c.now.twin(other) == nil || c.now.twin(user).Index <= c.now.twin(needed).Index || reported[needed] {
 				continue
 			}
-			if why := c.unmetNeed(user, needed); why != "" {
+			if why := c.unmetNeed(user, needed); why != "" && c.isRecognised(user) && c.isRecognised(needed) {
 				reported[needed] = true
 				message := fmt.Sprintf("%s now comes before %s, which %s", quoted(user), quoted(needed), why)
 				c.changes = append(c.changes, Change{Kind: Order, Pos: user.Pos, Also: []source.Pos{needed.Pos}, Message: message})
 			}
 		}
 	}
+}
+
+// isRecognised tells a step that has moved from a new one, whose twin only does much the same.
+func (c *comparison) isRecognised(s *step) bool {
+	old := c.now.twin(s)
+	return c.sameDefinition(old, s) || old.Name == s.Name
 }
 
 // unmetNeed says what a step needs of one that now comes later, unless an earlier one provides it too.
@@ -121,7 +127,7 @@ func (c *comparison) need(use, provider *event) string {
 }
 
 func (c *comparison) needOfFile(use, write *event) string {
-	worksOnIt := use.Path == write.Path && (use.Edit && !write.Edit || use.Kind == effect.Opaque || use.Kind == effect.Configure)
+	worksOnIt := use.Path == write.Path && (use.Edit && !write.Edit || use.Kind == effect.Opaque || use.Kind == effect.Configure && use.Makes() == nil)
 	switch {
 	case write.Path != "" && (use.From == write.Path || worksOnIt), use.Submits(write.Path):
 		return "writes " + write.Path

@@ -31,7 +31,8 @@ var preparations = []preparation{
 func (c *comparison) lostPreparations() {
 	for _, p := range preparations {
 		for _, f := range c.old.Facts(p.property) {
-			if f.Since.Step.OnFailure() || f.Since.Kind == effect.Remove || f.Since.Kind == effect.Write {
+			isForGood := f.Since.Kind == effect.Cordon && f.First(state.Ends) == nil && len(c.old.Of(effect.Drain)) == 0
+			if isForGood || f.Since.Step.OnFailure() || f.Since.Kind == effect.Remove || f.Since.Kind == effect.Write {
 				continue
 			}
 			protected := c.protectedBy(f.Since, f.End, p.protects)
@@ -43,9 +44,10 @@ func (c *comparison) lostPreparations() {
 					return false
 				}
 				// A name that is new to the run may be the old service's.
-				takesItsPlace := c.now.twin(now.Since.Step) == f.Since.Step || c.now.isNew(now.Since.Step, now.Since.Meets)
-				isRenamed := takesItsPlace && c.old.FactsOf(p.property, now.Subject) == nil
-				return sameService(now.Subject, f.Subject) || now.Subject == f.Subject || isRenamed
+				isTwin := c.now.twin(now.Since.Step) == f.Since.Step
+				isRenamed := (isTwin || c.now.isNew(now.Since.Step, now.Since.Meets)) && c.old.FactsOf(p.property, now.Subject) == nil
+				isUnedited := isTwin && !f.Since.Step.Looped && c.sameDefinition(f.Since.Step, now.Since.Step)
+				return sameService(now.Subject, f.Subject) || now.Subject == f.Subject || isRenamed || isUnedited
 			})
 			if !isPrepared {
 				c.report(p.kind, protected.Step, "%s is no longer %s before %s", subjectOf(f.Since), p.done, quoted(protected.Step))

@@ -44,10 +44,10 @@ func (s *side) findFollowers() {
 		return steps
 	}
 	for _, step := range s.Steps {
-		if step.Guard == nil || len(step.Events) == 0 {
+		if step.Guard == nil || len(step.Events) == 0 && step.Notifies == nil {
 			continue
 		}
-		causes := slices.Clip(asked(step.Guard))
+		causes := slices.Concat(asked(step.Guard), asked(step.Changed)) // `changed_when` can pass a change on
 		for _, read := range step.Reads {
 			if state.AsksIfChanged(read) && read.Result.Step.When != logic.False {
 				causes = appendNew(causes, read.Result.Step)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/logic"
@@ -175,14 +176,21 @@ func causeName(e *event) string {
 // takenUpBy returns the steps whose changes a restart or reload that always runs is there for.
 func (s *side) takenUpBy(refresh *event) (causes []*step) {
 	for _, f := range slices.Concat(s.Facts(state.Stale), s.Facts(state.Unread)) {
-		// A reload of systemd in another file, after the service has started, was for some other unit.
-		if f.End == refresh && (f.Property == state.Stale || f.Since.Step.Pos.Path == refresh.Step.Pos.Path || s.startedWhile(f) == nil) {
+		if f.End != refresh {
+			continue
+		}
+		// In another file it may have been for something else, and only happened to come later.
+		isNeeded := f.Property == state.Stale && f.Link.Doubts == doubt.None || f.Property == state.Unread && s.startedWhile(f) == nil
+		if isNeeded || f.Since.Step.Pos.Path == refresh.Step.Pos.Path {
 			causes = appendNew(causes, f.Since.Step)
 		}
 	}
 	// Its author put it right after the change, which says as much as a notify where there is none.
 	previous := lastWith(before(refresh.Step), changes)
-	if previous != nil && previous.Notifies == nil && refresh.Kind != effect.DaemonReload && near(previous, refresh.Step) && has(previous, writesOrInstalls) {
+	if previous == nil || refresh.Kind == effect.DaemonReload || !near(previous, refresh.Step) || !has(previous, writesOrInstalls) {
+		return causes
+	}
+	if twin := s.twin(previous); previous.Notifies == nil && (twin == nil || twin.Notifies == nil) {
 		causes = appendNew(causes, previous)
 	}
 	return causes

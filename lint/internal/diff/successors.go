@@ -19,7 +19,7 @@ func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
 			now = slices.DeleteFunc(slices.Clone(now), isSwitchedOff)
 		}
 	}
-	if slices.ContainsFunc(now, func(r reaction) bool { return r.covers(lost) }) {
+	if slices.ContainsFunc(now, func(r reaction) bool { return r.covers(lost) || c.isSameAsWritten(r, lost) }) {
 		return ""
 	}
 	for _, r := range now {
@@ -37,17 +37,22 @@ func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
 	return lost.kind
 }
 
+// isSameAsWritten reports whether a reaction comes from the unedited step of an old one, whatever its variables now give.
+func (c *comparison) isSameAsWritten(r, old reaction) bool {
+	return r.kind == old.kind && r.by != nil && c.old.twin(old.by.Step) == r.by.Step && c.sameDefinition(old.by.Step, r.by.Step)
+}
+
 // sameProduct reports whether two events, which may be nil, are about one known product.
 func sameProduct(a, b *event) bool {
 	return a != nil && b != nil && a.Product() != nil && a.Product() == b.Product()
 }
 
-// laterRefreshes returns the restarts and reloads that are new, and need no notice of a change.
+// laterRefreshes returns the restarts and reloads that have come to need no notice of a change.
 func (c *comparison) laterRefreshes(change *event) (found []reaction) {
 	later := c.now.Steps[change.Step.Index+1:]
 	for _, r := range refreshes(later, nil) {
 		s := r.by.Step
-		if s.Handler == nil && !c.now.follows[s] && c.now.isNew(s, ofKind(r.by.Kind)) {
+		if s.Handler == nil && !c.now.follows[s] && (c.now.isNew(s, ofKind(r.by.Kind)) || c.old.follows[c.now.twin(s)]) {
 			found = append(found, r)
 		}
 	}

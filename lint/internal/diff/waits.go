@@ -1,7 +1,10 @@
 package diff
 
 import (
+	"slices"
+
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/state"
 )
 
@@ -31,7 +34,7 @@ func (c *comparison) lostWaits() {
 		if has(wait, waits) && twin != nil && ignoresFailure(twin) && !ignoresFailure(wait) && twin.Register == "" {
 			c.report(Wait, twin, "%s no longer stops the run when it times out", quoted(twin))
 		}
-		if !c.old.isNew(wait, fits) || wait.OnFailure() || twin != nil && c.isNoLongerUnderstood(wait, twin) {
+		if !c.old.isNew(wait, fits) || wait.OnFailure() || twin != nil && c.isNoLongerUnderstood(wait, twin) || c.wentWithItsWork(wait) {
 			continue
 		}
 		awaited, next := c.awaitedBy(wait)
@@ -47,6 +50,21 @@ func (c *comparison) lostWaits() {
 			c.report(Wait, awaited, "nothing waits after %s any more: %s is gone", quoted(awaited), quoted(wait))
 		}
 	}
+}
+
+// wentWithItsWork reports whether what a wait was for is gone too: its own change, or a job in the background.
+func (c *comparison) wentWithItsWork(wait *step) bool {
+	if c.old.twin(wait) != nil {
+		return false
+	}
+	isInBackground := func(e *event) bool { return e.Hasty }
+	return has(wait, ofKind(effect.Wait)) && has(wait, changes) || slices.ContainsFunc(wait.Reads, func(read simulate.Read) bool {
+		if read.Result == nil || read.Result.Step.Skip != simulate.NotSkipped || !has(read.Result.Step, isInBackground) {
+			return false
+		}
+		job := c.old.twin(read.Result.Step)
+		return job == nil || !has(job, isInBackground)
+	})
 }
 
 // waitsByItself reports whether a step, or what its wait has become, now returns only when it is done. The second may be nil.
