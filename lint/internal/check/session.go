@@ -17,6 +17,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/rules"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
+	"github.com/interlock/interlock/lint/internal/suppress"
 )
 
 // session is the work on one project.
@@ -35,6 +36,7 @@ type session struct {
 	inventories sync.Map // sources, joined -> func() *inventory.Inventory
 	crashed     sync.Map // path -> true, for files whose check panicked
 	lines       parallel.Memo[string, []string]
+	comments    parallel.Memo[string, []*suppress.Comment]
 	// found are the sources of each inventory in the project.
 	found [][]string
 	// compare, if set, is called in place of walk, by a run that looks at two versions of the project.

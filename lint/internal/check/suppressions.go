@@ -101,8 +101,11 @@ const riskyChange = "risky-change"
 func (s *session) accepts(change diff.Change) bool {
 	names := append(change.Kind.Rules(), riskyChange)
 	return slices.ContainsFunc(append([]source.Pos{change.Pos}, change.Also...), func(pos source.Pos) bool {
-		text, _ := s.files.Text(pos.Path) // an unreadable file has no suppression
-		return slices.ContainsFunc(suppress.Parse(pos.Path, text), func(comment *suppress.Comment) bool {
+		comments := s.comments.Get(pos.Path, func() []*suppress.Comment {
+			text, _ := s.files.Text(pos.Path) // an unreadable file has no suppression
+			return suppress.Parse(pos.Path, text)
+		})
+		return slices.ContainsFunc(comments, func(comment *suppress.Comment) bool {
 			return slices.ContainsFunc(names, func(rule string) bool { return silences(comment, rule, pos.Line) })
 		})
 	})

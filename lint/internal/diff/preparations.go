@@ -138,14 +138,18 @@ func (c *comparison) lostUndoings() {
 func (c *comparison) formerly(now *state.Fact) *state.Fact {
 	// Several unknown names of one step may read alike, and then only their order tells them apart.
 	alike := func(run *side, s *step) (facts []*state.Fact) {
-		for _, f := range run.Facts(now.Property) {
-			if f.Since.Step == s && f.Since.Kind == now.Since.Kind && simulate.Unmarked(f.Subject) == simulate.Unmarked(now.Subject) {
+		for _, f := range run.BegunBy(now.Property, s) {
+			if f.Since.Kind == now.Since.Kind && simulate.Unmarked(f.Subject) == simulate.Unmarked(now.Subject) {
 				facts = append(facts, f)
 			}
 		}
 		return facts
 	}
-	old := alike(c.old, c.now.twin(now.Since.Step))
+	twin := c.now.twin(now.Since.Step)
+	if twin == nil {
+		return nil
+	}
+	old := alike(c.old, twin)
 	if i := slices.Index(alike(c.now, now.Since.Step), now); i < len(old) {
 		return old[i]
 	}

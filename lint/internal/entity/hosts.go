@@ -97,25 +97,16 @@ func mentionsOp(symbol *jinja.Symbol, op string) bool {
 	return jinja.Mentions(symbol, func(s *jinja.Symbol) bool { return s.Op == op })
 }
 
-func answering(c *logic.Cond, asked func(*logic.Atom) bool, answer bool) *logic.Cond {
-	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
-		if asked(atom) {
-			return logic.Bool(answer)
-		}
-		return nil
-	})
-}
-
 // IsForOneHost reports whether a condition is proven to hold for one host at most, or one at a time.
 func (w *World) IsForOneHost(c *logic.Cond) bool {
-	return w.OneHost(c) || answering(c, isOneHost, false) == logic.False
+	return w.OneHost(c) || logic.Answer(c, isOneHost, false) == logic.False
 }
 
 // SeemsForOneHost reports whether a condition asks for one host, if its names are believed.
-func SeemsForOneHost(c *logic.Cond) bool { return answering(c, SinglesOut, false) == logic.False }
+func SeemsForOneHost(c *logic.Cond) bool { return logic.Answer(c, SinglesOut, false) == logic.False }
 
 // ForChosenHost is a condition as it stands for the host that it singles out.
-func ForChosenHost(c *logic.Cond) *logic.Cond { return answering(c, SinglesOut, true) }
+func ForChosenHost(c *logic.Cond) *logic.Cond { return logic.Answer(c, SinglesOut, true) }
 
 // SparesOneHost reports whether a condition holds for all hosts but a chosen one.
 func SparesOneHost(c *logic.Cond) bool {

@@ -193,6 +193,16 @@ func (c *Cond) eachLiteral(yield func(*Atom, bool) bool) bool {
 	return true
 }
 
+// Answer gives one answer to the atoms that are asked about.
+func Answer(c *Cond, asked func(*Atom) bool, answer bool) *Cond {
+	return Substitute(c, func(atom *Atom) *Cond {
+		if asked(atom) {
+			return Bool(answer)
+		}
+		return nil
+	})
+}
+
 // Substitute replaces each atom by what answer returns for it; nil keeps it.
 func Substitute(c *Cond, answer func(*Atom) *Cond) *Cond {
 	return c.rewrite(func(leaf *Cond) *Cond {

@@ -26,13 +26,10 @@ func ShowsFailure(c *logic.Cond) bool {
 
 // IfSilent is a condition in a run in which a step prints nothing, as a command does whose server cannot be reached.
 func IfSilent(c *logic.Cond, step *simulate.Step) *logic.Cond {
-	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
+	return logic.Answer(c, func(atom *logic.Atom) bool {
 		q, asks := simulate.Asks(atom)
-		if asks && q.Of.Step == step && q.Test == simulate.Contains && (q.Of.Is("stdout") || q.Of.Is("stdout_lines")) {
-			return logic.False
-		}
-		return nil
-	})
+		return asks && q.Of.Step == step && q.Test == simulate.Contains && (q.Of.Is("stdout") || q.Of.Is("stdout_lines"))
+	}, false)
 }
 
 // TakesForResult reports whether a use treats its variable as only a registered result is.

@@ -38,15 +38,12 @@ func FailsUsually(read simulate.Read) bool {
 }
 
 func withUsualFields(c *logic.Cond) *logic.Cond {
-	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
+	return logic.Answer(c, func(atom *logic.Atom) bool {
 		q, asks := simulate.Asks(atom)
 		saysItWentWell := q.Test == simulate.IsDefined || q.Test == simulate.IsTrue && q.Of.Is("success")
-		if asks && saysItWentWell &&
-			slices.ContainsFunc(simulate.FieldsIn(logic.Is(atom)), func(f simulate.FieldOf) bool { return failsOnError(f.Step) }) {
-			return logic.True
-		}
-		return nil
-	})
+		return asks && saysItWentWell &&
+			slices.ContainsFunc(simulate.FieldsIn(logic.Is(atom)), func(f simulate.FieldOf) bool { return failsOnError(f.Step) })
+	}, true)
 }
 
 // needsThirdValue recognises a condition that excludes several values of one fact or field.

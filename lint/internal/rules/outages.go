@@ -96,7 +96,7 @@ func isForOtherHosts(p *Pass, e *Event) bool {
 	isApart := func(in simulate.InGroup) bool {
 		return allOf(own, func(group string) bool { return areApart(p.Project, group, in.Group) })
 	}
-	return e.Delegate == "" && assume(e.On, logic.False, isApart) == logic.False
+	return e.Delegate == "" && assume(e.On, false, isApart) == logic.False
 }
 
 // areApart reports whether some inventory fills two groups, and none has a host in both.

@@ -153,14 +153,14 @@ func (h *groupHabits) note(step *Step, read simulate.Read) {
 		if step.Aborts != nil && step.Aborts != logic.False && len(h.bare) == 0 && logic.Given(step.Aborts, missing) != logic.False {
 			h.demanded = true
 		}
-		if logic.Possible(assume(read.When, logic.False, isMember), missing) {
+		if logic.Possible(assume(read.When, false, isMember), missing) {
 			h.careful = append(h.careful, read.Pos)
 		}
 		return
 	}
 	// All other groups are taken to have hosts, so that one which is only another's fallback is not needed.
 	isOther := func(has simulate.HasHosts) bool { return has.Group != read.Group }
-	fails := assume(assume(simulate.NoFailure(read.Fails), logic.False, isMember), logic.True, isOther)
+	fails := assume(assume(simulate.NoFailure(read.Fails), false, isMember), true, isOther)
 	if !step.IgnoresErrors && logic.Possible(fails) && simulate.Understood(fails) {
 		h.bare = append(h.bare, bareRead{read.Pos, step, fails})
 		for atom := range step.Guard.Literals() {
@@ -172,11 +172,9 @@ func (h *groupHabits) note(step *Step, read simulate.Read) {
 }
 
 // assume gives one answer to those questions of a condition that are of some type and fit.
-func assume[Question any](c, answer *logic.Cond, fits func(Question) bool) *logic.Cond {
-	return logic.Substitute(c, func(atom *logic.Atom) *logic.Cond {
-		if question, ok := atom.Origin.(Question); ok && fits(question) {
-			return answer
-		}
-		return nil
-	})
+func assume[Question any](c *logic.Cond, answer bool, fits func(Question) bool) *logic.Cond {
+	return logic.Answer(c, func(atom *logic.Atom) bool {
+		question, ok := atom.Origin.(Question)
+		return ok && fits(question)
+	}, answer)
 }

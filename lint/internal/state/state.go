@@ -156,6 +156,16 @@ func (s *State) Begun(p Property, e *Event) *Fact {
 	return nil
 }
 
+// BegunBy returns the facts of a property that a step begins.
+func (s *State) BegunBy(p Property, step *simulate.Step) []*Fact {
+	facts := s.Facts(p)
+	from := func(index int) int {
+		i, _ := slices.BinarySearchFunc(facts, index, func(f *Fact, index int) int { return f.Since.Step.Index - index })
+		return i
+	}
+	return facts[from(step.Index):from(step.Index+1)]
+}
+
 // beginAt makes a fact about the service of each event that fits.
 func beginAt(events []*Event, fits func(*Event) bool) (facts []*Fact) {
 	for _, e := range events {
