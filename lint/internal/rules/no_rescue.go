@@ -40,7 +40,7 @@ func checkRescues(p *Pass) {
 			continue
 		}
 		p.ReportOnce(cause, Finding{
-			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern, Doubts: doubts | f.Doubts,
+			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern, Doubts: doubts | f.Doubts | doubt.If(isOptIn(out.Step), doubt.MayNotRun),
 			Message: "a failure leaves " + subjectOf(out) + " " + outOfServiceState[out.Kind],
 			Trace: []Note{
 				at(out.Step, "%s", out.Effect), at(risk.Step, "this can fail, and no rescue follows"), at(back.Step, "undone only if all goes well"),
