@@ -79,7 +79,7 @@ func unfolded(findings []Finding) (all []Finding) {
 }
 
 // match pairs the findings of the two versions, first those that are most alike. It returns
-// those that have no partner, or one that was not shown, and the old ones that have none.
+// those that have no partner, or one that was not shown or that seemed never to happen, and the old ones that have none.
 func (c *comparer) match(now, old []Finding) (fresh, gone []Finding) {
 	now, old = slices.Clone(now), slices.Clone(old)
 	code := func(f Finding) string { return strings.Trim(f.Excerpt, " \t-") }
@@ -106,7 +106,9 @@ func (c *comparer) match(now, old []Finding) (fresh, gone []Finding) {
 			if len(waiting[k]) == 0 {
 				return false
 			}
-			if was := old[waiting[k][0]]; !c.old.shows(was) && c.now.shows(f) {
+			was := old[waiting[k][0]]
+			isSettled := c.rewritten[f.Pos] && was.Doubts.Has(doubt.FixedContent)
+			if (isSettled || !c.old.shows(was)) && c.now.shows(f) {
 				fresh = append(fresh, f)
 			}
 			taken[waiting[k][0]], waiting[k] = true, waiting[k][1:]

@@ -31,7 +31,7 @@ func checkFixedSleeps(p *Pass) {
 			continue
 		}
 		subject, help, doubts := awaitedBy(p, sleep, cause)
-		isTunable := len(sleep.Content().Variables) > 0
+		isTunable := sleep.Name != "" && len(sleep.Content().Variables) > 0 // one that names no time takes its default
 		isSwitchedOn := !logic.Possible(simulate.ByDefault(sleep.Step.Guard), cause.When) && !isOptIn(cause.Step)
 		f := Finding{
 			Pos: sleep.Step.Pos, Hosts: p.Describe(cause),

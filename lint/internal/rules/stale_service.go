@@ -29,9 +29,9 @@ func init() {
 				finding, cause := tellStale(p, stale, promise)
 				// An author who notifies a restart has said that the service runs, reads the file and has no other cure.
 				if promise != nil {
-					finding.Doubts, blamed[promise.Step.Pos] = planned, true
+					blamed[promise.Step.Pos] = true
 				} else {
-					finding.Doubts = planned | staleDoubts(p, stale)
+					finding.Doubts = doubt.If(len(stale.Since.Step.Notifies) == 0, planned) | staleDoubts(p, stale)
 				}
 				p.ReportOnce(cause, finding)
 			}
