@@ -13,6 +13,9 @@ import (
 // onlyCameToLight recognises a hazard that the change shows and did not make, as when it mends a file's
 // syntax or turns a default: it alters no file of the finding's story, and takes no safety step away.
 func (c *comparer) onlyCameToLight(f Finding) bool {
+	if _, err := c.old.files.Peek(f.Pos.Path); err != nil && !c.alters(f.Pos) && slices.Contains(c.edits.Files, f.Pos.Path) {
+		return true
+	}
 	return restsOnItsTasks(f.Rule) && !slices.ContainsFunc(c.changes, diff.Change.Risky) && !c.alters(f.Pos) &&
 		!slices.ContainsFunc(f.Trace, func(note rules.Note) bool { return c.alters(note.Pos) })
 }

@@ -87,7 +87,9 @@ func (c *comparison) unmetNeed(user, needed *step) string {
 			if why == "" || !simulate.Together(use.On, provider.On) {
 				continue
 			}
-			alike := func(e *event) bool { return e.Kind == provider.Kind && e.String() == provider.String() }
+			alike := func(e *event) bool {
+				return e.Kind == provider.Kind && e.String() == provider.String() || e.Starts() && provider.Starts() && e.Service == provider.Service
+			}
 			again := func(e *event) bool { return e.Kind == use.Kind && e.String() == use.String() }
 			switch {
 			case provider.Kind == effect.Write && use.Service != "":

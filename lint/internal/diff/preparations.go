@@ -118,7 +118,7 @@ func (c *comparison) lostUndoings() {
 	for _, p := range preparations {
 		for _, now := range c.now.Facts(p.property) {
 			s, was := now.Since.Step, c.formerly(now)
-			if was == nil {
+			if was == nil || simulate.IsOff(s.Guard) && endsOnlyByHandler(was) {
 				continue
 			}
 			mayBeHidden := func(later *step) bool {
@@ -154,6 +154,12 @@ func (c *comparison) formerly(now *state.Fact) *state.Fact {
 		return old[i]
 	}
 	return nil
+}
+
+// endsOnlyByHandler recognises what was undone only if something happened to notify a handler.
+func endsOnlyByHandler(f *state.Fact) bool {
+	end := f.First(state.Ends)
+	return end != nil && end.Step.Handler != nil && !slices.Contains(f.Since.Step.Causes(), end.Step)
 }
 
 func endsOnFailure(f *state.Fact) bool {

@@ -68,8 +68,10 @@ func (c *comparison) protects(r reaction, change *event) bool {
 		return false
 	case change.Kind == effect.Write && r.by != nil && r.by.Kind == effect.Start && r.by.Converges && entity.SeemsMounted(change.Path):
 		return false // that never replaced a container
-	case change.Kind == effect.Install && !change.Upgrade && change.Activates && r.kind != Handler:
-		return false // a new package starts its own service
+	case change.Kind == effect.Install && !change.Upgrade && r.kind != Handler:
+		return !change.Activates && !c.startsAfresh(change, r.by.Service) // a new package has no old process
+	case change.Kind == effect.Configure && change.Path != "" && change.Makes() != nil:
+		return false // no service reads an empty folder
 	case r.kind == DaemonReload:
 		return change.Kind != effect.Write || change.Service != "" || strings.Contains(change.Path, "systemd") || effect.Unknown(change.Path)
 	case r.kind != Handler || entity.PromisesRestart(r.name):
@@ -77,6 +79,13 @@ func (c *comparison) protects(r reaction, change *event) bool {
 	}
 	// Of the others, those that apply a file do. So does any whose name has gone wrong.
 	return isUnanswered(change.Step) || change.Kind == effect.Write && firstWith(r.sent.Runs, ofKind(effect.Start)) == nil
+}
+
+// startsAfresh reports whether a task starts the service of a package after it is installed.
+func (c *comparison) startsAfresh(install *event, service string) bool {
+	return slices.ContainsFunc(simulate.After(c.now.About(service), install), func(e *event) bool {
+		return e.Step.Handler == nil && e.Starts() && runsPackage(e, install)
+	})
 }
 
 // isUnanswered reports whether a step notifies a name that no handler in sight has.
