@@ -102,7 +102,7 @@ type Effect struct {
 	IfRunning   bool // a Restart or Reload that leaves a stopped service alone
 	Converges   bool // a Start that replaces a running container whose definition changed
 	Awaited     bool // the task returns only once the service or host is ready
-	Edit        bool // a Write that changes a part of the file
+	Edit        bool // it changes a part of a file, or of an account
 	Tree        bool // a Write of files under the folder Path
 	Verbatim    bool // a Write of a file or a line as the project ships it, which no variable changes
 	KeepsCopy   bool // a Write that leaves the old file beside the new: `backup: true`

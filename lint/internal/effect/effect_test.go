@@ -163,6 +163,7 @@ var shellExamples = map[string]string{
 	"chkconfig a off":                      "disable a",
 	"env A=1 service a stop":               "stop a",
 	"timeout 5 service a stop":             "stop a",
+	"systemd-run --on-active=2 reboot":     "reboot",
 	"xargs rm":                             "remove $input (maybe)",
 	"sh -c reboot":                         "reboot",
 	"systemctl daemon-reload && systemctl restart a.service b":        "daemon-reload; restart a; restart b",

@@ -109,6 +109,10 @@ func Reports(call Call) Reporting {
 		}
 	case "reboot", "tempfile":
 		return AlwaysChanged
+	case "file":
+		if a.text("state") == "touch" && a.value("modification_time") == nil {
+			return AlwaysChanged
+		}
 	case "add_host", "group_by":
 	case "stat", "slurp", "find", "assert", "fail", "wait_for", "wait_for_connection", "pause", "hold_info", "validate_argument_spec":
 		return NeverChanged

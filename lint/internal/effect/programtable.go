@@ -8,6 +8,7 @@ func init() { programs = byName(programRows()) }
 func programRows() []row[command] {
 	return []row[command]{
 		{"sudo doas", wrapper("-u -g -h -p -C -U -r -t --user", 0)},
+		{"systemd-run", wrapper("-u -p -E --unit --property --on-active --uid", 0)},
 		{"env nohup exec time nice ionice setsid stdbuf builtin eval", wrapper("-u -n -c", 0)},
 		{"timeout", wrapper("-s -k --signal --kill-after", 1)},
 		{"chroot flock", wrapper("-w --timeout", 1)},

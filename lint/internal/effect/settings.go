@@ -12,7 +12,8 @@ import (
 // configures is a change to the host that is called after its module.
 func configures(a args) []Effect {
 	_, name := a.Module()
-	return one(Effect{Kind: Configure, Name: name})
+	amendsAccount := name == "user" && (a.yes("append") || a.yes("generate_ssh_key")) && a.value("home", "system", "uid", "password") == nil
+	return one(Effect{Kind: Configure, Name: name, Edit: amendsAccount})
 }
 
 func edited(file string) Effect {

@@ -135,7 +135,7 @@ func (w *World) notified(e *Event) (links []Link) {
 		add(cmp.Or(w.ownInstance(e, service), service), doubt.None)
 	}
 	isNew := e.Kind == effect.Install && !e.Upgrade && product.OfPackage(e.Name) != nil
-	isSwitchedOn := e.Service != "" && (e.Unit == nil || hasNoProcess(e.Service))
+	isSwitchedOn := e.Service != "" && (e.Unit == nil || HasNoProcess(e.Service))
 	if isNew || isSwitchedOn {
 		return links // a start is all that it needs
 	}

@@ -26,14 +26,14 @@ func (w *World) byDeclaration(e *Event) (links []Link) {
 
 // byDefinition links a unit or a drop-in to its service, if that has a process to go stale.
 func (w *World) byDefinition(e *Event) []Link {
-	if e.Unit == nil || hasNoProcess(e.Service) || e.Unit.Type == "oneshot" || e.Unit.OnlySupervises || e.Kind == effect.Remove && !e.Unit.DropIn {
+	if e.Unit == nil || HasNoProcess(e.Service) || e.Unit.Type == "oneshot" || e.Unit.OnlySupervises || e.Kind == effect.Remove && !e.Unit.DropIn {
 		return nil
 	}
 	return w.ifItRuns(e, Link{Service: e.Service, Evidence: Defines})
 }
 
-// hasNoProcess recognises the units that a daemon reload brings up to date.
-func hasNoProcess(unit string) bool {
+// HasNoProcess recognises the units that a daemon reload brings up to date.
+func HasNoProcess(unit string) bool {
 	return slices.Contains([]string{".timer", ".target", ".path"}, path.Ext(unit))
 }
 

@@ -125,12 +125,7 @@ func holdsMembers(p *Pass, play *simulate.Play, change *Event) bool {
 // failsHostAlone reports whether an event's failure drops its host, and no more.
 func failsHostAlone(p *Pass, e *Event) bool {
 	step := e.Step
-	for block := step.Block; block != nil; block = block.Parent {
-		if block.HasRescue {
-			return false
-		}
-	}
-	return canFail(e) && !step.AnyErrorsFatal && !step.RunOnce && e.Kind != effect.Prompt && !p.OneHost(e.When)
+	return canFail(e) && !isRescued(step) && !step.AnyErrorsFatal && !step.RunOnce && e.Kind != effect.Prompt && !p.OneHost(e.When)
 }
 
 // checkVersionGate finds a check that only some members may fail, ahead of a change to all of them in the same play.

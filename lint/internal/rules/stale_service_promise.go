@@ -54,8 +54,11 @@ func checkRestartsInNameOnly(p *Pass, seen map[source.Pos]bool) {
 
 // onlyStart returns the start among some effects, if nothing else of them can make a service take a change up.
 func onlyStart(effects []effect.Effect) (start effect.Effect, only bool) {
+	reloads := anyOf(effects, func(e effect.Effect) bool { return e.Kind == effect.DaemonReload })
 	for _, e := range effects {
 		switch {
+		case reloads && entity.HasNoProcess(e.Service):
+			return start, false
 		case e.Kind == effect.Start && e.Service != "" && !e.Converges:
 			start, only = e, true
 		case e.Kind != effect.Enable && e.Kind != effect.Disable && e.Kind != effect.DaemonReload && e.Kind != effect.Unmask:

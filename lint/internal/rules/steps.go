@@ -65,6 +65,15 @@ func runsAlways(step *Step) bool {
 	return section == simulate.Always
 }
 
+// isRescued reports whether a block around a step has a rescue.
+func isRescued(step *Step) bool {
+	block := step.Block
+	for block != nil && !block.HasRescue {
+		block = block.Parent
+	}
+	return block != nil
+}
+
 // canStop reports whether a step's failure stops its host.
 func canStop(step *Step) bool { return !step.IgnoresErrors && !step.NeverFails }
 

@@ -16,7 +16,7 @@ func init() {
 			for _, absent := range p.Absent() {
 				use, maker := absent.Use, absent.Maker
 				declared, planned := p.isFor(use.Step, intent.Upgrade|intent.Reset|intent.Restore)
-				if declared || !canFail(use) {
+				if declared || !canFail(use) || isRescued(use.Step) {
 					continue
 				}
 				notifiedByDefault := anyOf(notifyingWrites(use.Step), func(write *Event) bool { return !simulate.IsOff(write.When) })

@@ -53,8 +53,8 @@ func (s *State) doubtsOfAbsence(a Absence) doubt.Set {
 	isApart := !use.Step.WrittenWith(maker.Step)
 	isOff := simulate.IsOff(use.When) || simulate.IsOff(logic.Given(maker.When, use.When))
 	mayBeAnother := isApart && effect.Unknown(a.Name) && a.Kind != "folder"
-	// An account that is given a key may be the one that Ansible logs in as.
-	mayBeKnownAccount := use.Tool == "authorized_key" || a.Kind == "group" && maker.Tool == "user"
+	// An account that is only given a key or a group may be the one that Ansible logs in as.
+	mayBeKnownAccount := use.Tool == "authorized_key" || maker.Kind == effect.Configure && maker.Edit || a.Kind == "group" && maker.Tool == "user"
 	// Roles and plays that are written apart may count on a host that something else has prepared.
 	// And the machine that runs Ansible is no new host.
 	mayBePrepared := isApart && (use.Step.Play != maker.Step.Play || use.Stops()) || s.IsErrand(use)

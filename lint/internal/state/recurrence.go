@@ -59,9 +59,10 @@ func (s *State) isStoppedByHandler(f *Fact) bool {
 	})
 }
 
-// isExpected reports whether the author means a handler to act on the change. A reload that is notified out of habit says less.
+// isExpected reports whether the author means a handler to act on the change. A reload that is
+// notified out of habit says less, and so does a start after the line that switches a service on.
 func (f *Fact) isExpected() bool {
-	if vain := f.First(InVain); vain != nil && vain.Kind == effect.Reload && entity.IsFixed(f.Since) {
+	if vain := f.First(InVain); vain != nil && (vain.Kind == effect.Reload || vain.Kind == effect.Start && f.Since.Edit) && entity.IsFixed(f.Since) {
 		return false
 	}
 	return slices.ContainsFunc(f.Since.Step.Causes(), func(handler *simulate.Step) bool {
@@ -109,7 +110,9 @@ func comesWith(write, other *Event) bool {
 	sharesSource := write.Source != "" && other.Source == write.Source && !write.Templated
 	areBothUnits := write.From != "" && write.Unit != nil && other.Unit != nil
 	editsItsFile := write.Edit && other.Path == write.Path && !other.Edit
-	if sharesSource || areBothUnits || editsItsFile {
+	// A new version is a new file, which runs only once the unit names it.
+	isNamedByVersion := other.Unit != nil && simulate.NamesVersion(write.Path) && slices.Contains(slices.Concat(other.Unit.Programs, other.Unit.Files), write.Path)
+	if sharesSource || areBothUnits || editsItsFile || isNamedByVersion {
 		return true
 	}
 	if isRelease := write.From != "" || write.Tree; !isRelease {

@@ -98,7 +98,8 @@ func unseenRestart(s *State, f *Fact, until *Event) bool {
 		return true
 	}
 	return slices.ContainsFunc(simulate.Between(blind.controls, write, until), func(e *Event) bool {
-		saysSo := isCalledRestart(e) && (e.Step.WrittenWith(write.Step) || e.Names(f.Subject))
+		saysSo := isCalledRestart(e) && (e.Step.WrittenWith(write.Step) || e.Names(f.Subject)) ||
+			e.MayStop() && effect.IsNamedAfter(e.Step.Name, f.Subject)
 		unnamed := e.Kind == effect.Restart && effect.IsAnyService(e.Service) && e.Step.InTreeOf(write.Step) && !f.Link.Is(e.Service)
 		return (saysSo || unnamed || e.MayControl(f.Subject)) && f.HoldsAt(e)
 	})
