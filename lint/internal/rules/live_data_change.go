@@ -72,7 +72,7 @@ func noBackupDoubts(p *Pass, change *Event) doubt.Set {
 	})
 	doubts := p.playDoubt() | doubt.If(speaksOfBackup, doubt.UnseenCure)
 	if change.Kind == effect.Migrate {
-		return doubts
+		return doubts | doubt.If(simulate.IsOff(logic.Given(change.When, change.Step.When)), doubt.MayNotRun)
 	}
 	// Outside an upgrade, a wipe under a condition is most often one that the user asked for.
 	asked := !p.isUpgrade(change.Step) && simulate.WhateverHost(change.When) != logic.True

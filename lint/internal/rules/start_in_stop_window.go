@@ -61,7 +61,8 @@ func checkWindow(p *Pass, down *state.Fact) {
 	mayBeMeant := meant == nil && change.Kind == effect.Write || meant != nil && !sameAuthor(stop.Step, meant.Step)
 	p.Report(Finding{
 		Pos: cause.Pos, Hosts: p.Describe(stop),
-		Doubts:  down.Doubts | doubt.If(early.Outcome == state.MayEnd, doubt.MayBeDown) | doubt.If(mayBeMeant, doubt.Deliberate),
+		Doubts: down.Doubts | doubt.If(early.Outcome == state.MayEnd, doubt.MayBeDown) | doubt.If(mayBeMeant, doubt.Deliberate) |
+			doubt.If(simulate.IsOff(logic.Given(early.When, stop.When)), doubt.MayNotRun),
 		Message: stop.Service + " is started again before the change that it was stopped for",
 		Trace:   append([]Note{at(stop.Step, "stopped here"), startedAgain(early.Event), changed}, atAny(meant, "meant to be started here")...),
 		Help:    "make the change first, or keep the start from running until it is made",

@@ -29,6 +29,10 @@ func (e *env) builtin(name string) (jinja.Value, bool) {
 		return omitted, true
 	case "ansible_check_mode":
 		return e.w.Check, true
+	case "ansible_run_tags":
+		return e.w.givenTags(name, e.w.Tags, "all"), true
+	case "ansible_skip_tags":
+		return e.w.givenTags(name, e.w.SkipTags), true
 	case "playbook_dir":
 		return e.w.loader.Files.Real(e.scope.play.dir), true
 	case "ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_batch", "play_hosts":

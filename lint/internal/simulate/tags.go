@@ -49,6 +49,18 @@ func (e *env) renderTags(nodes []*source.Node) []*source.Node {
 	return rendered
 }
 
+// givenTags is the variable that lists the tags of an option. If there are none here, a run may still be given some.
+func (w *walker) givenTags(variable string, tags []string, otherwise ...jinja.Value) jinja.Value {
+	if len(tags) == 0 {
+		return w.symbol(jinja.Variable{Name: variable, Defined: true, Guess: func() jinja.Value { return jinja.List(otherwise) }})
+	}
+	list := make(jinja.List, len(tags))
+	for i, tag := range tags {
+		list[i] = tag
+	}
+	return list
+}
+
 func (w *walker) selects(step *Step) bool {
 	if len(w.Tags) == 0 && len(w.SkipTags) == 0 && !slices.ContainsFunc(step.tags, func(tag *source.Node) bool { return tag.Value == "never" }) {
 		return true
