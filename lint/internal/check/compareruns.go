@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/diff"
@@ -98,17 +99,26 @@ func (c *comparer) pairRenamed() {
 func (c *comparer) compareRuns(before, after *state.State) {
 	defer c.now.survive(after.Path)
 	// The steps of a file that no longer loads are not gone, and its problem is reported.
-	if slices.ContainsFunc(c.newProblems(c.now.files.Problems()), func(p *source.Problem) bool { return after.Files[p.Pos.Path] }) {
+	if slices.ContainsFunc(c.newProblems(c.now.files.Problems()), func(p *source.Problem) bool { return reaches(after, p.Pos.Path) }) {
 		return
 	}
+	// Ansible would have refused the old run, so it had no safety step to lose.
+	couldRun := !slices.ContainsFunc(c.edits.Files, func(path string) bool { return reaches(after, path) && c.mendsSyntax(path) })
 	outcome := diff.Compare(c.old.asRun(before), c.now.asRun(after), c.edits)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.changes = append(c.changes, outcome.Changes...)
+	c.changes = append(c.changes, slices.DeleteFunc(outcome.Changes, func(change diff.Change) bool { return change.Risky() && !couldRun })...)
 	maps.Copy(c.origins, outcome.Origins)
 	for _, pos := range outcome.Rewritten {
 		c.rewritten[pos] = true
 	}
+}
+
+// reaches reports whether a run reads a file: as tasks, or as the variables of one of its roles.
+func reaches(run *state.State, path string) bool {
+	folder := filepath.Dir(path)
+	isOfRole := slices.Contains([]string{"defaults", "vars"}, filepath.Base(folder))
+	return run.Files[path] || isOfRole && run.Files[filepath.Dir(folder)]
 }
 
 func (s *session) asRun(run *state.State) diff.Run {

@@ -13,11 +13,21 @@ import (
 // onlyCameToLight recognises a hazard that the change shows and did not make, as when it mends a file's
 // syntax or turns a default: it alters no file of the finding's story, and takes no safety step away.
 func (c *comparer) onlyCameToLight(f Finding) bool {
-	if _, err := c.old.files.Peek(f.Pos.Path); err != nil && !c.alters(f.Pos) && slices.Contains(c.edits.Files, f.Pos.Path) {
+	if c.mendsSyntax(f.Pos.Path) && !c.alters(f.Pos) {
 		return true
 	}
 	return restsOnItsTasks(f.Rule) && !slices.ContainsFunc(c.changes, diff.Change.Risky) && !c.alters(f.Pos) &&
 		!slices.ContainsFunc(f.Trace, func(note rules.Note) bool { return c.alters(note.Pos) })
+}
+
+// mendsSyntax reports whether a file was no YAML, and now is.
+func (c *comparer) mendsSyntax(path string) bool {
+	if !slices.Contains(c.edits.Files, path) || !c.old.files.IsFile(path) {
+		return false
+	}
+	_, was := c.old.files.Peek(path)
+	_, is := c.now.files.Peek(path)
+	return was != nil && is == nil
 }
 
 // restsOnItsTasks tells the rules whose story names all that makes the hazard from

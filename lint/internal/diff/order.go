@@ -178,7 +178,7 @@ func (c *comparison) unreadStarts() {
 		if start == nil || c.now.twin(start.Step) == nil || c.old.startedWhile(was) != nil {
 			continue
 		}
-		if !now.DoubtsAt(start).Has(doubt.UnseenCure) {
+		if !now.DoubtsAt(start).Has(doubt.UnseenCure | doubt.PartialCure) {
 			c.report(DaemonReload, start.Step, "%s now starts before systemd has read %s", start.Service, causeName(now.Since))
 		}
 	}

@@ -36,7 +36,7 @@ func (c *comparison) lostPreparations() {
 				continue
 			}
 			protected := c.protectedBy(f.Since, f.End, p.protects)
-			if protected == nil || c.mayPrepare(f.Since, protected) {
+			if protected == nil || isOptIn(f.Since, protected) || c.mayPrepare(f.Since, protected) {
 				continue
 			}
 			isPrepared := slices.ContainsFunc(c.now.Facts(p.property), func(now *state.Fact) bool {
@@ -45,7 +45,8 @@ func (c *comparison) lostPreparations() {
 				}
 				// A name that is new to the run may be the old service's.
 				isTwin := c.now.twin(now.Since.Step) == f.Since.Step
-				isRenamed := (isTwin || c.now.isNew(now.Since.Step, now.Since.Meets)) && c.old.FactsOf(p.property, now.Subject) == nil
+				isNewName := c.old.FactsOf(p.property, now.Subject) == nil || effect.IsAnyService(now.Subject)
+				isRenamed := isNewName && (isTwin || c.now.isNew(now.Since.Step, now.Since.Meets))
 				isUnedited := isTwin && !f.Since.Step.Looped && c.sameDefinition(f.Since.Step, now.Since.Step)
 				return sameService(now.Subject, f.Subject) || now.Subject == f.Subject || isRenamed || isUnedited
 			})
@@ -54,6 +55,11 @@ func (c *comparison) lostPreparations() {
 			}
 		}
 	}
+}
+
+// isOptIn recognises a stop that is only one of the states that users may ask a task for.
+func isOptIn(stop, protected *event) bool {
+	return has(stop.Step, (*event).Starts) && simulate.IsOff(stop.When) && !simulate.IsOff(protected.When)
 }
 
 // lostBackups reports the steps that no longer come after their backup.

@@ -12,27 +12,28 @@ import (
 
 // rewritten returns the tasks whose file a service reads, and that now write other settings into it.
 func (c *comparison) rewritten() (places []source.Pos) {
-	asked := map[*step]bool{}
 	for _, f := range slices.Concat(c.now.Facts(state.Stale), c.now.Facts(state.Unread)) {
 		s := f.Since.Step
-		if asked[s] || f.Since.Kind != effect.Write || s.Notifies != nil || c.now.twin(s) == nil || len(c.old.WritesTo(f.Since.Path)) == 0 {
+		if slices.Contains(places, s.Pos) || f.Since.Kind != effect.Write || s.Notifies != nil || c.now.twin(s) == nil || len(c.old.WritesTo(f.Since.Path)) == 0 {
 			continue
 		}
 		if slices.ContainsFunc(c.refreshed, func(service string) bool { return sameService(service, f.Subject) }) && f.Property == state.Stale {
 			continue // the same change has the service take it up
 		}
-		asked[s] = true
-		if c.now.settingsOf(s) != c.old.settingsOf(c.now.twin(s)) {
+		if c.now.settingsOf(s, f.Since.Path) != c.old.settingsOf(c.now.twin(s), f.Since.Path) {
 			places = append(places, s.Pos)
 		}
 	}
 	return places
 }
 
-// settingsOf returns the text that a step writes, without its comments, layout and templates.
-func (s *side) settingsOf(of *step) string {
+// settingsOf returns the text that a step writes into a file, without its comments, layout and templates.
+func (s *side) settingsOf(of *step, file string) string {
 	var lines []string
 	for _, e := range of.Events {
+		if e.Path != file {
+			continue
+		}
 		content := e.Content()
 		if content.File != "" {
 			content.Text = s.Text(content.File)

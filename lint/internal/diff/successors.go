@@ -24,7 +24,12 @@ func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
 	}
 	for _, r := range now {
 		switch {
+		case lost.by != nil && r.by != nil && r.kind == Restart && slices.Contains(c.now.Leaders(lost.by.Service), r.by.Service):
+			return ""
 		case slices.ContainsFunc(had, func(old reaction) bool { return old.kind == r.kind && old.name == r.name }):
+			if c.isDealtOut(lost, r, cause, heir) {
+				return ""
+			}
 		case lost.kind == Restart && r.kind == Reload && sameService(r.name, lost.name) && heir.Unit == nil:
 			return OnlyReloads
 		case c.mayReplace(r, lost), r.kind == lost.kind && sameProduct(r.by, lost.by):
@@ -35,6 +40,17 @@ func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
 		return ""
 	}
 	return lost.kind
+}
+
+// isDealtOut recognises a loop over the files of several services that is split, so that each file keeps only its own service's reaction.
+func (c *comparison) isDealtOut(lost, kept reaction, loop *step, heir *event) bool {
+	if !loop.Looped || lost.by == nil || kept.by == nil || lost.kind == DaemonReload || kept.kind == DaemonReload {
+		return false
+	}
+	isSurelyIts := func(link entity.Link) bool { return link.Is(lost.by.Service) && link.Evidence <= entity.ProductTable }
+	return !slices.ContainsFunc(c.now.Readers(heir), isSurelyIts) && slices.ContainsFunc(c.heirsOf(loop), func(other *event) bool {
+		return other.Step != heir.Step && slices.ContainsFunc(c.now.reactionsTo(other.Step), func(r reaction) bool { return r.covers(lost) })
+	})
 }
 
 // isSameAsWritten reports whether a reaction comes from the unedited step of an old one, whatever its variables now give.

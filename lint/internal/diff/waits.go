@@ -52,10 +52,16 @@ func (c *comparison) lostWaits() {
 	}
 }
 
-// wentWithItsWork reports whether what a wait was for is gone too: its own change, or a job in the background.
+// wentWithItsWork reports whether what a wait was for is gone too: its own change, the work on its file, or a job in the background.
 func (c *comparison) wentWithItsWork(wait *step) bool {
 	if c.old.twin(wait) != nil {
 		return false
+	}
+	if file := find(wait, func(e *event) bool { return e.Kind == effect.Wait && e.Path != "" }); file != nil {
+		work := firstWith(after(wait), func(e *event) bool { return e.Path == file.Path && e.Changes() })
+		if work != nil && c.old.twin(work) == nil {
+			return true
+		}
 	}
 	isInBackground := func(e *event) bool { return e.Hasty }
 	return has(wait, ofKind(effect.Wait)) && has(wait, changes) || slices.ContainsFunc(wait.Reads, func(read simulate.Read) bool {
