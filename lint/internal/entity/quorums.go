@@ -43,6 +43,10 @@ func (w *World) QuorumAt(e *Event) (c Cluster, ok bool) {
 		c.Doubts = doubt.If(w.mayBeAgents(e, known, groups), doubt.NotACluster)
 	case known.Clustered != "":
 		ok, c.Doubts = w.isClustered(e, known, groups)
+	case len(groups) > 0:
+		// One program may be the server on some hosts and the agent on others.
+		isOfServers := func(group string) bool { return group != "node" && !effect.HasAnyWord(group, "agent agents worker workers") }
+		c.Doubts = doubt.If(known.Provides != "" && !slices.ContainsFunc(groups, isOfServers), doubt.NotACluster)
 	}
 	return c, ok
 }

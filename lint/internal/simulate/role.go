@@ -185,6 +185,9 @@ func (w *walker) addRoleHandlers(role *loadedRole) {
 		s := role.scope.including(role.pos, role.handlers)
 		// A handler runs at the flush, whichever way led to its role.
 		s.guard, s.trigger, s.block, s.section, s.rescued = logic.True, logic.True, nil, Body, nil
+		if s.includedOnce {
+			s.keywords.RunOnce, s.includedOnce = nil, false
+		}
 		w.addHandlerFile(role.handlers, s)
 	}
 }
