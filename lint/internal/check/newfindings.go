@@ -32,7 +32,7 @@ func (c *comparer) newFindings(raw, old []rules.Finding, want *targets, out *Com
 	if places != nil {
 		fresh, _ = c.match(now, finished(slices.Concat(old, c.old.walkAll(c.old.editedTargets(places)).findings)))
 	}
-	return slices.DeleteFunc(fresh, c.onlyCameToLight)
+	return fresh
 }
 
 // settle takes from findings the doubts that the change answers.
@@ -78,8 +78,8 @@ func unfolded(findings []Finding) (all []Finding) {
 	return all
 }
 
-// match pairs the findings of the two versions, first those that are most alike. It returns
-// those that have no partner, or one that was not shown or that seemed never to happen, and the old ones that have none.
+// match pairs the findings of the two versions, first those that are most alike. It returns those that the change
+// makes, which have no partner, or one that was not shown or that seemed never to happen; and the old ones that have none.
 func (c *comparer) match(now, old []Finding) (fresh, gone []Finding) {
 	now, old = slices.Clone(now), slices.Clone(old)
 	code := func(f Finding) string { return strings.Trim(f.Excerpt, " \t-") }
@@ -108,7 +108,8 @@ func (c *comparer) match(now, old []Finding) (fresh, gone []Finding) {
 			}
 			was := old[waiting[k][0]]
 			isSettled := c.rewritten[f.Pos] && was.Doubts.Has(doubt.FixedContent)
-			if (isSettled || !c.old.shows(was)) && c.now.shows(f) {
+			wasInUse := !was.Doubts.Has(doubt.Unused | doubt.UnknownPlay | doubt.UnseenCure)
+			if (isSettled || !c.old.shows(was)) && c.now.shows(f) && !c.onlyCameToLight(f, wasInUse) {
 				fresh = append(fresh, f)
 			}
 			taken[waiting[k][0]], waiting[k] = true, waiting[k][1:]
@@ -122,7 +123,7 @@ func (c *comparer) match(now, old []Finding) (fresh, gone []Finding) {
 		}
 		old = left
 	}
-	return append(fresh, now...), old
+	return append(fresh, slices.DeleteFunc(now, func(f Finding) bool { return c.onlyCameToLight(f, false) })...), old
 }
 
 // newProblems leaves out the faults that a file had before.

@@ -10,14 +10,27 @@ import (
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
-// onlyCameToLight recognises a hazard that the change shows and did not make, as when it mends a file's
-// syntax or turns a default: it alters no file of the finding's story, and takes no safety step away.
-func (c *comparer) onlyCameToLight(f Finding) bool {
-	if c.mendsSyntax(f.Pos.Path) && !c.alters(f.Pos) {
-		return true
+// onlyCameToLight recognises a hazard that the change shows and did not make, as when it mends a file's syntax
+// or turns a default: it leaves the tasks of the finding's story as they were, and takes no safety step away.
+// wasDoubted says that the old version had the finding under --strict, in a run that was seen whole.
+func (c *comparer) onlyCameToLight(f Finding, wasDoubted bool) bool {
+	if c.mendsSyntax(f.Pos.Path) {
+		text, _ := c.old.files.Aside().Text(f.Pos.Path) // it was read, to find its fault
+		return strings.Contains(text, c.now.line(f.Pos))
 	}
-	return restsOnItsTasks(f.Rule) && !slices.ContainsFunc(c.changes, diff.Change.Risky) && !c.alters(f.Pos) &&
-		!slices.ContainsFunc(f.Trace, func(note rules.Note) bool { return c.alters(note.Pos) })
+	if !wasDoubted && !restsOnItsTasks(f.Rule) || slices.ContainsFunc(c.changes, diff.Change.Risky) {
+		return false
+	}
+	story := map[string][]source.Pos{f.Pos.Path: {f.Pos}}
+	for _, note := range f.Trace {
+		story[note.Pos.Path] = append(story[note.Pos.Path], note.Pos)
+	}
+	for path, places := range story {
+		if slices.ContainsFunc(places, func(pos source.Pos) bool { return c.rewritten[pos] }) || c.alters(path, places) {
+			return false
+		}
+	}
+	return true
 }
 
 // mendsSyntax reports whether a file was no YAML, and now is.
@@ -36,34 +49,54 @@ func restsOnItsTasks(name string) bool {
 	return slices.ContainsFunc(rules.All(), func(rule *rules.Rule) bool { return rule.Name == name && rule.Protects == rules.Services })
 }
 
-// alters reports whether the change is more to the tasks at a place than new names and layout.
-func (c *comparer) alters(pos source.Pos) bool {
-	if c.rewritten[pos] || !slices.Contains(c.edits.Files, pos.Path) {
-		return c.rewritten[pos]
+// alters reports whether the tasks at some places of a file are new, edited or in another order, or the file has lost a task.
+func (c *comparer) alters(path string, places []source.Pos) bool {
+	if !slices.Contains(c.edits.Files, path) {
+		return false
 	}
-	was, err := c.old.files.Peek(pos.Path)
-	if err != nil {
-		text, _ := c.old.files.Aside().Text(pos.Path) // one that is new has none
-		return !strings.Contains(text, c.now.line(pos))
+	oldRoot, _ := c.old.files.Peek(path) // one that is new has no entries
+	root, _ := c.now.files.Peek(path)
+	was, is := entriesOf(oldRoot, ""), entriesOf(root, "")
+	if len(is) == 0 || len(is) < len(was) {
+		return true
 	}
-	is, _ := c.now.files.Peek(pos.Path) // it has a finding, so it parses
-	return unnamed(was) != unnamed(is)
+	for i, now := range is {
+		isAtPlace := func(pos source.Pos) bool { return pos.Line >= now.line && (i+1 == len(is) || pos.Line < is[i+1].line) }
+		if !slices.ContainsFunc(places, isAtPlace) {
+			continue
+		}
+		at := slices.IndexFunc(was, func(old entry) bool { return old.spelling == now.spelling })
+		if at < 0 {
+			return true
+		}
+		was = was[at+1:]
+	}
+	return false
 }
 
-// unnamed spells a list of plays or tasks without their names.
-func unnamed(list *source.Node) string {
-	var text strings.Builder
-	for _, entry := range list.AsList() {
-		for _, field := range entry.Fields {
+// entry is a play, block or task, spelt with the keywords around it and without names or layout.
+type entry struct {
+	line     int
+	spelling string
+}
+
+func entriesOf(list *source.Node, around string) (all []entry) {
+	for _, item := range list.AsList() {
+		spelling := around
+		var inner []*source.Node
+		for _, field := range item.Fields {
 			switch field.Name {
-			case "name":
+			case "name", "tags", "vars":
 			case "tasks", "pre_tasks", "post_tasks", "handlers", "block", "rescue", "always":
-				text.WriteString(field.Name + "(" + unnamed(field.Value) + ")")
+				inner = append(inner, field.Value)
 			default:
-				text.WriteString(strings.TrimPrefix(field.Name, "ansible.builtin.") + simulate.Spelling(field.Value))
+				spelling += strings.TrimPrefix(field.Name, "ansible.builtin.") + simulate.Spelling(field.Value)
 			}
 		}
-		text.WriteByte('\n')
+		all = append(all, entry{item.Pos.Line, spelling})
+		for _, tasks := range inner {
+			all = append(all, entriesOf(tasks, spelling)...)
+		}
 	}
-	return text.String()
+	return all
 }

@@ -42,7 +42,7 @@ func (c *comparison) lostFlushes() {
 	}
 	// What is pending may have been notified out of sight.
 	for _, flush := range c.old.Steps {
-		if !flush.Flushes || c.old.twin(flush) != nil || !c.old.Standalone && !flush.Play.Incomplete {
+		if !flush.Flushes || c.old.twin(flush) != nil || !c.old.Standalone && !flush.Play.Incomplete || c.wentWithItsFile(flush) {
 			continue
 		}
 		if user := firstWith(tasksOf(after(flush)), mayRelyOnHandler); user != nil && near(user, flush) && c.old.twin(user) != nil {

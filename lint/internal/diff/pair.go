@@ -162,6 +162,11 @@ func (s *side) isNew(step *step, fits func(*event) bool) bool {
 // isNewAndUnseen reports whether a step has no twin, and stands for tasks that could not be loaded.
 func (s *side) isNewAndUnseen(step *step) bool { return step.Unresolved && s.twin(step) == nil }
 
+// wentWithItsFile reports whether no step of an old step's file is left in its play.
+func (c *comparison) wentWithItsFile(old *step) bool {
+	return !slices.ContainsFunc(old.Play.Steps, func(s *step) bool { return s.Pos.Path == old.Pos.Path && c.old.twin(s) != nil })
+}
+
 // sameEffects reports whether a step of the old run and one of the new do the same.
 func (c *comparison) sameEffects(old, now *step) bool {
 	return c.old.traitsOf(old).effects == c.now.traitsOf(now).effects

@@ -70,6 +70,8 @@ func (c *comparison) protects(r reaction, change *event) bool {
 		return false // that never replaced a container
 	case change.Kind == effect.Install && !change.Upgrade && r.kind != Handler:
 		return !change.Activates && !c.startsAfresh(change, r.by.Service) // a new package has no old process
+	case change.IfAbsent && r.kind != Handler && r.by.Service != "":
+		return !c.isStartedAfter(change, r.by.Service) // it happens once, ahead of the first start
 	case change.Kind == effect.Configure && change.Path != "" && change.Makes() != nil:
 		return false // no service reads an empty folder
 	case r.kind == DaemonReload:
@@ -86,6 +88,10 @@ func (c *comparison) startsAfresh(install *event, service string) bool {
 	return slices.ContainsFunc(simulate.After(c.now.About(service), install), func(e *event) bool {
 		return e.Step.Handler == nil && e.Starts() && runsPackage(e, install)
 	})
+}
+
+func (c *comparison) isStartedAfter(change *event, service string) bool {
+	return slices.ContainsFunc(simulate.After(c.now.About(service), change), (*event).Starts)
 }
 
 // isUnanswered reports whether a step notifies a name that no handler in sight has.

@@ -36,10 +36,17 @@ func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
 			return ""
 		}
 	}
-	if lost.kind == Handler && lost.sent.Handlers == nil && !c.wasAnswered(lost.sent) {
+	if lost.kind == Handler && (lost.sent.Handlers == nil && !c.wasAnswered(lost.sent) || c.becameTask(lost.sent, heir.Step)) {
 		return ""
 	}
 	return lost.kind
+}
+
+// becameTask reports whether what a notification ran is now a task after its step.
+func (c *comparison) becameTask(sent *simulate.Notification, cause *step) bool {
+	return sent.Runs != nil && slices.ContainsFunc(tasksOf(after(cause)), func(task *step) bool {
+		return c.now.twin(task) == nil && c.sameDefinition(sent.Runs[0], task)
+	})
 }
 
 // isDealtOut recognises a loop over the files of several services that is split, so that each file keeps only its own service's reaction.
@@ -48,8 +55,10 @@ func (c *comparison) isDealtOut(lost, kept reaction, loop *step, heir *event) bo
 		return false
 	}
 	isSurelyIts := func(link entity.Link) bool { return link.Is(lost.by.Service) && link.Evidence <= entity.ProductTable }
-	return !slices.ContainsFunc(c.now.Readers(heir), isSurelyIts) && slices.ContainsFunc(c.heirsOf(loop), func(other *event) bool {
-		return other.Step != heir.Step && slices.ContainsFunc(c.now.reactionsTo(other.Step), func(r reaction) bool { return r.covers(lost) })
+	hasFewerFiles := len(heir.Step.Events) < len(loop.Events)
+	return hasFewerFiles && !slices.ContainsFunc(c.now.Readers(heir), isSurelyIts) && slices.ContainsFunc(heir.Step.Play.Steps, func(other *step) bool {
+		isSplitOff := c.now.twin(other) == nil || c.now.twin(other) == loop
+		return isSplitOff && near(other, heir.Step) && slices.ContainsFunc(c.now.reactionsTo(other), func(r reaction) bool { return r.covers(lost) })
 	})
 }
 

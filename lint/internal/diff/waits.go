@@ -52,10 +52,18 @@ func (c *comparison) lostWaits() {
 	}
 }
 
-// wentWithItsWork reports whether what a wait was for is gone too: its own change, the work on its file, or a job in the background.
+// wentWithItsWork reports whether what a wait was for is gone too: its own change, the task before a pause,
+// the work on its file, or a job in the background.
 func (c *comparison) wentWithItsWork(wait *step) bool {
 	if c.old.twin(wait) != nil {
 		return false
+	}
+	if earlier := before(wait); !has(wait, waits) && len(earlier) > 0 {
+		last := earlier[len(earlier)-1]
+		wasForIt := has(last, changes) && !has(last, takesTime) || c.wentWithItsFile(wait)
+		if wasForIt && last.Pos.Path == wait.Pos.Path && c.old.twin(last) == nil {
+			return true
+		}
 	}
 	if file := find(wait, func(e *event) bool { return e.Kind == effect.Wait && e.Path != "" }); file != nil {
 		work := firstWith(after(wait), func(e *event) bool { return e.Path == file.Path && e.Changes() })
