@@ -15,10 +15,10 @@ import (
 // walkBoth walks a file in each version, and compares the runs while they are at hand.
 func (c *comparer) walkBoth(file project.File, want *targets) *outcome {
 	is := c.now.walk(file, want)
+	c.compareForAnyHosts(file, want, is)
 	runs := is.runs
 	is.runs = nil
 	if runs == nil {
-		c.compareForAnyHosts(file, want, is)
 		return is
 	}
 	if !c.old.files.Exists(file.Path) {
@@ -38,24 +38,6 @@ func (c *comparer) walkBoth(file project.File, want *targets) *outcome {
 	defer c.mu.Unlock()
 	was.runs, c.earlier[file.Path], c.before = nil, was, append(c.before, was.findings...)
 	return is
-}
-
-// compareForAnyHosts compares a playbook that names an edited file, though no host of the project's inventory gets there.
-func (c *comparer) compareForAnyHosts(file project.File, want *targets, walked *outcome) {
-	isNamed := slices.ContainsFunc(want.files, func(target project.File) bool { return walked.passed[target.Path] })
-	if !isNamed || file.Kind != project.Playbook || c.now.options.Inventory != nil || c.now.isNarrowed() || !c.old.files.Exists(file.Path) {
-		return
-	}
-	defer c.now.survive(file.Path)
-	run := func(s *session) *state.State {
-		options := s.runOptions(file.Path, nil)
-		options.PastSafetyCatches = true
-		return s.facts.StateOf(s.simulate(file, options))
-	}
-	outcome := diff.Compare(c.old.asRun(run(c.old)), c.now.asRun(run(c.now)), c.edits)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.changes = append(c.changes, slices.DeleteFunc(outcome.Changes, func(change diff.Change) bool { return !change.Risky() })...)
 }
 
 // walkOld walks a file of the old version, unless that has been done.
@@ -98,20 +80,28 @@ func (c *comparer) pairRenamed() {
 
 func (c *comparer) compareRuns(before, after *state.State) {
 	defer c.now.survive(after.Path)
-	// The steps of a file that no longer loads are not gone, and its problem is reported.
-	if slices.ContainsFunc(c.newProblems(c.now.files.Problems()), func(p *source.Problem) bool { return reaches(after, p.Pos.Path) }) {
-		return
-	}
-	// Ansible would have refused the old run, so it had no safety step to lose.
-	couldRun := !slices.ContainsFunc(c.edits.Files, func(path string) bool { return reaches(after, path) && c.mendsSyntax(path) })
-	outcome := diff.Compare(c.old.asRun(before), c.now.asRun(after), c.edits)
+	outcome := c.differences(before, after)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.changes = append(c.changes, slices.DeleteFunc(outcome.Changes, func(change diff.Change) bool { return change.Risky() && !couldRun })...)
+	c.changes = append(c.changes, outcome.Changes...)
 	maps.Copy(c.origins, outcome.Origins)
 	for _, pos := range outcome.Rewritten {
 		c.rewritten[pos] = true
 	}
+}
+
+// differences compares two runs, as far as both could be loaded.
+func (c *comparer) differences(before, after *state.State) diff.Outcome {
+	// The steps of a file that no longer loads are not gone, and its problem is reported.
+	if slices.ContainsFunc(c.newProblems(c.now.files.Problems()), func(p *source.Problem) bool { return reaches(after, p.Pos.Path) }) {
+		return diff.Outcome{}
+	}
+	outcome := diff.Compare(c.old.asRun(before), c.now.asRun(after), c.edits)
+	// Ansible would have refused the old run, so it had no safety step to lose.
+	if slices.ContainsFunc(c.edits.Files, func(path string) bool { return reaches(after, path) && c.mendsSyntax(path) }) {
+		outcome.Changes = slices.DeleteFunc(outcome.Changes, diff.Change.Risky)
+	}
+	return outcome
 }
 
 // reaches reports whether a run reads a file: as tasks, or as the variables of one of its roles.

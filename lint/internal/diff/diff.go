@@ -144,6 +144,7 @@ func Compare(before, after Run, edits Edits) Outcome {
 	c := newComparison(before, after)
 	c.edits = edits
 	c.lostReactions()
+	c.weakenedHandlers()
 	c.unreadStarts()
 	c.lostFlushes()
 	c.lostWaits()

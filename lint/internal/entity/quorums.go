@@ -45,7 +45,9 @@ func (w *World) QuorumAt(e *Event) (c Cluster, ok bool) {
 		ok, c.Doubts = w.isClustered(e, known, groups)
 	case len(groups) > 0:
 		// One program may be the server on some hosts and the agent on others.
-		isOfServers := func(group string) bool { return group != "node" && !effect.HasAnyWord(group, "agent agents worker workers") }
+		isOfServers := func(group string) bool {
+			return group != "node" && !effect.HasAnyWord(group, "agent agents worker workers")
+		}
 		c.Doubts = doubt.If(known.Provides != "" && !slices.ContainsFunc(groups, isOfServers), doubt.NotACluster)
 	}
 	return c, ok

@@ -1,0 +1,64 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/diff"
+	"github.com/interlock/interlock/lint/internal/project"
+	"github.com/interlock/interlock/lint/internal/rules"
+	"github.com/interlock/interlock/lint/internal/source"
+	"github.com/interlock/interlock/lint/internal/state"
+)
+
+// leftOut returns the edited parts of a playbook to which no host of its runs gets: plays by their place, and files with no line.
+func leftOut(want *targets, walked *outcome) (parts []source.Pos) {
+	runs := walked.runs
+	for _, target := range want.files {
+		isNamed := walked.passed[target.Path] || target.Kind == project.Tasks && walked.passed[target.Role]
+		if isNamed && (runs == nil || target.Kind == project.Tasks && !walked.reached[target.Path]) {
+			parts = append(parts, source.Pos{Path: target.Path})
+		}
+	}
+	hasHosts := map[source.Pos]bool{}
+	for _, run := range runs {
+		for _, play := range run.Plays {
+			hasHosts[play.Pos] = hasHosts[play.Pos] || run.Inventory == nil || len(play.Steps) > 0
+		}
+	}
+	for pos, has := range hasHosts {
+		if !has && want.paths[pos.Path] {
+			parts = append(parts, pos)
+		}
+	}
+	return parts
+}
+
+// compareForAnyHosts compares the parts of a playbook that the project's own inventory, which may be a sample, leaves out.
+// It keeps the risky changes, and adds to an outcome the findings that are wrong on any host.
+func (c *comparer) compareForAnyHosts(file project.File, want *targets, walked *outcome) {
+	parts := leftOut(want, walked)
+	if parts == nil || file.Kind != project.Playbook || c.now.options.Inventory != nil || c.now.isNarrowed() || !c.old.files.Exists(file.Path) {
+		return
+	}
+	defer c.now.survive(file.Path)
+	isLeftOut := func(pos source.Pos) bool {
+		return slices.Contains(parts, pos) || slices.Contains(parts, source.Pos{Path: pos.Path})
+	}
+	run := func(s *session) (*state.State, []rules.Finding) {
+		options := s.runOptions(file.Path, nil)
+		options.PastSafetyCatches = true
+		run := s.facts.StateOf(s.simulate(file, options))
+		findings := slices.DeleteFunc(rules.CheckState(run, &s.facts), func(f rules.Finding) bool { return !isLeftOut(f.Pos) || !isWrongAsWritten(&f) })
+		return run, s.withDoubtOfUse(file, findings, want)
+	}
+	before, was := run(c.old)
+	after, is := run(c.now)
+	walked.findings = append(walked.findings, is...)
+	walked.walks = append(walked.walks, Walk{Path: file.Path, Intent: c.now.intentOf(after.Timeline)})
+	changes := slices.DeleteFunc(c.differences(before, after).Changes, func(change diff.Change) bool {
+		return !change.Risky() || !isLeftOut(change.Pos) && !slices.ContainsFunc(change.Also, isLeftOut)
+	})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.changes, c.before = append(c.changes, changes...), append(c.before, was...)
+}
