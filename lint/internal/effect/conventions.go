@@ -188,6 +188,9 @@ func DefinesContainers(file string) bool {
 // SettlesLocalLogin reports whether a pg_hba.conf spells out who may use the local socket. The tasks beside it are written to fit.
 func SettlesLocalLogin(text string) bool { return strings.Contains("\n"+text, "\nlocal") }
 
+// IsTargetList recognises a file for file_sd_configs, which Prometheus and its kin watch.
+func IsTargetList(file string) bool { return HasAnyWord(path.Base(file), "targets") }
+
 // NamesFilePerRequest reports whether a line of a web server's settings names a file that it opens for each request.
 func NamesFilePerRequest(line string) bool {
 	directive, _, _ := strings.Cut(strings.TrimSpace(line), " ")

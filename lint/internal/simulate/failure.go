@@ -125,6 +125,8 @@ func (w *walker) fail(t *taskRun, fails *logic.Cond) {
 	switch {
 	case t.scope.assumed || rescued == nil && (w.Standalone || w.options.PastSafetyCatches && w.isSafetyCatch(t, fails)):
 		certain = logic.False
+	case rescued != nil && !onlyHosts(fails) && IsOff(logic.And(t.reached, logic.Not(fails))):
+		certain = logic.False // it asks for a value that users give, and all that follows is no option
 	case onlyHosts(fails) || rescued != nil && fails.Size() < maxConditionSize:
 		certain = fails
 	}

@@ -43,18 +43,23 @@ func (s *State) changeBy(e *Event) *change {
 	for _, trigger := range e.Step.Triggers {
 		c.steps = append(c.steps, trigger.Step)
 	}
-	// A file that is written whole and then edited changes twice in every run.
-	if e.Kind == effect.Write && e.Edit {
-		isWhole := func(other *Event) bool { return !other.Edit && !other.IfAbsent && other.Meets(e) }
-		if whole := simulate.Last(simulate.Before(s.WritesTo(e.Path), e), isWhole); whole != nil {
-			c.steps = append(c.steps, whole.Step)
-		}
+	if whole := s.rewrites(e); whole != nil {
+		c.steps = append(c.steps, whole.Step)
 	}
 	for _, step := range c.steps {
 		c.handlers = append(c.handlers, step.Causes()...)
 	}
 	s.changes[e] = c
 	return c
+}
+
+// rewrites returns the write of a whole file that an event then edits, or nil. Both change it in every run.
+func (s *State) rewrites(edit *Event) *Event {
+	if edit.Kind != effect.Write || !edit.Edit {
+		return nil
+	}
+	isWhole := func(other *Event) bool { return !other.Edit && !other.IfAbsent && other.Meets(edit) }
+	return simulate.Last(simulate.Before(s.WritesTo(edit.Path), edit), isWhole)
 }
 
 func (c *change) notifies(handler *simulate.Step) bool { return slices.Contains(c.handlers, handler) }

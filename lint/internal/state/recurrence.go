@@ -101,7 +101,7 @@ func (s *State) changesWithOthers(f *Fact) bool {
 		if cured.End == nil || cured.End.Index < write.Index || other.Step == write.Step || other.Step.Play != write.Step.Play {
 			return false
 		}
-		return comesWith(write, other) && other.Meets(write)
+		return (comesWith(write, other) || s.rewrites(other) != nil && usuallyFollows(write.On, other.On)) && other.Meets(write)
 	})
 }
 
