@@ -113,10 +113,10 @@ func (c *comparer) compare(out *Compared) error {
 		return err
 	}
 	out.Counts.Mended = 0 // of the baseline, which this run does not judge
-	for _, change := range diff.Merge(c.changes) {
+	for _, change := range diff.Merge(c.confirm(fresh)) {
 		switch {
 		case c.now.config.Excludes(change.Pos.Path):
-		case change.Risky() && c.now.accepts(change):
+		case change.Loses() && c.now.accepts(change):
 			out.Accepted++
 		default:
 			out.Changes = append(out.Changes, change)
@@ -125,6 +125,15 @@ func (c *comparer) compare(out *Compared) error {
 	out.Unresolved, out.Walks = c.now.unresolved(is), is.walks
 	c.now.count(want, is, &out.Counts)
 	return nil
+}
+
+// confirm returns the changes, and takes a loss in a rewrite for sure under --strict, or where a rule finds its hazard.
+func (c *comparer) confirm(fresh []Finding) []diff.Change {
+	for i, change := range c.changes {
+		isFound := slices.ContainsFunc(fresh, func(f Finding) bool { return c.now.shows(f) && slices.Contains(change.Kind.Rules(), f.Rule) })
+		c.changes[i].Unsure = change.Unsure && !isFound && !c.now.isStrict()
+	}
+	return c.changes
 }
 
 // Risky counts the risky changes.

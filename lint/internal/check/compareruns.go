@@ -99,7 +99,7 @@ func (c *comparer) differences(before, after *state.State) diff.Outcome {
 	outcome := diff.Compare(c.old.asRun(before), c.now.asRun(after), c.edits)
 	// Ansible would have refused the old run, so it had no safety step to lose.
 	if slices.ContainsFunc(c.edits.Files, func(path string) bool { return reaches(after, path) && c.mendsSyntax(path) }) {
-		outcome.Changes = slices.DeleteFunc(outcome.Changes, diff.Change.Risky)
+		outcome.Changes = slices.DeleteFunc(outcome.Changes, diff.Change.Loses)
 	}
 	return outcome
 }

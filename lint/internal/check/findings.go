@@ -92,8 +92,10 @@ func (f Finding) Strict() bool { return needsStrict(f.Finding) }
 func needsStrict(f rules.Finding) bool { return policy.NeedsStrict(f.Rule, f.Doubts) }
 
 func (s *session) shows(f Finding) bool {
-	return !f.Strict() || s.options.Strict || s.config.Strict || s.options.Rules != nil
+	return !f.Strict() || s.isStrict() || s.options.Rules != nil
 }
+
+func (s *session) isStrict() bool { return s.options.Strict || s.config.Strict }
 
 // merge keeps one finding for each cause: a firm one before a weak one, an
 // error before a warning, then the shortest story.

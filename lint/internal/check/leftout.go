@@ -56,7 +56,7 @@ func (c *comparer) compareForAnyHosts(file project.File, want *targets, walked *
 	walked.findings = append(walked.findings, is...)
 	walked.walks = append(walked.walks, Walk{Path: file.Path, Intent: c.now.intentOf(after.Timeline)})
 	changes := slices.DeleteFunc(c.differences(before, after).Changes, func(change diff.Change) bool {
-		return !change.Risky() || !isLeftOut(change.Pos) && !slices.ContainsFunc(change.Also, isLeftOut)
+		return !change.Loses() || !isLeftOut(change.Pos) && !slices.ContainsFunc(change.Also, isLeftOut)
 	})
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -18,7 +18,7 @@ func (c *comparer) onlyCameToLight(f Finding, wasDoubted bool) bool {
 		text, _ := c.old.files.Aside().Text(f.Pos.Path) // it was read, to find its fault
 		return strings.Contains(text, c.now.line(f.Pos))
 	}
-	if !wasDoubted && !restsOnItsTasks(f.Rule) || slices.ContainsFunc(c.changes, diff.Change.Risky) {
+	if !wasDoubted && !restsOnItsTasks(f.Rule) || slices.ContainsFunc(c.changes, diff.Change.Loses) {
 		return false
 	}
 	story := map[string][]source.Pos{f.Pos.Path: {f.Pos}}

@@ -82,24 +82,33 @@ type Change struct {
 	Also []source.Pos
 	// Subject tells apart the changes of one kind at one place. Those that share all three are one.
 	Subject string
+	// Unsure says that the step went in a rewrite, where one of the new tasks may do its job or leave it none.
+	Unsure bool
 }
 
-// Risky reports whether the change takes a safety step away.
-func (c Change) Risky() bool { return c.Kind != Impact && c.Kind != OnlyReloads }
+// Loses reports whether a safety step is gone, surely or not.
+func (c Change) Loses() bool { return c.Kind != Impact && c.Kind != OnlyReloads }
+
+// Risky reports whether the change surely takes a safety step away.
+func (c Change) Risky() bool { return c.Loses() && !c.Unsure }
 
 // Merge sorts changes, the risky ones first, and keeps one of each.
 func Merge(changes []Change) []Change {
-	rank := func(c Change) int {
-		if c.Risky() {
+	rank := func(isFirst bool) int {
+		if isFirst {
 			return 0
 		}
 		return 1
 	}
 	compare := func(a, b Change) int {
-		return cmp.Or(rank(a)-rank(b), a.Pos.Compare(b.Pos), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Subject, b.Subject))
+		return cmp.Or(rank(a.Loses())-rank(b.Loses()), a.Pos.Compare(b.Pos), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Subject, b.Subject))
 	}
-	slices.SortFunc(changes, func(a, b Change) int { return cmp.Or(compare(a, b), cmp.Compare(a.Message, b.Message)) })
-	return slices.CompactFunc(changes, func(a, b Change) bool { return compare(a, b) == 0 })
+	slices.SortFunc(changes, func(a, b Change) int {
+		return cmp.Or(compare(a, b), rank(a.Risky())-rank(b.Risky()), cmp.Compare(a.Message, b.Message))
+	})
+	changes = slices.CompactFunc(changes, func(a, b Change) bool { return compare(a, b) == 0 })
+	slices.SortStableFunc(changes, func(a, b Change) int { return rank(a.Risky()) - rank(b.Risky()) })
+	return changes
 }
 
 // Run is one walk of a playbook, and what is known around it.
@@ -154,6 +163,7 @@ func Compare(before, after Run, edits Edits) Outcome {
 	c.widerBatches()
 	c.lostKeywords()
 	c.reorderings()
+	c.doubtRewrites()
 	c.impacts()
 	for i, change := range c.changes {
 		c.changes[i].Message = after.Redact(before.Redact(change.Message))

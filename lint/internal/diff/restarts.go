@@ -75,7 +75,7 @@ func (c *comparison) protects(r reaction, change *event) bool {
 	case change.Kind == effect.Configure && change.Path != "" && change.Makes() != nil:
 		return false // no service reads an empty folder
 	case r.kind == DaemonReload:
-		return change.Kind != effect.Write || change.Service != "" || strings.Contains(change.Path, "systemd") || effect.Unknown(change.Path)
+		return change.Kind != effect.Write && change.Path == "" || change.Service != "" || strings.Contains(change.Path, "systemd") || effect.Unknown(change.Path)
 	case r.kind != Handler || entity.PromisesRestart(r.name):
 		return true
 	}

@@ -56,6 +56,14 @@ func label(change diff.Change) string {
 	return "note"
 }
 
+// told words a change.
+func told(change diff.Change) string {
+	if change.Unsure {
+		return change.Message + "; a new task may make up for that"
+	}
+	return change.Message
+}
+
 // acceptHelp tells how to let a risky change pass.
 const acceptHelp = "if a risky change is meant, say so at its task or play: # interlock: ignore[risky-change] why this is safe"
 
@@ -63,7 +71,7 @@ func (r Review) writeChanges(w io.Writer) {
 	const widest = 80
 	width := 0
 	for _, change := range r.compared.Changes {
-		if n := utf8.RuneCountInString(r.sentence(change.Message)); n <= widest {
+		if n := utf8.RuneCountInString(r.sentence(told(change))); n <= widest {
 			width = max(width, n)
 		}
 	}
@@ -72,7 +80,7 @@ func (r Review) writeChanges(w io.Writer) {
 		if change.Risky() {
 			ink = display.Red
 		}
-		fmt.Fprintf(w, "%s %-*s   %s\n", r.Paint(ink, fmt.Sprintf("%-7s", label(change))), width, r.sentence(change.Message), r.Paint(display.Faint, r.Place(change.Pos)))
+		fmt.Fprintf(w, "%s %-*s   %s\n", r.Paint(ink, fmt.Sprintf("%-7s", label(change))), width, r.sentence(told(change)), r.Paint(display.Faint, r.Place(change.Pos)))
 	}
 	if r.compared.Risky() > 0 {
 		fmt.Fprintf(w, "%s   %s\n", r.Paint(display.Cyan, "help:"), acceptHelp)
@@ -81,7 +89,7 @@ func (r Review) writeChanges(w io.Writer) {
 
 func (r Review) changeAnnotations() (all []annotation) {
 	for _, change := range r.compared.Changes {
-		a := annotation{"notice", string(change.Kind), change.Pos, r.sentence(change.Message)}
+		a := annotation{"notice", string(change.Kind), change.Pos, r.sentence(told(change))}
 		if change.Risky() {
 			a.level, a.title, a.text = "error", "risky-change", a.text+"\nhelp: "+acceptHelp
 		}
@@ -125,7 +133,7 @@ type jsonChange struct {
 func (r Review) asJSON() jsonReview {
 	out := jsonReview{r.Report.asJSON(), []jsonChange{}, r.compared.Mended, r.compared.Accepted}
 	for _, c := range r.compared.Changes {
-		out.Changes = append(out.Changes, jsonChange{c.Kind, c.Risky(), r.Message(c.Message), r.Path(c.Pos.Path), max(c.Pos.Line, 1)})
+		out.Changes = append(out.Changes, jsonChange{c.Kind, c.Risky(), r.Message(told(c)), r.Path(c.Pos.Path), max(c.Pos.Line, 1)})
 	}
 	return out
 }

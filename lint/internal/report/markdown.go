@@ -18,7 +18,7 @@ func (r Review) writeMarkdown(w io.Writer) {
 	changes := func(risky bool, label string) {
 		for _, change := range r.compared.Changes {
 			if change.Risky() == risky {
-				row(label, r.sentence(change.Message), r.Place(change.Pos))
+				row(label, r.sentence(told(change)), r.Place(change.Pos))
 			}
 		}
 	}
