@@ -36,10 +36,10 @@ type comparer struct {
 	// added are the runs whose playbook is new, and removed those whose playbook is gone.
 	added, removed []*state.State
 	// before are the old findings of the runs that were compared.
-	before    []rules.Finding
-	changes   []diff.Change
-	rewritten map[source.Pos]bool
-	origins   map[source.Pos]source.Pos
+	before                []rules.Finding
+	changes               []diff.Change
+	rewritten, redirected map[source.Pos]bool
+	origins               map[source.Pos]source.Pos
 }
 
 // Compare checks what has changed in the project around the working directory.
@@ -50,7 +50,8 @@ func Compare(files *source.Files, options Options, base revision.Git) (*Compared
 		return nil, err
 	}
 	options.Changed = true
-	c := &comparer{earlier: map[string]*outcome{}, rewritten: map[source.Pos]bool{}, origins: map[source.Pos]source.Pos{}}
+	c := &comparer{earlier: map[string]*outcome{}, origins: map[source.Pos]source.Pos{}}
+	c.rewritten, c.redirected = map[source.Pos]bool{}, map[source.Pos]bool{}
 	if c.now, err = open(files, base.Root, options); err != nil {
 		return nil, err
 	}

@@ -88,20 +88,18 @@ func (c *comparer) compareRuns(before, after *state.State) {
 	for _, pos := range outcome.Rewritten {
 		c.rewritten[pos] = true
 	}
+	for _, pos := range outcome.Redirected {
+		c.redirected[pos] = true
+	}
 }
 
-// differences compares two runs, as far as both could be loaded.
+// differences compares two runs, unless the new one could not be loaded.
 func (c *comparer) differences(before, after *state.State) diff.Outcome {
 	// The steps of a file that no longer loads are not gone, and its problem is reported.
 	if slices.ContainsFunc(c.newProblems(c.now.files.Problems()), func(p *source.Problem) bool { return reaches(after, p.Pos.Path) }) {
 		return diff.Outcome{}
 	}
-	outcome := diff.Compare(c.old.asRun(before), c.now.asRun(after), c.edits)
-	// Ansible would have refused the old run, so it had no safety step to lose.
-	if slices.ContainsFunc(c.edits.Files, func(path string) bool { return reaches(after, path) && c.mendsSyntax(path) }) {
-		outcome.Changes = slices.DeleteFunc(outcome.Changes, diff.Change.Loses)
-	}
-	return outcome
+	return diff.Compare(c.old.asRun(before), c.now.asRun(after), c.edits)
 }
 
 // reaches reports whether a run reads a file: as tasks, or as the variables of one of its roles.

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/diff"
@@ -41,24 +42,33 @@ func (c *comparer) compareForAnyHosts(file project.File, want *targets, walked *
 		return
 	}
 	defer c.now.survive(file.Path)
-	isLeftOut := func(pos source.Pos) bool {
-		return slices.Contains(parts, pos) || slices.Contains(parts, source.Pos{Path: pos.Path})
-	}
 	run := func(s *session) (*state.State, []rules.Finding) {
 		options := s.runOptions(file.Path, nil)
 		options.PastSafetyCatches = true
 		run := s.facts.StateOf(s.simulate(file, options))
-		findings := slices.DeleteFunc(rules.CheckState(run, &s.facts), func(f rules.Finding) bool { return !isLeftOut(f.Pos) || !isWrongAsWritten(&f) })
+		findings := slices.DeleteFunc(rules.CheckState(run, &s.facts), func(f rules.Finding) bool { return !isWrongAsWritten(&f) })
 		return run, s.withDoubtOfUse(file, findings, want)
 	}
 	before, was := run(c.old)
 	after, is := run(c.now)
 	walked.findings = append(walked.findings, is...)
 	walked.walks = append(walked.walks, Walk{Path: file.Path, Intent: c.now.intentOf(after.Timeline)})
-	changes := slices.DeleteFunc(c.differences(before, after).Changes, func(change diff.Change) bool {
+	for _, play := range after.Plays {
+		if slices.Contains(parts, play.Pos) {
+			for _, step := range play.Steps {
+				parts = append(parts, step.Pos)
+			}
+		}
+	}
+	isLeftOut := func(pos source.Pos) bool {
+		return slices.Contains(parts, pos) || slices.Contains(parts, source.Pos{Path: pos.Path})
+	}
+	outcome := c.differences(before, after)
+	changes := slices.DeleteFunc(outcome.Changes, func(change diff.Change) bool {
 		return !change.Loses() || !isLeftOut(change.Pos) && !slices.ContainsFunc(change.Also, isLeftOut)
 	})
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	maps.Copy(c.origins, outcome.Origins)
 	c.changes, c.before = append(c.changes, changes...), append(c.before, was...)
 }

@@ -26,7 +26,7 @@ func (c *comparer) onlyCameToLight(f Finding, wasDoubted bool) bool {
 		story[note.Pos.Path] = append(story[note.Pos.Path], note.Pos)
 	}
 	for path, places := range story {
-		if slices.ContainsFunc(places, func(pos source.Pos) bool { return c.rewritten[pos] }) || c.alters(path, places) {
+		if slices.ContainsFunc(places, func(pos source.Pos) bool { return c.rewritten[pos] || c.redirected[pos] }) || c.alters(path, places) {
 			return false
 		}
 	}

@@ -133,6 +133,8 @@ type Outcome struct {
 	Changes []Change
 	// Rewritten are the tasks that the edits give something new to write, for a service that was there before.
 	Rewritten []source.Pos
+	// Redirected are the tasks that do something else, whether or not they are edited, or whose role is new to the run.
+	Redirected []source.Pos
 	// Origins gives the old place of each task that has another now.
 	Origins map[source.Pos]source.Pos
 }
@@ -169,13 +171,17 @@ func Compare(before, after Run, edits Edits) Outcome {
 		c.changes[i].Message = after.Redact(before.Redact(change.Message))
 		c.changes[i].Subject = simulate.Unmarked(change.Subject)
 	}
-	origins := map[source.Pos]source.Pos{}
+	outcome := Outcome{Changes: c.changes, Rewritten: c.rewritten(), Origins: map[source.Pos]source.Pos{}}
 	for _, s := range c.now.Steps {
-		if old := c.now.twin(s); old != nil && old.Pos != s.Pos {
-			origins[s.Pos] = old.Pos
+		old := c.now.twin(s)
+		if old != nil && old.Pos != s.Pos {
+			outcome.Origins[s.Pos] = old.Pos
+		}
+		if old != nil && !c.sameEffects(old, s) || old == nil && s.Role != nil && !c.old.Files[s.Role.Dir] {
+			outcome.Redirected = append(outcome.Redirected, s.Pos)
 		}
 	}
-	return Outcome{c.changes, c.rewritten(), origins}
+	return outcome
 }
 
 func newComparison(before, after Run) *comparison {

@@ -98,9 +98,6 @@ func needsHandler(e *event, sent *simulate.Notification, flushIsGone bool) bool 
 	if onlyReloadsSystemd {
 		return flushIsGone && e.Starts()
 	}
-	if e.Kind == effect.Opaque && slices.ContainsFunc(e.Step.Notifies, func(own *simulate.Notification) bool { return own.Name == sent.Name }) {
-		return false // it is one of the changes that the handler is for
-	}
 	if e.Kind == effect.Start && firstWith(sent.Runs, func(h *event) bool { return !h.Refreshes() || !sameService(h.Service, e.Service) }) == nil {
 		return false // the handler does as much after it
 	}

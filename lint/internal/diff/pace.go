@@ -96,6 +96,28 @@ func (c *comparison) widerBatches() {
 		}
 	}
 	c.widerIdlePlays(reported)
+	c.bolderPlays(reported)
+}
+
+// bolderPlays reports the plays that no longer try a few hosts first, or put up with more failures.
+func (c *comparison) bolderPlays(reported map[*simulate.Play]bool) {
+	for _, play := range c.now.Plays {
+		first := firstWith(play.Steps, changes)
+		if first == nil || c.now.twin(first) == nil || !samePlay(c.now.twin(first).Play, play) {
+			continue
+		}
+		old := c.now.twin(first).Play
+		if sizes := old.Serial.Sizes; len(sizes) > 1 && len(play.Serial.Sizes) == 0 && !play.Serial.Unknown && !reported[play] {
+			message := "the play no longer begins with a batch of " + sizes[0]
+			c.changes = append(c.changes, Change{Kind: Serial, Pos: play.Pos, Also: play.Imports, Message: message})
+		}
+		was, wasErr := strconv.Atoi(old.MaxFailPercentage)
+		is, isErr := strconv.Atoi(play.MaxFailPercentage)
+		if wasErr == nil && isErr == nil && was < is && is < 100 && !play.AnyErrorsFatal {
+			message := fmt.Sprintf("the run now goes on until %d%% of the hosts have failed (was %d%%)", is, was)
+			c.changes = append(c.changes, Change{Kind: AnyErrorsFatal, Pos: play.Pos, Also: play.Imports, Message: message})
+		}
+	}
 }
 
 // widerIdlePlays reports the plays that have lost their batches, and whose work these hosts and variables skip.

@@ -71,6 +71,9 @@ func (c *comparison) lostBackups() {
 		if protected == nil || backup.Step.OnFailure() || c.mayPrepare(backup, protected) {
 			continue
 		}
+		if twin := c.old.twin(backup.Step); twin != nil && c.isNowUnheeded(twin) {
+			c.report(Backup, twin, "%s no longer stops the run when it fails", quoted(twin))
+		}
 		if !slices.ContainsFunc(c.now.Steps[:protected.Step.Index+1], func(s *step) bool {
 			return c.now.isNew(s, backsUp) || has(s, backsUp) && (s == c.old.twin(backup.Step) || near(s, protected.Step))
 		}) {

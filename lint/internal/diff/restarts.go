@@ -69,8 +69,8 @@ func (c *comparison) protects(r reaction, change *event) bool {
 	case change.Kind == effect.Write && r.by != nil && r.by.Kind == effect.Start && r.by.Converges && entity.SeemsMounted(change.Path):
 		return false // that never replaced a container
 	case change.Kind == effect.Install && !change.Upgrade && r.kind != Handler:
-		return !change.Activates && !c.startsAfresh(change, r.by.Service) // a new package has no old process
-	case change.IfAbsent && r.kind != Handler && r.by.Service != "":
+		return isAddOn(change, r.by) || !change.Activates && !c.startsAfresh(change, r.by.Service) // a new package has no old process
+	case change.IfAbsent && change.Kind == effect.Opaque && r.kind != Handler && r.by.Service != "":
 		return !c.isStartedAfter(change, r.by.Service) // it happens once, ahead of the first start
 	case change.Kind == effect.Configure && change.Path != "" && change.Makes() != nil:
 		return false // no service reads an empty folder
@@ -88,6 +88,12 @@ func (c *comparison) startsAfresh(install *event, service string) bool {
 	return slices.ContainsFunc(simulate.After(c.now.About(service), install), func(e *event) bool {
 		return e.Step.Handler == nil && e.Starts() && runsPackage(e, install)
 	})
+}
+
+// isAddOn recognises a package that is named after a service, as its modules are, in a task that does not install the service.
+func isAddOn(install, restart *event) bool {
+	family := strings.TrimRight(strings.TrimSuffix(effect.Family(restart.Service), "-fpm"), "-")
+	return family != "" && strings.Contains(install.Name, family) && !has(install.Step, func(e *event) bool { return runsPackage(restart, e) })
 }
 
 func (c *comparison) isStartedAfter(change *event, service string) bool {

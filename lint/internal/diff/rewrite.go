@@ -3,35 +3,39 @@ package diff
 import (
 	"slices"
 
+	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
-// fewestInRewrite is how many tasks that are new or do something else make a change a rewrite.
+// fewestInRewrite is how many tasks with new work make the change to a play a rewrite.
 const fewestInRewrite = 3
 
-// doubtRewrites marks the losses of a run that is rewritten. A keyword that is gone is plain to see, and no task stands in for it.
+// doubtRewrites marks the losses in plays that are rewritten. A keyword that is gone is plain to see, and no task stands in for it.
 func (c *comparison) doubtRewrites() {
-	if len(c.changes) == 0 || !c.isRewritten() {
+	if len(c.changes) == 0 {
 		return
 	}
+	done := map[string]bool{}
+	for _, e := range c.old.Events {
+		done[simulate.Unmarked(e.String())] = true
+	}
+	rewritten := slices.DeleteFunc(slices.Clone(c.now.Plays), func(play *simulate.Play) bool { return !c.isRewritten(play, done) })
 	for i, change := range c.changes {
-		c.changes[i].Unsure = change.Loses() && !slices.Contains([]Kind{Serial, Throttle, RunOnce, AnyErrorsFatal}, change.Kind)
+		isKeyword := slices.Contains([]Kind{Serial, Throttle, RunOnce, AnyErrorsFatal}, change.Kind)
+		c.changes[i].Unsure = change.Loses() && !isKeyword && slices.ContainsFunc(rewritten, func(play *simulate.Play) bool {
+			return slices.ContainsFunc(play.Steps, func(s *step) bool { return s.Pos == change.Pos || slices.Contains(change.Also, s.Pos) })
+		})
 	}
 }
 
-func (c *comparison) isRewritten() bool {
+// isRewritten counts the tasks of a play that do what the old run did not, so that splitting or respelling tasks is no rewrite.
+func (c *comparison) isRewritten(play *simulate.Play, done map[string]bool) bool {
 	var places []source.Pos
-	for _, s := range c.now.Steps {
-		old := c.now.twin(s)
-		if len(s.Events) > 0 && (old == nil || !c.sameDefinition(old, s) && !c.isOnlyRespelt(old, s)) {
-			if places = appendNew(places, s.Pos); len(places) == fewestInRewrite {
-				return true
-			}
+	for _, s := range play.Steps {
+		isUnknownWork := c.now.twin(s) == nil && len(s.Events) > 0 && c.now.traitsOf(s).effects == ""
+		if isUnknownWork || has(s, func(e *event) bool { return !done[simulate.Unmarked(e.String())] }) {
+			places = appendNew(places, s.Pos)
 		}
 	}
-	return false
-}
-
-func (c *comparison) isOnlyRespelt(old, now *step) bool {
-	return c.now.traitsOf(now).effects != "" && c.sameEffects(old, now)
+	return len(places) >= fewestInRewrite
 }

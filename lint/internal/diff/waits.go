@@ -31,7 +31,7 @@ func (c *comparison) lostWaits() {
 			fits = waitsOrSleeps
 		}
 		twin := c.old.twin(wait)
-		if has(wait, waits) && twin != nil && ignoresFailure(twin) && !ignoresFailure(wait) && twin.Register == "" {
+		if has(wait, waits) && twin != nil && c.isNowUnheeded(twin) {
 			c.report(Wait, twin, "%s no longer stops the run when it times out", quoted(twin))
 		}
 		if !c.old.isNew(wait, fits) || wait.OnFailure() || twin != nil && c.isNoLongerUnderstood(wait, twin) || c.wentWithItsWork(wait) {
@@ -39,6 +39,9 @@ func (c *comparison) lostWaits() {
 		}
 		awaited, next := c.awaitedBy(wait)
 		if awaited == nil || c.waitsByItself(awaited, twin) || !needsWait(wait, awaited, next) || c.stillWaits(wait, awaited, next, fits) {
+			continue
+		}
+		if isNeededNext := next != nil && near(next, awaited) && has(next, mayNeedService); !isNeededNext && c.wentWithItsNeighbour(wait) {
 			continue
 		}
 		switch {
@@ -52,24 +55,10 @@ func (c *comparison) lostWaits() {
 	}
 }
 
-// wentWithItsWork reports whether what a wait was for is gone too: its own change, the task before a pause,
-// the work on its file, or a job in the background.
+// wentWithItsWork reports whether what a wait was for is gone too: its own change, or a job in the background.
 func (c *comparison) wentWithItsWork(wait *step) bool {
 	if c.old.twin(wait) != nil {
 		return false
-	}
-	if earlier := before(wait); !has(wait, waits) && len(earlier) > 0 {
-		last := earlier[len(earlier)-1]
-		wasForIt := has(last, changes) && !has(last, takesTime) || c.wentWithItsFile(wait)
-		if wasForIt && last.Pos.Path == wait.Pos.Path && c.old.twin(last) == nil {
-			return true
-		}
-	}
-	if file := find(wait, func(e *event) bool { return e.Kind == effect.Wait && e.Path != "" }); file != nil {
-		work := firstWith(after(wait), func(e *event) bool { return e.Path == file.Path && e.Changes() })
-		if work != nil && c.old.twin(work) == nil {
-			return true
-		}
 	}
 	isInBackground := func(e *event) bool { return e.Hasty }
 	return has(wait, ofKind(effect.Wait)) && has(wait, changes) || slices.ContainsFunc(wait.Reads, func(read simulate.Read) bool {
@@ -81,6 +70,21 @@ func (c *comparison) wentWithItsWork(wait *step) bool {
 	})
 }
 
+// wentWithItsNeighbour reports whether a pause has gone with the task before it, or a wait for a file with the work on that.
+func (c *comparison) wentWithItsNeighbour(wait *step) bool {
+	if file := find(wait, func(e *event) bool { return e.Kind == effect.Wait && e.Path != "" }); file != nil {
+		work := firstWith(after(wait), func(e *event) bool { return e.Path == file.Path && e.Changes() })
+		return work != nil && c.old.twin(work) == nil
+	}
+	earlier := before(wait)
+	if has(wait, waits) || len(earlier) == 0 {
+		return false
+	}
+	last := earlier[len(earlier)-1]
+	wasForIt := has(last, changes) && !has(last, takesTime) || c.wentWithItsFile(wait)
+	return wasForIt && last.Pos.Path == wait.Pos.Path && c.old.twin(last) == nil
+}
+
 // waitsByItself reports whether a step, or what its wait has become, now returns only when it is done. The second may be nil.
 func (c *comparison) waitsByItself(awaited, formerWait *step) bool {
 	returnsWhenDone := func(e *event) bool { return e.Awaited }
@@ -90,7 +94,10 @@ func (c *comparison) waitsByItself(awaited, formerWait *step) bool {
 // needsWait reports whether something still needs time where a wait stood. A service manager's stop takes its own.
 func needsWait(wait, awaited, next *step) bool {
 	isManagedStop := func(e *event) bool { return e.Stops() && !e.Hasty && e.Runtime == effect.System }
-	if has(wait, func(e *event) bool { return e.Gone }) && has(awaited, isManagedStop) {
+	interruptsAnother := next != nil && has(next, func(e *event) bool {
+		return (e.Kind == effect.Restart || e.Kind == effect.Reboot) && !has(awaited, func(stop *event) bool { return sameService(stop.Service, e.Service) })
+	})
+	if has(wait, func(e *event) bool { return e.Gone }) && has(awaited, isManagedStop) && !interruptsAnother {
 		return false
 	}
 	return has(awaited, takesTime) || has(awaited, ofKind(effect.Opaque, effect.Use, effect.Install)) || next != nil && has(next, mayNeedService)
@@ -102,6 +109,11 @@ func (c *comparison) isNoLongerUnderstood(old, now *step) bool {
 }
 
 func ignoresFailure(s *step) bool { return s.IgnoresErrors || s.NeverFails }
+
+// isNowUnheeded reports whether the failure of a step that has a twin ended its host's run, and now passes unseen.
+func (c *comparison) isNowUnheeded(s *step) bool {
+	return ignoresFailure(s) && !ignoresFailure(c.now.twin(s)) && s.Register == ""
+}
 
 // awaitedBy returns the steps of the new run that an old wait stood between.
 // The first is nil if it has gone too, and the second if nothing followed.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/playbook"
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
@@ -19,9 +20,15 @@ func (s *Step) Definition() string {
 	}
 	var text strings.Builder
 	text.WriteString(s.task.Module)
-	for _, name := range slices.Sorted(maps.Keys(s.task.Args)) {
+	args := s.task.Args
+	if cmd := args["cmd"]; cmd != nil && s.IsCommand() {
+		args = maps.Clone(args)
+		args[playbook.FreeForm] = cmd
+		delete(args, "cmd")
+	}
+	for _, name := range slices.Sorted(maps.Keys(args)) {
 		text.WriteString(" " + name + "=")
-		spell(&text, s.task.Args[name])
+		spell(&text, args[name])
 	}
 	spell(&text, s.task.ArgsTemplate)
 	if s.task.Loop != nil {
