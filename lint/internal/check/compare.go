@@ -128,7 +128,7 @@ func (c *comparer) compare(out *Compared) error {
 	return nil
 }
 
-// confirm returns the changes, and takes a loss in a rewrite for sure under --strict, or where a rule finds its hazard.
+// confirm returns the changes, and takes an unsure loss for sure under --strict, or where a rule finds its hazard.
 func (c *comparer) confirm(fresh []Finding) []diff.Change {
 	for i, change := range c.changes {
 		isFound := slices.ContainsFunc(fresh, func(f Finding) bool { return c.now.shows(f) && slices.Contains(change.Kind.Rules(), f.Rule) })

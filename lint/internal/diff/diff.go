@@ -82,7 +82,7 @@ type Change struct {
 	Also []source.Pos
 	// Subject tells apart the changes of one kind at one place. Those that share all three are one.
 	Subject string
-	// Unsure says that the step went in a rewrite, where one of the new tasks may do its job or leave it none.
+	// Unsure says that the step may have protected nothing, or went in a rewrite where a new task may do its job.
 	Unsure bool
 }
 

@@ -60,6 +60,9 @@ func (c *comparison) reorderings() {
 			if other.Handler != nil || c.now.twin(other) == nil || c.now.twin(user).Index <= c.now.twin(needed).Index || reported[needed] {
 				continue
 			}
+			if user.Via == needed.Via && user.Pos.Path == needed.Pos.Path && !slices.Contains(c.edits.Files, user.Pos.Path) {
+				continue // that is the file's own order, and their twins are from two uses of it
+			}
 			if why := c.unmetNeed(user, needed); why != "" && c.isRecognised(user) && c.isRecognised(needed) {
 				reported[needed] = true
 				message := fmt.Sprintf("%s now comes before %s, which %s", quoted(user), quoted(needed), why)

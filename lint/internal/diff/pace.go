@@ -81,7 +81,7 @@ func (c *comparison) widerBatches() {
 				continue
 			}
 			was, is := paceOf(old), paceOf(s)
-			if is.limit <= was.limit || is.limit == unknownLimit || c.now.isOnce(s) && !c.old.isOnce(old) {
+			if is.limit <= was.limit || is.limit == unknownLimit || s.MayThrottle() || c.now.isOnce(s) && !c.old.isOnce(old) {
 				continue
 			}
 			change := Change{Kind: was.kind, Pos: s.Pos, Also: append(slices.Clone(s.Play.Imports), s.Pos), Message: widening(e, old, was, is)}

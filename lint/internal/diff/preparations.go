@@ -50,11 +50,20 @@ func (c *comparison) lostPreparations() {
 				isUnedited := isTwin && !f.Since.Step.Looped && c.sameDefinition(f.Since.Step, now.Since.Step)
 				return sameService(now.Subject, f.Subject) || now.Subject == f.Subject || isRenamed || isUnedited
 			})
-			if !isPrepared {
+			if !isPrepared && !c.isForAnotherStop(f, protected) {
 				c.report(p.kind, protected.Step, "%s is no longer %s before %s", subjectOf(f.Since), p.done, quoted(protected.Step))
 			}
 		}
 	}
+}
+
+// isForAnotherStop reports whether a step names no service that is no longer stopped, and does name one that still is.
+func (c *comparison) isForAnotherStop(lost *state.Fact, protected *event) bool {
+	names := func(service string) bool {
+		return has(protected.Step, func(e *event) bool { return effect.IsNamedAfter(e.Path+" "+e.Name, service) })
+	}
+	return lost.Property == state.Down && !names(lost.Subject) &&
+		slices.ContainsFunc(c.now.Facts(state.Down), func(kept *state.Fact) bool { return kept.Spans(protected) && names(kept.Subject) })
 }
 
 // isOptIn recognises a stop that is only one of the states that users may ask a task for.
@@ -131,7 +140,8 @@ func (c *comparison) lostUndoings() {
 				continue
 			}
 			mayBeHidden := func(later *step) bool {
-				return c.now.twin(later) == nil && (later.Unresolved || has(later, func(e *event) bool { return e.Names(now.Subject) }))
+				isNew := c.now.twin(later) == nil && (later.Unresolved || has(later, func(e *event) bool { return e.Names(now.Subject) }))
+				return isNew || has(later, func(e *event) bool { return e.Kind == effect.Opaque && e.MayControl(now.Subject) && !e.MayStop() })
 			}
 			switch {
 			case was.First(state.Ends) != nil && now.First(state.Ends) == nil && !slices.ContainsFunc(c.now.Steps[s.Index:], mayBeHidden):

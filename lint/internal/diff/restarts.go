@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ type loss struct {
 	outcome Kind
 	causes  []string
 	places  []source.Pos
+	isSure  bool
 }
 
 // lack is a reaction that a change of the new run does not set off, though it did.
@@ -28,6 +30,13 @@ type lack struct {
 	reaction
 	heir    *event
 	outcome Kind
+}
+
+// mayBeHabit recognises a restart or reload for what a running service seldom reads: an account or a new package.
+func (l lack) mayBeHabit() bool {
+	isNewPackage := l.heir.Kind == effect.Install && !l.heir.Upgrade && l.by != nil && !isAddOn(l.heir, l.by)
+	isAccount := l.heir.Kind == effect.Configure && slices.Contains([]string{"user", "group"}, l.heir.Name)
+	return (l.outcome == Restart || l.outcome == Reload) && (isNewPackage || isAccount)
 }
 
 // lacks returns the reactions that are no longer set off by their change, and have no successor.
@@ -62,7 +71,9 @@ func (c *comparison) lacks() (all []lack) {
 // protects tells a reaction that a change needs from one that it had out of habit.
 func (c *comparison) protects(r reaction, change *event) bool {
 	switch {
-	case change.Kind == effect.Write && effect.IsContent(change.Path) && r.kind != Handler && !change.Templated, c.isRetired(r, change):
+	case change.Kind == effect.Write && effect.IsContent(change.Path) && r.kind != Handler && (!change.Templated || path.Ext(change.Path) == ".html"):
+		return false
+	case c.isRetired(r, change):
 		return false
 	case change.Kind == effect.Write && r.by != nil && entity.IsWatchedBy(r.by, change.Path):
 		return false
@@ -137,13 +148,14 @@ func (c *comparison) lostReactions() {
 		}
 		losses[i].causes = appendNew(losses[i].causes, causeName(lack.heir))
 		losses[i].places = appendNew(losses[i].places, lack.heir.Step.Pos)
+		losses[i].isSure = losses[i].isSure || !lack.mayBeHabit()
 	}
 	for _, l := range losses {
 		message := listed(l.causes) + " no longer " + l.does(len(l.causes))
 		if l.outcome == OnlyReloads {
 			message = l.name + " is reloaded, no longer restarted, for " + listed(l.causes)
 		}
-		c.changes = append(c.changes, Change{Kind: l.outcome, Pos: l.at, Also: l.places, Subject: l.name, Message: message})
+		c.changes = append(c.changes, Change{Kind: l.outcome, Pos: l.at, Also: l.places, Subject: l.name, Message: message, Unsure: !l.isSure})
 	}
 }
 

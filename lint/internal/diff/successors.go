@@ -27,7 +27,7 @@ func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
 		case lost.by != nil && r.by != nil && r.kind == Restart && slices.Contains(c.now.Leaders(lost.by.Service), r.by.Service):
 			return ""
 		case slices.ContainsFunc(had, func(old reaction) bool { return old.kind == r.kind && old.name == r.name }):
-			if c.isDealtOut(lost, r, cause, heir) {
+			if c.isDealtOut(lost, r, cause, heir) || c.hasMovedTo(r, lost, heir) {
 				return ""
 			}
 		case lost.kind == Restart && r.kind == Reload && sameService(r.name, lost.name) && heir.Unit == nil:
@@ -40,6 +40,15 @@ func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
 		return ""
 	}
 	return lost.kind
+}
+
+// hasMovedTo recognises a file that is now written where another service reads it, and no longer where the old one did.
+func (c *comparison) hasMovedTo(kept, lost reaction, heir *event) bool {
+	if kept.by == nil || lost.by == nil || heir.Kind != effect.Write || len(c.old.WritesTo(heir.Path)) > 0 {
+		return false
+	}
+	readers := c.now.Readers(heir)
+	return entity.LinksTo(readers, kept.by.Service) && !entity.LinksTo(readers, lost.by.Service)
 }
 
 // becameTask reports whether what a notification ran is now a task after its step.

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -51,8 +52,15 @@ func (c *comparison) lostWaits() {
 			c.report(Wait, next, "%s no longer waits after %s: %s is gone", quoted(next), quoted(awaited), quoted(wait))
 		default:
 			c.report(Wait, awaited, "nothing waits after %s any more: %s is gone", quoted(awaited), quoted(wait))
+			c.changes[len(c.changes)-1].Unsure = !awaited.Play.Rolls() && !c.wasWaitForStart(wait, awaited)
 		}
 	}
+}
+
+// wasWaitForStart reports whether an old step asked if a start that was written with it had succeeded.
+func (c *comparison) wasWaitForStart(wait, awaited *step) bool {
+	comesUp := func(e *event) bool { return takesTime(e) && !e.Stops() }
+	return has(wait, waits) && has(awaited, comesUp) && near(wait, cmp.Or(c.now.twin(awaited), awaited)) && !c.wentWithItsFile(wait)
 }
 
 // wentWithItsWork reports whether what a wait was for is gone too: its own change, or a job in the background.
@@ -61,7 +69,7 @@ func (c *comparison) wentWithItsWork(wait *step) bool {
 		return false
 	}
 	isInBackground := func(e *event) bool { return e.Hasty }
-	return has(wait, ofKind(effect.Wait)) && has(wait, changes) || slices.ContainsFunc(wait.Reads, func(read simulate.Read) bool {
+	return has(wait, ofKind(effect.Wait)) && has(wait, changes) || has(wait, ofKind(effect.Reboot)) && !has(wait, waits) || slices.ContainsFunc(wait.Reads, func(read simulate.Read) bool {
 		if read.Result == nil || read.Result.Step.Skip != simulate.NotSkipped || !has(read.Result.Step, isInBackground) {
 			return false
 		}

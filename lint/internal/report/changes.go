@@ -59,7 +59,7 @@ func label(change diff.Change) string {
 // told words a change.
 func told(change diff.Change) string {
 	if change.Unsure {
-		return change.Message + "; a new task may make up for that"
+		return change.Message + "; that may be harmless"
 	}
 	return change.Message
 }

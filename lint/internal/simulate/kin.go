@@ -78,6 +78,11 @@ func (h *Handler) WouldCause() []effect.Effect {
 // Includes reports whether a step is an include of tasks or of a role.
 func (s *Step) Includes() bool { return s.task != nil && isInclude(s.task) }
 
+// MayThrottle reports whether a step's `throttle` is a template that gives none by default.
+func (s *Step) MayThrottle() bool {
+	return s.Throttle == "" && s.run != nil && jinja.IsTemplate(s.run.scope.keywords.Throttle.Text())
+}
+
 // IsCommand reports whether a step runs a command line or a script.
 func (s *Step) IsCommand() bool { return s.task != nil && effect.IsCommand(s.task.Module) }
 
