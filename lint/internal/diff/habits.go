@@ -1,0 +1,93 @@
+package diff
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/entity"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+// The functions in this file weigh whether a change needed the reaction that it has lost.
+
+// protects tells a reaction that a change needs from one that it had out of habit.
+func (c *comparison) protects(r reaction, change *event) bool {
+	switch {
+	case change.Kind == effect.Write && effect.IsContent(change.Path) && r.kind != Handler && (!change.Templated || path.Ext(change.Path) == ".html"):
+		return false
+	case c.isRetired(r, change):
+		return false
+	case change.Kind == effect.Write && r.by != nil && entity.IsWatchedBy(r.by, change.Path):
+		return false
+	case change.Kind == effect.Write && r.by != nil && r.by.Kind == effect.Start && r.by.Converges && entity.SeemsMounted(change.Path):
+		return false // that never replaced a container
+	case change.Kind == effect.Install && !change.Upgrade && r.kind != Handler:
+		return isAddOn(change, r.by) || !change.Activates && !c.startsAfresh(change, r.by.Service) // a new package has no old process
+	case change.IfAbsent && change.Kind == effect.Opaque && r.kind != Handler && r.by.Service != "":
+		return !c.isStartedAfter(change, r.by.Service) // it happens once, ahead of the first start
+	case change.Kind == effect.Configure && change.Path != "" && change.Makes() != nil:
+		return false // no service reads an empty folder
+	case r.kind == DaemonReload:
+		return change.Kind != effect.Write && change.Path == "" || change.Service != "" || strings.Contains(change.Path, "systemd") || effect.Unknown(change.Path)
+	case r.kind != Handler || entity.PromisesRestart(r.name):
+		return true
+	}
+	// Of the others, those that apply a file do. So does any whose name has gone wrong.
+	return isUnanswered(change.Step) || change.Kind == effect.Write && firstWith(r.sent.Runs, ofKind(effect.Start)) == nil
+}
+
+// startsAfresh reports whether a task starts the service of a package after it is installed.
+func (c *comparison) startsAfresh(install *event, service string) bool {
+	return slices.ContainsFunc(simulate.After(c.now.About(service), install), func(e *event) bool {
+		return e.Step.Handler == nil && e.Starts() && runsPackage(e, install)
+	})
+}
+
+// isAddOn recognises a package that is named after a service, as its modules are, in a task that does not install the service.
+func isAddOn(install, restart *event) bool {
+	family := strings.TrimRight(strings.TrimSuffix(effect.Family(restart.Service), "-fpm"), "-")
+	return family != "" && strings.Contains(install.Name, family) && !has(install.Step, func(e *event) bool { return runsPackage(restart, e) })
+}
+
+func (c *comparison) isStartedAfter(change *event, service string) bool {
+	return slices.ContainsFunc(simulate.After(c.now.About(service), change), (*event).Starts)
+}
+
+// isUnanswered reports whether a step notifies a name that no handler in sight has.
+func isUnanswered(s *step) bool {
+	return slices.ContainsFunc(s.Notifies, func(n *simulate.Notification) bool { return n.Handlers == nil })
+}
+
+// isRetired reports whether a reaction has gone with all that it was for: its notify, its handler and any task about its service.
+func (c *comparison) isRetired(r reaction, change *event) bool {
+	hadHandler := r.sent != nil && r.sent.Handlers != nil
+	if !hadHandler || r.kind == DaemonReload || len(change.Step.Play.HandlersFor(r.sent.Name)) > 0 || isUnanswered(change.Step) {
+		return false
+	}
+	if r.kind == Handler {
+		return !entity.PromisesRestart(r.name) && firstWith(r.sent.Runs, ofKind(effect.Opaque, effect.Use)) == nil
+	}
+	isTask := func(e *event) bool { return e.Step.Handler == nil }
+	return r.by.Service != "" && slices.ContainsFunc(c.old.About(r.by.Service), isTask) && len(c.now.About(r.by.Service)) == 0
+}
+
+// mayBeHabit recognises a restart or reload for what a running service seldom reads: an account or a new package.
+func (l lack) mayBeHabit() bool {
+	isNewPackage := l.heir.Kind == effect.Install && !l.heir.Upgrade && l.by != nil && !isAddOn(l.heir, l.by)
+	isAccount := l.heir.Kind == effect.Configure && slices.Contains([]string{"user", "group"}, l.heir.Name)
+	return (l.outcome == Restart || l.outcome == Reload) && (isNewPackage || isAccount)
+}
+
+// isSwitchedOffFromAfar reports whether the change and its reaction are both written as before, so that a playbook or a variable has made a choice.
+func (c *comparison) isSwitchedOffFromAfar(l lack) bool {
+	if l.by == nil || l.sent == nil || l.sent.Handlers == nil || !slices.ContainsFunc(l.heir.Step.Notifies, func(n *simulate.Notification) bool {
+		return n.Name == l.sent.Name && n.Handlers != nil && n.Handlers[0].Pos == l.sent.Handlers[0].Pos
+	}) {
+		return false
+	}
+	return !slices.ContainsFunc(c.edits.Files, func(file string) bool {
+		return file == l.heir.Step.Pos.Path || file == l.by.Step.Pos.Path || file == l.sent.Handlers[0].Pos.Path
+	})
+}
