@@ -18,7 +18,9 @@ func (c *comparer) onlyCameToLight(f Finding, wasDoubted bool) bool {
 		text, _ := c.old.files.Aside().Text(f.Pos.Path) // it was read, to find its fault
 		return strings.Contains(text, c.now.line(f.Pos))
 	}
-	if !wasDoubted && !restsOnItsTasks(f.Rule) || slices.ContainsFunc(c.changes, diff.Change.Loses) {
+	// What a file that did not load leads to is all new to the run.
+	mendsAny := slices.ContainsFunc(c.edits.Files, c.mendsSyntax)
+	if !wasDoubted && !restsOnItsTasks(f.Rule) && !mendsAny || slices.ContainsFunc(c.changes, diff.Change.Loses) {
 		return false
 	}
 	story := map[string][]source.Pos{f.Pos.Path: {f.Pos}}
@@ -26,21 +28,19 @@ func (c *comparer) onlyCameToLight(f Finding, wasDoubted bool) bool {
 		story[note.Pos.Path] = append(story[note.Pos.Path], note.Pos)
 	}
 	for path, places := range story {
-		if slices.ContainsFunc(places, func(pos source.Pos) bool { return c.rewritten[pos] || c.redirected[pos] }) || c.alters(path, places) {
+		if slices.ContainsFunc(places, func(pos source.Pos) bool { return c.rewritten[pos] || c.redirected[pos] && !mendsAny }) ||
+			!c.mendsSyntax(path) && c.alters(path, places) {
 			return false
 		}
 	}
 	return true
 }
 
-// mendsSyntax reports whether a file was no YAML, and now is.
+// mendsSyntax reports whether a file that is edited had a problem, and has none now.
 func (c *comparer) mendsSyntax(path string) bool {
-	if !slices.Contains(c.edits.Files, path) || !c.old.files.IsFile(path) {
-		return false
-	}
-	_, was := c.old.files.Peek(path)
-	_, is := c.now.files.Peek(path)
-	return was != nil && is == nil
+	isIn := func(p *source.Problem) bool { return p.Pos.Path == path }
+	return slices.Contains(c.edits.Files, path) && c.now.files.IsFile(path) &&
+		slices.ContainsFunc(c.old.files.Problems(), isIn) && !slices.ContainsFunc(c.now.files.Problems(), isIn)
 }
 
 // restsOnItsTasks tells the rules whose story names all that makes the hazard from

@@ -84,6 +84,9 @@ func (c *comparison) widerBatches() {
 			if is.limit <= was.limit || is.limit == unknownLimit || s.MayThrottle() || c.now.isOnce(s) && !c.old.isOnce(old) {
 				continue
 			}
+			if was.kind == Throttle && !has(s, changes) && stillThrottles(s.Play) {
+				continue
+			}
 			change := Change{Kind: was.kind, Pos: s.Pos, Also: append(slices.Clone(s.Play.Imports), s.Pos), Message: widening(e, old, was, is)}
 			if was.kind == Serial {
 				isFelt := disrupts(e) && (e.Service == "" || c.now.HasUsers(e))
@@ -143,6 +146,10 @@ func (s *side) throttlesAnew(play *simulate.Play) bool {
 	return slices.ContainsFunc(play.Steps, func(step *step) bool {
 		return step.Throttle != "" && (s.twin(step) == nil || s.twin(step).Throttle == "")
 	})
+}
+
+func stillThrottles(play *simulate.Play) bool {
+	return slices.ContainsFunc(play.Steps, func(step *step) bool { return step.Throttle != "" && has(step, changes) })
 }
 
 // samePlay reports whether a play is what another has become, and not one that took over a few of its steps.

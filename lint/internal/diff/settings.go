@@ -40,8 +40,7 @@ func (s *side) settingsOf(of *step, file string) string {
 		}
 		for line := range strings.Lines(content.Text) {
 			line = strings.TrimSpace(line)
-			saysNothing := line == "" || line[0] == '#' || line[0] == ';' || strings.HasPrefix(line, "{#")
-			if !saysNothing && (e.Unit == nil || !effect.OnlySupervises(line)) {
+			if !comment.MatchString(line) && (e.Unit == nil || !effect.OnlySupervises(line) && !aroundTheProcess.MatchString(line)) {
 				lines = append(lines, strings.Join(strings.Fields(expression.ReplaceAllString(line, "{{}}")), ""))
 			}
 		}
@@ -49,6 +48,11 @@ func (s *side) settingsOf(of *step, file string) string {
 	slices.Sort(lines)
 	return strings.Join(slices.Compact(lines), "\n")
 }
+
+var comment = regexp.MustCompile(`^(?:$|#|;|//|\{#|\{\{\s*ansible_managed)`)
+
+// aroundTheProcess finds more lines of a unit that make no difference to a process that runs already.
+var aroundTheProcess = regexp.MustCompile(`^(?:\[|ExecStartP(?:re|ost))`)
 
 // expression finds what may be spelt anew, as when a variable is renamed, and give the same text.
 var expression = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}`)

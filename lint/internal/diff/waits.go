@@ -45,15 +45,19 @@ func (c *comparison) lostWaits() {
 		if isNeededNext := next != nil && near(next, awaited) && has(next, mayNeedService); !isNeededNext && c.wentWithItsNeighbour(wait) {
 			continue
 		}
+		isUnsure := simulate.IsOff(wait.When) && !simulate.IsOff(awaited.When)
 		switch {
 		case twin != nil:
 			c.report(Wait, twin, "%s no longer waits until it succeeds", quoted(twin))
+			// Another program may wait by itself.
+			isUnsure = isUnsure || has(twin, ofKind(effect.Opaque)) && c.now.isNew(twin, func(e *event) bool { return e.Tool == twin.Events[0].Tool })
 		case next != nil && near(next, awaited):
 			c.report(Wait, next, "%s no longer waits after %s: %s is gone", quoted(next), quoted(awaited), quoted(wait))
 		default:
 			c.report(Wait, awaited, "nothing waits after %s any more: %s is gone", quoted(awaited), quoted(wait))
-			c.changes[len(c.changes)-1].Unsure = !awaited.Play.Rolls() && !c.wasWaitForStart(wait, awaited)
+			isUnsure = isUnsure || !awaited.Play.Rolls() && !c.wasWaitForStart(wait, awaited)
 		}
+		c.changes[len(c.changes)-1].Unsure = isUnsure
 	}
 }
 
