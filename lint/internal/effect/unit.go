@@ -41,13 +41,17 @@ func unitAt(file string) (service string, dropIn, ok bool) {
 		// Environment files are often kept beside drop-ins.
 		return ServiceName(parent), true, strings.HasSuffix(name, ".conf") || Unknown(name)
 	}
-	if isUnitName(name) && !strings.HasSuffix(dir, ".wants/") && (strings.Contains(dir, "systemd") || strings.HasPrefix(dir, "{{")) {
+	if isUnitName(name) && !strings.HasSuffix(dir, ".wants/") && !isBackupFolder(dir) && (strings.Contains(dir, "systemd") || strings.HasPrefix(dir, "{{")) {
 		return ServiceName(name), false, true
 	}
 	if isUnitDir(path.Clean(dir)) && isPlaceholder(name) {
 		return name, false, true
 	}
 	return "", false, false
+}
+
+func isBackupFolder(dir string) bool {
+	return !isUnitDir(path.Clean(dir)) && !strings.HasPrefix(dir, "{{") && HasAnyWord(dir, "backup backups")
 }
 
 func isUnitName(name string) bool {

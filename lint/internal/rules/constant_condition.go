@@ -56,11 +56,12 @@ func checkUnregistered(p *Pass, use simulate.Use) {
 		return // it allows for a run without that task, or the play that runs the role can have it
 	}
 	setterIsWalked := anyOf(setters, func(file string) bool { return p.Files[file] })
+	mayBeSet := use.Step.Play.Incomplete || isLooseFile(p) || anyOf(p.Steps[:use.Step.Index], func(s *Step) bool { return s.SetsUnknownName })
 	f := Finding{
 		Pos: use.Pos, Hosts: use.Step.Play.Pattern, Cause: use.Name,
 		Message: "nothing registers " + use.Name + " before this reads it, so the task fails",
 		Help:    "register the task that is meant under that name, or read the name that it has",
-		Doubts: doubt.If(misplaced == nil && (use.Step.Play.Incomplete || isLooseFile(p)), doubt.UnseenCure) |
+		Doubts: doubt.If(misplaced == nil && mayBeSet, doubt.UnseenCure) |
 			doubt.If(len(setters) > 0 && (setterIsWalked || flow.Defines(use.Name) || simulate.IsOff(use.When())), doubt.MayNotRun),
 	}
 	if !use.Needed() {

@@ -149,7 +149,9 @@ func (w *walker) setFacts(t *taskRun, it *iteration) {
 		node := t.Args[name]
 		if jinja.IsTemplate(name) {
 			name = e.show(jinja.Render(name, e))
-			w.facts.opaque = w.facts.opaque || jinja.IsTemplate(name)
+			if jinja.IsTemplate(name) {
+				w.facts.opaque, t.step.SetsUnknownName = true, true
+			}
 		}
 		if name != "cacheable" {
 			assign(name, func() jinja.Value { return e.render(name, node) })

@@ -49,7 +49,7 @@ func (u Use) Fact() (name string, of *logic.Cond) {
 		return "", nil
 	}
 	if u.Name != "hostvars" || isThisHost(u.Key(0, e)) {
-		return name, HostsOf(u.Step.Reached)
+		return name, HostsOf(u.When())
 	}
 	if of = e.hostsMeant(u.Key(0, e)); of == nil {
 		return "", nil

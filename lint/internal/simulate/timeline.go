@@ -197,6 +197,8 @@ type Step struct {
 	FailedWhen []*logic.Cond
 
 	Looped bool
+	// SetsUnknownName marks a set_fact of a variable whose name only a run knows.
+	SetsUnknownName bool
 	// Retries says that the task repeats until a condition holds.
 	Retries bool
 	// RetriesOnFailure says that the condition is only that the task did not fail.
