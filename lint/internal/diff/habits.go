@@ -30,7 +30,9 @@ func (c *comparison) protects(r reaction, change *event) bool {
 	case change.Kind == effect.Configure && change.Path != "" && change.Makes() != nil:
 		return false // no service reads an empty folder
 	case r.kind == DaemonReload:
-		return change.Kind != effect.Write && change.Path == "" || change.Service != "" || strings.Contains(change.Path, "systemd") || effect.Unknown(change.Path)
+		// Its daemons, such as journald, read their own settings.
+		isReadByManager := strings.Contains(change.Path, "systemd") && !strings.Contains(change.Path, "d.conf")
+		return change.Kind != effect.Write && change.Path == "" || change.Service != "" || isReadByManager || effect.Unknown(change.Path)
 	case r.kind != Handler || entity.PromisesRestart(r.name):
 		return true
 	}

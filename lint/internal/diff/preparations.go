@@ -52,6 +52,7 @@ func (c *comparison) lostPreparations() {
 			})
 			if !isPrepared && !c.isForAnotherStop(f, protected) {
 				c.report(p.kind, protected.Step, "%s is no longer %s before %s", subjectOf(f.Since), p.done, quoted(protected.Step))
+				c.changes[len(c.changes)-1].Unsure = p.property == state.Down && c.isFarFromItsStop(f, protected)
 			}
 		}
 	}
@@ -59,11 +60,21 @@ func (c *comparison) lostPreparations() {
 
 // isForAnotherStop reports whether a step names no service that is no longer stopped, and does name one that still is.
 func (c *comparison) isForAnotherStop(lost *state.Fact, protected *event) bool {
-	names := func(service string) bool {
-		return has(protected.Step, func(e *event) bool { return effect.IsNamedAfter(e.Path+" "+e.Name, service) })
-	}
-	return lost.Property == state.Down && !names(lost.Subject) &&
-		slices.ContainsFunc(c.now.Facts(state.Down), func(kept *state.Fact) bool { return kept.Spans(protected) && names(kept.Subject) })
+	isForIt := func(kept *state.Fact) bool { return kept.Spans(protected) && actsOn(protected.Step, kept.Subject) }
+	return lost.Property == state.Down && !actsOn(protected.Step, lost.Subject) && slices.ContainsFunc(c.now.Facts(state.Down), isForIt)
+}
+
+// isFarFromItsStop recognises a removal that is not named after a stopped service, and that other work came before.
+func (c *comparison) isFarFromItsStop(down *state.Fact, removal *event) bool {
+	other := firstWith(c.old.between(down.Since.Step, c.now.twin(removal.Step)), func(e *event) bool {
+		return e.Changes() && !e.Stops() && e.Kind != effect.Disable && e.Kind != effect.Remove
+	})
+	return other != nil && !removal.ChangesData() && !actsOn(removal.Step, down.Subject)
+}
+
+// actsOn reports whether a step's files or packages are named after a service.
+func actsOn(s *step, service string) bool {
+	return has(s, func(e *event) bool { return effect.IsNamedAfter(e.Path+" "+e.Name, service) })
 }
 
 // isOptIn recognises a stop that is only one of the states that users may ask a task for.
