@@ -35,7 +35,7 @@ func leftOut(want *targets, walked *outcome) (parts []source.Pos) {
 }
 
 // compareForAnyHosts compares the parts of a playbook that the project's own inventory, which may be a sample, leaves out.
-// It keeps the risky changes, and adds to an outcome the findings that are wrong on any host.
+// It keeps their lost safety steps, and adds to an outcome the findings that are wrong on any host.
 func (c *comparer) compareForAnyHosts(file project.File, want *targets, walked *outcome) {
 	parts := leftOut(want, walked)
 	if parts == nil || file.Kind != project.Playbook || c.now.options.Inventory != nil || c.now.isNarrowed() || !c.old.files.Exists(file.Path) {

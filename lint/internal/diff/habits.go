@@ -82,14 +82,17 @@ func (l lack) mayBeHabit() bool {
 	return (l.outcome == Restart || l.outcome == Reload) && (isNewPackage || isAccount)
 }
 
-// isSwitchedOffFromAfar reports whether the change and its reaction are both written as before, so that a playbook or a variable has made a choice.
+// isSwitchedOffFromAfar reports whether a change and its handler are both written as before, so that a variable has made a choice.
 func (c *comparison) isSwitchedOffFromAfar(l lack) bool {
-	if l.by == nil || l.sent == nil || l.sent.Handlers == nil || !slices.ContainsFunc(l.heir.Step.Notifies, func(n *simulate.Notification) bool {
-		return n.Name == l.sent.Name && n.Handlers != nil && n.Handlers[0].Pos == l.sent.Handlers[0].Pos
-	}) {
+	if l.by == nil || l.sent == nil || l.sent.Handlers == nil {
 		return false
 	}
-	return !slices.ContainsFunc(c.edits.Files, func(file string) bool {
-		return file == l.heir.Step.Pos.Path || file == l.by.Step.Pos.Path || file == l.sent.Handlers[0].Pos.Path
-	})
+	handler := l.sent.Handlers[0].Pos
+	isSame := func(n *simulate.Notification) bool {
+		return n.Name == l.sent.Name && n.Handlers != nil && n.Handlers[0].Pos == handler
+	}
+	isTheirs := func(file string) bool {
+		return file == l.heir.Step.Pos.Path || file == l.by.Step.Pos.Path || file == handler.Path
+	}
+	return slices.ContainsFunc(l.heir.Step.Notifies, isSame) && !slices.ContainsFunc(c.edits.Files, isTheirs)
 }

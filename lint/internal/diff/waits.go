@@ -73,7 +73,8 @@ func (c *comparison) wentWithItsWork(wait *step) bool {
 		return false
 	}
 	isInBackground := func(e *event) bool { return e.Hasty }
-	return has(wait, ofKind(effect.Wait)) && has(wait, changes) || has(wait, ofKind(effect.Reboot)) && !has(wait, waits) || slices.ContainsFunc(wait.Reads, func(read simulate.Read) bool {
+	wasForItself := has(wait, ofKind(effect.Wait)) && has(wait, changes) || has(wait, ofKind(effect.Reboot)) && !has(wait, waits)
+	return wasForItself || slices.ContainsFunc(wait.Reads, func(read simulate.Read) bool {
 		if read.Result == nil || read.Result.Step.Skip != simulate.NotSkipped || !has(read.Result.Step, isInBackground) {
 			return false
 		}
@@ -107,7 +108,8 @@ func (c *comparison) waitsByItself(awaited, formerWait *step) bool {
 func needsWait(wait, awaited, next *step) bool {
 	isManagedStop := func(e *event) bool { return e.Stops() && !e.Hasty && e.Runtime == effect.System }
 	interruptsAnother := next != nil && has(next, func(e *event) bool {
-		return (e.Kind == effect.Restart || e.Kind == effect.Reboot) && !has(awaited, func(stop *event) bool { return sameService(stop.Service, e.Service) })
+		isStopped := has(awaited, func(stop *event) bool { return sameService(stop.Service, e.Service) })
+		return ofKind(effect.Restart, effect.Reboot)(e) && !isStopped
 	})
 	if has(wait, func(e *event) bool { return e.Gone }) && has(awaited, isManagedStop) && !interruptsAnother {
 		return false
