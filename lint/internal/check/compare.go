@@ -131,8 +131,8 @@ func (c *comparer) compare(out *Compared) error {
 // confirm returns the changes, and takes an unsure loss for sure under --strict, or where a rule finds its hazard.
 func (c *comparer) confirm(fresh []Finding) []diff.Change {
 	for i, change := range c.changes {
-		isFound := slices.ContainsFunc(fresh, func(f Finding) bool { return c.now.shows(f) && slices.Contains(change.Kind.Rules(), f.Rule) })
-		c.changes[i].Unsure = change.Unsure && !isFound && !c.now.isStrict()
+		findsIt := func(f Finding) bool { return c.now.shows(f) && slices.Contains(change.Kind.Rules(), f.Rule) }
+		c.changes[i].Unsure = change.Unsure && !c.now.isStrict() && !slices.ContainsFunc(fresh, findsIt)
 	}
 	return c.changes
 }

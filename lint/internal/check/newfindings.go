@@ -21,7 +21,8 @@ func (c *comparer) newFindings(raw, old []rules.Finding, want *targets, out *Com
 	out.Mended = len(slices.DeleteFunc(gone, func(f Finding) bool { return !c.old.shows(f) }))
 
 	old = slices.Concat(old, c.before)
-	fresh, _ := c.match(now, finished(old))
+	suspects, _ := c.match(now, finished(old))
+	fresh := c.madeByChange(suspects)
 	// A playbook that starts to use a role meets the hazards that the role had in others.
 	var places []string
 	for _, f := range fresh {
@@ -30,7 +31,8 @@ func (c *comparer) newFindings(raw, old []rules.Finding, want *targets, out *Com
 		}
 	}
 	if places != nil {
-		fresh, _ = c.match(now, finished(slices.Concat(old, c.old.walkAll(c.old.editedTargets(places)).findings)))
+		suspects, _ = c.match(now, finished(slices.Concat(old, c.old.walkAll(c.old.editedTargets(places)).findings)))
+		fresh = c.madeByChange(suspects)
 	}
 	return fresh
 }
@@ -78,9 +80,9 @@ func unfolded(findings []Finding) (all []Finding) {
 	return all
 }
 
-// match pairs the findings of the two versions, first those that are most alike. It returns those that the change
-// makes, which have no partner, or one that was not shown or that seemed never to happen; and the old ones that have none.
-func (c *comparer) match(now, old []Finding) (fresh, gone []Finding) {
+// match pairs the findings of the two versions, first those that are most alike. It returns those
+// that have no partner, or one that was not shown or that seemed never to happen, and the old ones that have none.
+func (c *comparer) match(now, old []Finding) (suspects []suspect, gone []Finding) {
 	now, old = slices.Clone(now), slices.Clone(old)
 	code := func(f Finding) string { return strings.Trim(f.Excerpt, " \t-") }
 	place := func(f Finding, isNew bool) string {
@@ -109,8 +111,8 @@ func (c *comparer) match(now, old []Finding) (fresh, gone []Finding) {
 			was := old[waiting[k][0]]
 			isSettled := c.rewritten[f.Pos] && was.Doubts.Has(doubt.FixedContent)
 			wasInUse := !was.Doubts.Has(doubt.Unused | doubt.UnknownPlay | doubt.UnseenCure)
-			if (isSettled || !c.old.shows(was)) && c.now.shows(f) && !c.onlyCameToLight(f, wasInUse) {
-				fresh = append(fresh, f)
+			if (isSettled || !c.old.shows(was)) && c.now.shows(f) {
+				suspects = append(suspects, suspect{f, wasInUse})
 			}
 			taken[waiting[k][0]], waiting[k] = true, waiting[k][1:]
 			return true
@@ -123,7 +125,10 @@ func (c *comparer) match(now, old []Finding) (fresh, gone []Finding) {
 		}
 		old = left
 	}
-	return append(fresh, slices.DeleteFunc(now, func(f Finding) bool { return c.onlyCameToLight(f, false) })...), old
+	for _, f := range now {
+		suspects = append(suspects, suspect{Finding: f})
+	}
+	return suspects, old
 }
 
 // newProblems leaves out the faults that a file had before.

@@ -10,37 +10,61 @@ import (
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
+// suspect is a finding that the old version did not show.
+type suspect struct {
+	Finding
+	// wasDoubted says that the old version had it under --strict, in a run that was seen whole.
+	wasDoubted bool
+}
+
+// madeByChange returns the findings among some suspects that are the change's own doing.
+func (c *comparer) madeByChange(suspects []suspect) (fresh []Finding) {
+	mended := c.mendedFiles()
+	for _, f := range suspects {
+		if !c.onlyCameToLight(f, mended) {
+			fresh = append(fresh, f.Finding)
+		}
+	}
+	return fresh
+}
+
+// mendedFiles returns the edited files that had a problem, and have none now.
+func (c *comparer) mendedFiles() map[string]bool {
+	mended := map[string]bool{}
+	for _, p := range c.old.files.Problems() {
+		if slices.Contains(c.edits.Files, p.Pos.Path) && c.now.files.IsFile(p.Pos.Path) {
+			mended[p.Pos.Path] = true
+		}
+	}
+	for _, p := range c.now.files.Problems() {
+		delete(mended, p.Pos.Path)
+	}
+	return mended
+}
+
 // onlyCameToLight recognises a hazard that the change shows and did not make, as when it mends a file's syntax
 // or turns a default: it leaves the tasks of the finding's story as they were, and takes no safety step away.
-// wasDoubted says that the old version had the finding under --strict, in a run that was seen whole.
-func (c *comparer) onlyCameToLight(f Finding, wasDoubted bool) bool {
-	if c.mendsSyntax(f.Pos.Path) {
+func (c *comparer) onlyCameToLight(f suspect, mended map[string]bool) bool {
+	if mended[f.Pos.Path] {
 		text, _ := c.old.files.Aside().Text(f.Pos.Path) // it was read, to find its fault
 		return strings.Contains(text, c.now.line(f.Pos))
 	}
 	// What a file that did not load leads to is all new to the run.
-	mendsAny := slices.ContainsFunc(c.edits.Files, c.mendsSyntax)
-	if !wasDoubted && !restsOnItsTasks(f.Rule) && !mendsAny || slices.ContainsFunc(c.changes, diff.Change.Loses) {
+	mendsAny := len(mended) > 0
+	if !f.wasDoubted && !restsOnItsTasks(f.Rule) && !mendsAny || slices.ContainsFunc(c.changes, diff.Change.Loses) {
 		return false
 	}
 	story := map[string][]source.Pos{f.Pos.Path: {f.Pos}}
 	for _, note := range f.Trace {
 		story[note.Pos.Path] = append(story[note.Pos.Path], note.Pos)
 	}
+	doesOtherwise := func(pos source.Pos) bool { return c.rewritten[pos] || c.redirected[pos] && !mendsAny }
 	for path, places := range story {
-		if slices.ContainsFunc(places, func(pos source.Pos) bool { return c.rewritten[pos] || c.redirected[pos] && !mendsAny }) ||
-			!c.mendsSyntax(path) && c.alters(path, places) {
+		if slices.ContainsFunc(places, doesOtherwise) || !mended[path] && c.alters(path, places) {
 			return false
 		}
 	}
 	return true
-}
-
-// mendsSyntax reports whether a file that is edited had a problem, and has none now.
-func (c *comparer) mendsSyntax(path string) bool {
-	isIn := func(p *source.Problem) bool { return p.Pos.Path == path }
-	return slices.Contains(c.edits.Files, path) && c.now.files.IsFile(path) &&
-		slices.ContainsFunc(c.old.files.Problems(), isIn) && !slices.ContainsFunc(c.now.files.Problems(), isIn)
 }
 
 // restsOnItsTasks tells the rules whose story names all that makes the hazard from

@@ -24,7 +24,10 @@ func (c *comparison) lostKeywords() {
 		if c.lostCopy(old, s) {
 			c.report(Backup, s, "%s is no longer backed up before it is overwritten", causeName(find(s, ofKind(effect.Write))))
 		}
-		if setting := stopsAll(old); setting != "" && stopsAll(s) == "" && !reported[s.Play] && c.hasOtherHosts(s) {
+		if reported[s.Play] || c.old.Standalone != c.now.Standalone || s.Play.Pattern == "localhost" {
+			continue
+		}
+		if setting := stopsAll(old); setting != "" && stopsAll(s) == "" {
 			reported[s.Play] = true
 			at := s.Pos
 			if old.Play.AnyErrorsFatal || old.Play.MaxFailPercentage != "" {
@@ -34,11 +37,6 @@ func (c *comparison) lostKeywords() {
 				Message: fmt.Sprintf("the other hosts now go on when one fails at %s: `%s` is gone", quoted(s), setting)})
 		}
 	}
-}
-
-// hasOtherHosts reports whether a step's play may have a second host, and both runs show their plays alike.
-func (c *comparison) hasOtherHosts(s *step) bool {
-	return c.old.Standalone == c.now.Standalone && s.Play.Pattern != "localhost"
 }
 
 // lostCopy reports whether a write no longer keeps the old file, and no other write of the same source has begun to.

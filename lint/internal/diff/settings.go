@@ -12,16 +12,18 @@ import (
 
 // rewritten returns the tasks whose file a service reads, and that now write other settings into it.
 func (c *comparison) rewritten() (places []source.Pos) {
+	asked := map[*event]bool{}
 	for _, f := range slices.Concat(c.now.Facts(state.Stale), c.now.Facts(state.Unread)) {
 		s := f.Since.Step
-		if slices.Contains(places, s.Pos) || f.Since.Kind != effect.Write || s.Notifies != nil || c.now.twin(s) == nil || len(c.old.WritesTo(f.Since.Path)) == 0 {
+		if asked[f.Since] || f.Since.Kind != effect.Write || s.Notifies != nil || c.now.twin(s) == nil || len(c.old.WritesTo(f.Since.Path)) == 0 {
 			continue
 		}
 		if slices.ContainsFunc(c.refreshed, func(service string) bool { return sameService(service, f.Subject) }) && f.Property == state.Stale {
 			continue // the same change has the service take it up
 		}
+		asked[f.Since] = true
 		if c.now.settingsOf(s, f.Since.Path) != c.old.settingsOf(c.now.twin(s), f.Since.Path) {
-			places = append(places, s.Pos)
+			places = appendNew(places, s.Pos)
 		}
 	}
 	return places
