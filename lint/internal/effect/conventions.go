@@ -66,8 +66,13 @@ func conventional(file, service string) (config, program bool) {
 	if !IsConfigName(file) || hasAnyWord(base, helperWords) {
 		return false, false
 	}
-	isNamed := func(folder string) bool { return folder == name || folder == name+".d" || folder == name+".conf.d" }
+	isNamed := func(folder string) bool {
+		return folder == name || folder == name+".d" || folder == name+".conf.d" || isPlaceholder(folder) && hasWord(folder, name)
+	}
 	stem := strings.TrimSuffix(base, path.Ext(base))
+	if stem == name && isPlaceholder(parent) {
+		return true, false
+	}
 	if etc := slices.Index(folders, "etc"); etc >= 0 && etc <= 2 {
 		if etc+2 < len(folders) && stem == folders[etc+1] && !isNamed(stem) {
 			return false, false // /etc/TOOL/NAME/TOOL.yml is the tool's
@@ -78,10 +83,15 @@ func conventional(file, service string) (config, program bool) {
 	return slices.ContainsFunc(folders, isNamed) && (inConfigFolder || among(stem, name+" config compose docker-compose")), false
 }
 
-// isSuiteConfig recognises /etc/NAME/NAME.conf for a daemon such as NAME-api.
+// isSuiteConfig recognises, for a daemon such as SUITE-api, /etc/SUITE/SUITE.conf and the settings there that are named after the part.
 func isSuiteConfig(file, service string) bool {
 	suite, part, _ := strings.Cut(service, "-")
-	return part != "" && file == "/etc/"+suite+"/"+suite+".conf" && among(part, "api server engine scheduler conductor worker agent registry")
+	if part == "" || !Under(file, "/etc/"+suite) || !IsConfigName(file) {
+		return false
+	}
+	stem, last := strings.TrimSuffix(path.Base(file), path.Ext(file)), part[strings.LastIndexByte(part, '-')+1:]
+	return stem == part || stem == suite+part || stem+"-"+last == part ||
+		file == "/etc/"+suite+"/"+suite+".conf" && among(last, "api server engine scheduler conductor worker agent registry")
 }
 
 // IsConfigName reports whether a file is named like a configuration file.

@@ -96,7 +96,7 @@ func (w *World) byRole(e *Event) []Link {
 	isConfig := !e.Tree && isOwnConfig(e.Path)
 	link := Link{Evidence: SameRole, Reloadable: !isKey, Doubts: doubt.GuessedLink}
 	switch {
-	case isKey && len(all) == 1 && path.Ext(e.Path) != "":
+	case isKey && len(all) == 1 && path.Ext(e.Path) != "" && !product.OfService(all[0]).IsHostAgent():
 		link.Doubts = doubt.None
 		return oneOf(all, link)
 	case effect.IsForeign(e.Path) && (len(idle) == 0 || len(named) > 0):
@@ -148,7 +148,8 @@ func (w *World) isOddKind(e *Event) bool {
 	kind, dir := path.Ext(e.Path), path.Dir(e.Path)
 	isData := kind == ".json" || kind == ".yml" || kind == ".yaml"
 	stem := strings.TrimSuffix(path.Base(e.Path), kind)
-	isNamedAsSettings := stem == "config" || stem == path.Base(dir) || !isData && effect.IsConfigName(e.Path)
+	// A site's file is named after its domain.
+	isNamedAsSettings := stem == "config" || stem == path.Base(dir) || !isData && effect.IsConfigName(e.Path) || strings.HasPrefix(path.Base(dir), "sites-")
 	if isNamedAsSettings || effect.IsCertificate(e.Path) || effect.Unknown(path.Base(e.Path)) {
 		return false
 	}
@@ -165,7 +166,7 @@ func isNamedAfterAnother(file string) bool {
 	}
 	named := product.OfService(strings.TrimSuffix(path.Base(file), path.Ext(file)))
 	dir := path.Dir(file)
-	return named != nil && !IsEnvironmentFolder(dir) && dir != "/etc" && !effect.IsNamedAfter(dir, named.Name)
+	return named != nil && !IsEnvironmentFolder(dir) && dir != "/etc" && !effect.Unknown(path.Base(dir)) && !effect.IsNamedAfter(dir, named.Name)
 }
 
 // isMainSetting tells a service's own settings from those of the scripts and tools that share its folders.
@@ -173,5 +174,6 @@ func isMainSetting(file, service string) bool {
 	base, folder, program := path.Base(file), path.Base(path.Dir(file)), strings.TrimSuffix(service, "d")
 	isNamed := effect.IsNamedAfter(base, effect.Stems(service)[0]) || effect.IsNamedAfter(base, program) || effect.IsNamedAfter(folder, program)
 	isGeneric := effect.HasAnyWord(base, "config application settings compose") && effect.HasAnyWord(folder, "conf config configuration etc")
-	return isNamed || isGeneric || effect.Unknown(base)
+	_, part, _ := strings.Cut(service, "-")
+	return isNamed || isGeneric || effect.IsNamedAfter(base, part) || effect.Unknown(base)
 }

@@ -29,6 +29,8 @@ type role struct {
 	writes    []*Event
 	// served are the paths that those name as ones to read for each request.
 	served []string
+	// silent are, by service, the first of its writes that notify nothing for it.
+	silent map[string][]source.Pos
 
 	handlers   []*simulate.Handler
 	understood []Handler
@@ -36,7 +38,7 @@ type role struct {
 
 func (w *World) roleNamed(unit string) *role {
 	if w.roles[unit] == nil {
-		w.roles[unit] = &role{}
+		w.roles[unit] = &role{silent: map[string][]source.Pos{}}
 	}
 	return w.roles[unit]
 }

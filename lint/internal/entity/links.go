@@ -127,7 +127,7 @@ func (w *World) owners(e *Event, spoken bool) []Link {
 	if links := w.byUnit(e); links != nil || effect.IsScratch(e.Path) {
 		return links
 	}
-	finders := []func(*Event) []Link{w.byMount, w.byProduct, w.bySameFile, w.byConfig, w.byName, w.byNeighbours, w.byRole}
+	finders := []func(*Event) []Link{w.byMount, w.byProduct, w.bySameFile, w.byConfig, w.byName, w.byNeighbours, w.byProductAlone, w.byRole}
 	switch {
 	case spoken:
 		finders = []func(*Event) []Link{w.byMount, w.byProduct, w.byName}

@@ -71,22 +71,36 @@ func (w *World) byProduct(e *Event) []Link {
 	}
 	link := Link{Evidence: ProductTable, Reloadable: role == product.Config && owner.ReloadTakesUp(e.Path)}
 	if role == product.Config {
-		mayBeNoSettings := effect.IsScript(e.Path) || e.Tree || e.Path == "/etc/"+owner.Name || w.isOddKind(e) || effect.IsTargetList(e.Path)
+		mayBeNoSettings := effect.IsScript(e.Path) || e.Tree || e.Path == "/etc/"+owner.Name || w.isOddKind(e) && !product.Lists(e.Path) || effect.IsTargetList(e.Path)
 		link.Doubts = doubt.If(mayBeNoSettings, doubt.ReadPerUse)
 	}
 	reads := func(service string) bool { return product.OfService(service).Reads(owner) }
 	if links := w.among(e, link, w.OfProduct(owner), reads); links != nil || role != product.Config {
 		return links
 	}
+	if len(w.About(owner.Name)) > 0 {
+		return nil
+	}
+	if handled := slices.DeleteFunc(slices.Clone(w.handledInPlay(e)), func(service string) bool { return !reads(service) }); len(handled) > 0 {
+		return oneOf(handled, link)
+	}
 	// No task or handler names it, but it may come with its package, or with the system.
 	installed := simulate.First(w.Of(effect.Install), func(install *Event) bool {
 		return install.Step.WrittenWith(e.Step) && install.Product() == owner
 	})
-	if len(w.About(owner.Name)) > 0 || installed == nil && !effect.ComesWithTheSystem(owner.Name) {
+	if installed == nil && !effect.ComesWithTheSystem(owner.Name) {
 		return nil
 	}
-	link.Service, link.Doubts = owner.Name, link.Doubts|doubt.MayBeDown
-	return []Link{link}
+	return w.byProductAlone(e)
+}
+
+// byProductAlone links a product's settings to it where the run never names it. Another playbook may have started it.
+func (w *World) byProductAlone(e *Event) []Link {
+	owner, role := product.OfPath(e.Path)
+	if role != product.Config || len(w.About(owner.Name)) > 0 || len(w.OfProduct(owner)) > 0 || effect.IsHelper(e.Path) && !effect.IsForeign(e.Path) {
+		return nil
+	}
+	return []Link{{Service: owner.Name, Evidence: ProductTable, Reloadable: owner.ReloadTakesUp(e.Path), Doubts: doubt.MayBeDown}}
 }
 
 // byConfig links a certificate or an included file to the service whose configuration names it.

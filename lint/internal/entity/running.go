@@ -127,12 +127,11 @@ func (w *World) DoubtsOfCare(e *Event, link Link) doubt.Set {
 	notifiesIt := func(write *Event) bool { return slices.ContainsFunc(Refreshed(write.Step), link.Is) }
 	if _, exists := w.HandlerFor(e, link); exists || slices.ContainsFunc(w.roleOf(e).notifying, notifiesIt) {
 		isSurelySettings := e.Templated && link.Evidence <= ProductTable
-		return doubt.If(!isSurelySettings && simulate.IsOff(e.When), doubt.MayNotRun)
+		return doubt.If(!isSurelySettings && simulate.IsOff(e.When) && !w.IsOddOneOut(e, link), doubt.MayNotRun)
 	}
 	// A site's file for a server that another role of the play has a handler for.
 	isSiteFile := e.Templated && link.Evidence == ProductTable && !simulate.IsOff(e.When)
-	isHandler := func(other *Event) bool { return other.Step.Handler != nil && other.Refreshes() }
-	if isSiteFile && slices.ContainsFunc(simulate.InPlay(w.About(link.Service), e.Step.Play), isHandler) {
+	if isSiteFile && slices.ContainsFunc(w.handledInPlay(e), link.Is) {
 		return doubt.None
 	}
 	isBeside := func(step *simulate.Step) bool {

@@ -41,6 +41,7 @@ type World struct {
 	links    map[*Event][]Link
 	requests *requests
 	spoken   map[[3]string]bool
+	handled  map[*simulate.Play][]string
 }
 
 // New indexes a timeline.
@@ -49,7 +50,7 @@ func New(t *simulate.Timeline, declared Declared) *World {
 		Timeline: t, declared: declared, byKind: map[effect.Kind][]*Event{}, byService: map[string][]*Event{},
 		kin: map[string][]string{}, reading: map[string][]string{}, stems: map[string][]string{},
 		about: map[string][]*Event{}, spellings: map[string][]string{}, remote: map[*simulate.Play]bool{},
-		links: map[*Event][]Link{}, spoken: map[[3]string]bool{},
+		links: map[*Event][]Link{}, spoken: map[[3]string]bool{}, handled: map[*simulate.Play][]string{},
 	}
 	for _, e := range t.Events {
 		if !e.Local {

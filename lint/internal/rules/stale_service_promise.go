@@ -36,7 +36,7 @@ func checkRestartsInNameOnly(p *Pass, seen map[source.Pos]bool) {
 				Pos: h.Pos, Hosts: play.Pattern,
 				Doubts: doubt.If(p.RunsAndExits(start.Service), doubt.ReadPerUse) |
 					doubt.If(followsOnlyInstalls(play, h), doubt.FirstRunOnly) |
-					doubt.If(anyOf(p.About(start.Service), (*Event).Stops), doubt.MayBeDown) |
+					doubt.If(anyOf(p.About(start.Service), setsOff(h)), doubt.MayBeDown) |
 					doubt.If(hasRestartingPartner(play, h), doubt.UnseenCure),
 				Message: "this handler is called a restart, and only starts " + start.Service + ": if that runs already, it keeps its old files",
 				Trace:   []Note{{h.Pos, "`state: started` does nothing to a running service"}},
@@ -49,6 +49,16 @@ func checkRestartsInNameOnly(p *Pass, seen map[source.Pos]bool) {
 			}
 			p.Report(f)
 		}
+	}
+}
+
+// setsOff tests for a stop that a handler may be the other half of: its task notifies the handler, or stands beside one that does.
+func setsOff(h *simulate.Handler) func(*Event) bool {
+	return func(stop *Event) bool {
+		return stop.Stops() && anyOf(stop.Step.Play.Steps, func(step *Step) bool {
+			return step.Pos.Path == stop.Step.Pos.Path && step.Index >= stop.Step.Index &&
+				anyOf(step.Notifies, func(n *simulate.Notification) bool { return slices.Contains(n.Handlers, h) })
+		})
 	}
 }
 

@@ -27,7 +27,8 @@ func (f *Fact) DoubtsOfChange(upgrades bool) doubt.Set {
 	case change.Kind == effect.Write && (upgrades && change.Edit && !entity.IsFixed(change) || s.isStoppedFor(f)):
 		return doubt.None
 	}
-	isFixed := entity.IsSetOnce(change) || (entity.IsFixed(change) || entity.IsLauncher(change)) && !s.hasIdleHandler(f)
+	isSetting := change.Edit && !entity.IsFixed(change) && s.IsOddOneOut(change, f.Link)
+	isFixed := entity.IsSetOnce(change) && !isSetting || (entity.IsFixed(change) || entity.IsLauncher(change)) && !s.hasIdleHandler(f)
 	isMountedCopy := f.Link.Evidence == entity.Mounted && !change.Templated
 	return doubt.If(isFixed, doubt.FixedContent) | doubt.If(s.changesWithOthers(f), doubt.ChangesWithOthers) |
 		doubt.If(isMountedCopy, doubt.ReadPerUse) | s.DoubtsOfCare(change, f.Link)

@@ -2,6 +2,7 @@ package product
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -47,7 +48,18 @@ func locate(file string) entry {
 	return e
 }
 
+// Lists reports whether the table has a row for the very file, and not only for a folder above it.
+func Lists(file string) bool { return locate(file).pattern == file }
+
 func search(file string) entry {
+	// The BSDs and pkgsrc keep a package's settings under its prefix.
+	for _, prefix := range [...]string{"/usr/local", "/opt/local"} {
+		if strings.HasPrefix(file, prefix+"/etc/") {
+			e := search(strings.TrimPrefix(file, prefix))
+			e.pattern = prefix + e.pattern
+			return e
+		}
+	}
 	ix := paths()
 	for at := file; len(at) > 1; at = path.Dir(at) {
 		if e, ok := ix.exact[at]; ok {
@@ -86,6 +98,9 @@ func WithData(file string) *Product {
 	return nil
 }
 
+// IsHostAgent reports whether a product, which may be nil, serves only its own host.
+func (p *Product) IsHostAgent() bool { return p != nil && p.HostAgent }
+
 // Reads reports whether p reads the Config of owner.
 func (p *Product) Reads(owner *Product) bool {
 	return p != nil && owner != nil && (p == owner || p.Shares == owner.Name)
@@ -94,7 +109,7 @@ func (p *Product) Reads(owner *Product) bool {
 // ReloadTakesUp reports whether a reload makes the product read a file of its
 // Config again. One that is not known is taken to.
 func (p *Product) ReloadTakesUp(file string) bool {
-	if dir := path.Dir(file); dir == "/etc/default" || dir == "/etc/sysconfig" {
+	if dir := path.Dir(file); (dir == "/etc/default" || dir == "/etc/sysconfig") && (p == nil || !slices.Contains(strings.Fields(p.Config), file)) {
 		return false // the environment is set as the process starts
 	}
 	if p == nil {

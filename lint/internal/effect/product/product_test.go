@@ -93,6 +93,7 @@ func TestEveryRowIsReached(t *testing.T) {
 func TestReloadTakesUp(t *testing.T) {
 	for file, want := range map[string]bool{
 		"/etc/apache2/ports.conf": true, "/etc/apache2/envvars": false, "/etc/default/apache2": false, "/etc/dnsmasq.d/a.conf": false, "/srv/a": true,
+		"/etc/sysconfig/nftables.conf": true, "/etc/sysconfig/docker-network": false, "/usr/local/etc/dnsmasq.conf": false,
 	} {
 		if p, _ := OfPath(file); p.ReloadTakesUp(file) != want {
 			t.Errorf("a reload takes up %s: want %v", file, want)
