@@ -32,7 +32,8 @@ func (w *walker) addToList(tasks []*playbook.Task, outer *scope, list int) {
 			w.addHandlers(task.Block, outer.inherit(&task.Keywords))
 			w.play.handlerLists++
 			list = w.play.handlerLists
-		case isStatic(task) && task.Module != "import_role" && (task.Module != "include" || task.Name.IsNull()):
+		// Without a name the old include could only be static, also where a variable gave its file.
+		case isBuiltin(task, "import_tasks"), isBuiltin(task, "include") && task.Name.IsNull() && (isStatic(task) || task.Listen == nil):
 			w.importHandlers(task, outer)
 		default:
 			w.addHandler(task, outer, list)

@@ -44,12 +44,14 @@ func unreadLaw() law {
 			return facts
 		},
 		concerns: func(s *State, _ *Fact) [][]*Event {
-			return [][]*Event{s.Of(effect.DaemonReload), s.Of(effect.Reboot), s.Of(effect.Unmask)}
+			return [][]*Event{s.Of(effect.DaemonReload), s.Of(effect.Reboot), s.Of(effect.Unmask), s.Of(effect.Enable)}
 		},
 		judge: func(s *State, f *Fact, e *Event) Turn {
 			switch {
 			case e.Kind == effect.Unmask: // which reloads only if there is a mask
 				return ends(s.At(Held, e.Service, e) != nil)
+			case e.Kind == effect.Enable: // and this only if there is a link to make
+				return ends(s.At(Disabled, e.Service, e) != nil)
 			case e.Kind == effect.DaemonReload && f.Since.UserScope && !e.UserScope:
 				return inVain("this reloads the system's manager, and the unit is a user's")
 			}
