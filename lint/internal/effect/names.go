@@ -60,7 +60,8 @@ func differInUnknownPrefix(a, b string) bool {
 func anyInstance(instance string) bool { return instance == "" || Unknown(instance) }
 
 func globMatches(pattern, name string) bool {
-	if !strings.Contains(pattern, "*") {
+	// Most patterns differ from the name before their first wildcard.
+	if !strings.Contains(pattern, "*") || !strings.HasPrefix(name, pattern[:strings.IndexAny(pattern, `*?[\`)]) {
 		return false
 	}
 	matched, _ := path.Match(pattern, name)

@@ -22,8 +22,8 @@ func (t Thing) String() string { return "the " + t.Kind + " " + t.Name }
 const systemAccounts = `root nobody nogroup daemon bin sys adm wheel sudo staff users mail lp www-data backup operator disk tty dialout
 	audio video games news uucp proxy list irc man shadow utmp plugdev systemd-journal systemd-network syslog ssh input kvm render ftp src`
 
-// Needs returns the accounts and, if asked, the folders without which a call fails.
-func Needs(call Call, folders bool) (things []Thing) {
+// NeededAccounts returns the users and groups without which a call fails.
+func NeededAccounts(call Call) (things []Thing) {
 	a := args{call}
 	account := func(kind string, names ...string) {
 		for _, name := range names {
@@ -38,12 +38,6 @@ func Needs(call Call, folders bool) (things []Thing) {
 	case among(module, "file copy template unarchive get_url lineinfile blockinfile ini_file replace assemble"):
 		account("user", a.text("owner"))
 		account("group", a.text("group"))
-		if !folders {
-			break
-		}
-		if folder := folderNeededBy(module, a); folder != "" {
-			things = append(things, Thing{"folder", folder})
-		}
 	case module == "user":
 		account("group", append(a.list("groups"), a.text("group"))...)
 	case module == "authorized_key" || module == "cron" && a.value("cron_file") == nil:
@@ -52,10 +46,14 @@ func Needs(call Call, folders bool) (things []Thing) {
 	return things
 }
 
-// folderNeededBy leaves out the modules and spellings that make the folders above their file.
-func folderNeededBy(module string, a args) string {
-	dest := a.text("dest", "path")
-	switch {
+// NeededFolder returns the folder without which a call fails, or "". Some modules and spellings make the folders above their file.
+func NeededFolder(call Call) string {
+	a := args{call}
+	_, module := call.Module()
+	if !among(module, "file copy template unarchive get_url") || a.text("state") == "absent" {
+		return ""
+	}
+	switch dest := a.text("dest", "path"); {
 	case module == "unarchive":
 		return cleanPath(dest)
 	case strings.HasSuffix(dest, "/") || !strings.Contains(dest, "/"):

@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/parallel"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -61,10 +62,17 @@ func (w *World) ListsPeers(e *Event) bool {
 			return false
 		}
 		text := write.Content().Text
-		mayList := strings.Contains(text, "groups") || strings.Contains(text, "play_") // spares the patterns
-		return mayList && LinksTo(w.Readers(write), e.Service) &&
-			slices.ContainsFunc(peerList.FindAllStringSubmatch(memberTest.ReplaceAllString(text, ""), -1), isOwnHosts)
+		return slices.ContainsFunc(hostListsIn.Get(text, func() [][]string { return findHostLists(text) }), isOwnHosts) && LinksTo(w.Readers(write), e.Service)
 	})
+}
+
+var hostListsIn parallel.Memo[string, [][]string]
+
+func findHostLists(template string) [][]string {
+	if !strings.Contains(template, "groups") && !strings.Contains(template, "play_") {
+		return nil // spares the patterns
+	}
+	return peerList.FindAllStringSubmatch(memberTest.ReplaceAllString(template, ""), -1)
 }
 
 // MakesCluster reports whether the play of an event can also be the one that first starts its service.

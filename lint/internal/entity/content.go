@@ -104,16 +104,36 @@ func isSetting(name string) bool {
 }
 
 // namesFile reports whether a configuration names a file.
-func namesFile(config *Event, file string) bool {
-	const fileWords = "ssl tls cert certificate crt key keystore keytab include"
-	base := path.Base(file)
-	for line := range strings.Lines(config.Content().Text) {
-		mayName := strings.Contains(line, base) || strings.Contains(line, "{{") && effect.HasAnyWord(line, fileWords)
-		if mayName && !strings.Contains(line, "{%") && strings.Contains(config.Render(line), file) {
-			return true
+func (w *World) namesFile(config *Event, file string) bool {
+	text, base := config.Content().Text, path.Base(file)
+	if strings.Contains(text, base) {
+		for line := range strings.Lines(text) {
+			if strings.Contains(line, base) && !strings.Contains(line, "{%") && strings.Contains(config.Render(line), file) {
+				return true
+			}
 		}
 	}
-	return false
+	rendered, known := w.fileLines[config]
+	if !known {
+		for _, line := range linesAboutFiles.Get(text, func() []string { return findLinesAboutFiles(text) }) {
+			rendered += config.Render(line)
+		}
+		w.fileLines[config] = rendered
+	}
+	return strings.Contains(rendered, file)
+}
+
+var linesAboutFiles parallel.Memo[string, []string]
+
+// findLinesAboutFiles returns the lines of a template in which a variable may name a certificate or an included file.
+func findLinesAboutFiles(template string) (lines []string) {
+	const words = "ssl tls cert certificate crt key keystore keytab include"
+	for line := range strings.Lines(template) {
+		if strings.Contains(line, "{{") && !strings.Contains(line, "{%") && effect.HasAnyWord(line, words) {
+			lines = append(lines, line+"\n")
+		}
+	}
+	return lines
 }
 
 // RestartSetting returns a setting that varies in a written file and that a reload does not take up, or "".
@@ -126,7 +146,7 @@ func RestartSetting(e *Event) string {
 		return ""
 	}
 	text := e.Content().Text
-	for line := range strings.Lines(e.Render(text)) {
+	for line := range strings.Lines(e.Rendered()) {
 		name, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(line, "=", " ")), " ")
 		if name != "" && slices.Contains(strings.Fields(owner.RestartSettings), name) && !strings.Contains(text, line) {
 			return name

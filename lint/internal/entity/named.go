@@ -81,8 +81,10 @@ func (w *World) byProduct(e *Event) []Link {
 	if len(w.About(owner.Name)) > 0 {
 		return nil
 	}
-	if handled := slices.DeleteFunc(slices.Clone(w.handledInPlay(e)), func(service string) bool { return !reads(service) }); len(handled) > 0 {
-		return oneOf(handled, link)
+	if e.Templated {
+		if handled := slices.DeleteFunc(slices.Clone(w.handledInPlay(e)), func(service string) bool { return !reads(service) }); len(handled) > 0 {
+			return oneOf(handled, link)
+		}
 	}
 	// No task or handler names it, but it may come with its package, or with the system.
 	installed := simulate.First(w.Of(effect.Install), func(install *Event) bool {
@@ -109,7 +111,7 @@ func (w *World) byConfig(e *Event) []Link {
 		return nil
 	}
 	for _, config := range w.roleOf(e).notifying {
-		if config.Path != e.Path && config.Unit == nil && namesFile(config, e.Path) {
+		if config.Path != e.Path && config.Unit == nil && w.namesFile(config, e.Path) {
 			isReadAtStart := effect.IsKeyStore(e.Path) || effect.IsCertificate(e.Path) && !effect.IsHelper(e.Path)
 			return oneOf(Refreshed(config.Step), Link{Evidence: ConfigNames, Reloadable: true, Doubts: doubt.If(!isReadAtStart, doubt.ReadPerUse)})
 		}

@@ -42,6 +42,8 @@ type World struct {
 	requests *requests
 	spoken   map[[3]string]bool
 	handled  map[*simulate.Play][]string
+	// fileLines are the rendered lines of each configuration that may name a file.
+	fileLines map[*Event]string
 }
 
 // New indexes a timeline.
@@ -51,6 +53,7 @@ func New(t *simulate.Timeline, declared Declared) *World {
 		kin: map[string][]string{}, reading: map[string][]string{}, stems: map[string][]string{},
 		about: map[string][]*Event{}, spellings: map[string][]string{}, remote: map[*simulate.Play]bool{},
 		links: map[*Event][]Link{}, spoken: map[[3]string]bool{}, handled: map[*simulate.Play][]string{},
+		fileLines: map[*Event]string{},
 	}
 	for _, e := range t.Events {
 		if !e.Local {

@@ -78,7 +78,7 @@ func isTemplateNode(node *source.Node) bool {
 
 // varies reports whether a template or vault is in node. It parses no template.
 func varies(node *source.Node) bool {
-	if node == nil || node.Kind == source.Scalar {
+	if node == nil || node.Kind == source.Scalar && node.Compiled.Load() == nil {
 		return isTemplateNode(node)
 	}
 	return !compile(node).isConstant

@@ -27,34 +27,44 @@ func (f *Flow) Constant(use simulate.Use) (c Constant, constant bool) {
 	if test := asked(use); use.Part == simulate.InWhen && (test == "success" || test == "succeeded") && interrupts(use.Step) {
 		return f.alwaysSucceeded(use)
 	}
-	if why, _ := Mismatch(use); why == "" && (use.Part != simulate.InWhen || !slices.Contains([]string{"defined", "undefined", "changed"}, asked(use))) {
-		return c, false
-	}
+	c.Why, c.Instead = Mismatch(use)
 	// Which definitions reach it is costly to ask, and seldom needed.
-	if why, _ := Mismatch(use); why == "" {
-		if earlier := f.Before(use); len(earlier) == 0 || !earlier[0].IsResult() || asked(use) == "changed" && !earlier[0].Step.NeverChanges() ||
-			asked(use) != "changed" && !earlier[0].MayBeSkipped() {
-			return c, false
-		}
+	if c.Why == "" && !f.mayNeverVary(use) {
+		return c, false
 	}
 	reaching, sure := f.Reaching(use)
 	if len(reaching) == 0 || slices.ContainsFunc(reaching, func(d *Definition) bool { return !d.IsResult() }) {
 		return c, false
 	}
-	c.Task = reaching[0].Step
-	// Beside a test of one of its fields, one of the whole result only guards.
-	alone := !slices.ContainsFunc(use.Step.Uses(), func(other simulate.Use) bool {
-		return other.Name == use.Name && other.Use != use.Use && other.Part == use.Part
-	})
-	if c.Why, c.Instead = Mismatch(use); c.Why != "" {
+	if c.Task = reaching[0].Step; c.Why != "" {
 		// A bare result is also how people write "once that task has run".
 		c.Idle = use.Manner == jinja.AsTruth && len(use.Fields) == 0 && !interrupts(use.Step)
-		return c, (use.Manner != jinja.AsTruth || alone) && (sure || !use.IsDeclared())
+		return c, (use.Manner != jinja.AsTruth || standsAlone(use)) && (sure || !use.IsDeclared())
 	}
-	if len(reaching) > 1 || !sure || !alone || use.Part != simulate.InWhen {
+	if len(reaching) > 1 || !sure {
 		return c, false
 	}
 	return neverVaries(use, reaching[0])
+}
+
+// mayNeverVary judges a condition's test by the latest definition alone.
+func (f *Flow) mayNeverVary(use simulate.Use) bool {
+	test := asked(use)
+	if use.Part != simulate.InWhen || test != "changed" && test != "defined" && test != "undefined" || !standsAlone(use) {
+		return false
+	}
+	earlier := f.Before(use)
+	if len(earlier) == 0 || !earlier[0].IsResult() {
+		return false
+	}
+	return test == "changed" && earlier[0].Step.NeverChanges() || test != "changed" && earlier[0].MayBeSkipped()
+}
+
+// standsAlone reports whether a use is the only one of its name there. Beside a test of a field, one of the whole result only guards.
+func standsAlone(use simulate.Use) bool {
+	return !slices.ContainsFunc(use.Step.Uses(), func(other simulate.Use) bool {
+		return other.Name == use.Name && other.Use != use.Use && other.Part == use.Part
+	})
 }
 
 // alwaysSucceeded judges a test for the success of a task whose failure would have stopped the host.

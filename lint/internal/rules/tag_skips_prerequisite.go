@@ -50,9 +50,11 @@ func checkSetterIsSelected(p *Pass, use simulate.Use) {
 		return
 	}
 	for _, tags := range selections(p, use.Step) {
-		runs := func(d *results.Definition) bool { return d.Step.SelectedBy(tags, p.SkipTags) }
-		if anyOf(setters, runs) || !use.Needed() || use.IsDeclared() || !logic.Possible(use.When()) {
+		if anyOf(setters, func(d *results.Definition) bool { return d.Step.SelectedBy(tags, p.SkipTags) }) {
 			continue
+		}
+		if !use.Needed() || use.IsDeclared() || !logic.Possible(use.When()) {
+			return
 		}
 		setter := setters[0].Step
 		p.ReportOnce(setter.Pos.Path, Finding{

@@ -26,8 +26,9 @@ func init() {
 					gathered = logic.Or(gathered, simulate.HostsOf(play.Hosts))
 				}
 				for _, step := range play.Steps {
+					hasItsOwn := play.GathersFacts || logic.Given(gathered, play.Hosts) == logic.True
 					for _, use := range step.Uses() {
-						if use.Name == "hostvars" || !play.GathersFacts {
+						if use.Name == "hostvars" || !hasItsOwn {
 							mayBeGathered := unseen || play.CachesFacts || play.LeavesGathering && !play.GathersFacts
 							checkFactIsGathered(p, use, gathered, doubt.If(mayBeGathered, doubt.UnseenCure))
 						}

@@ -136,7 +136,9 @@ func unknownHandler(p *Pass, n *simulate.Notification) (f Finding, misspelt, unk
 		f.Fix = Fix{Kind: CorrectNotify, At: n.Pos, Text: slips[0]}
 	}
 	isMisspelt, isNear := len(slips) > 0, suggestion != ""
-	isNewToProject := func() bool { return len(slipsFor(n.Name, p.Project.Handlers())) == 0 }
+	isNewToProject := func() bool {
+		return once(p.Project, "no slip for "+n.Name, func() bool { return len(slipsFor(n.Name, p.Project.Handlers())) == 0 })
+	}
 	lacksItsRole := func(step *Step) bool {
 		return step.Unresolved && effect.HasAnyWord(p.MissingRole(step), strings.ToLower(n.Name))
 	}

@@ -18,6 +18,8 @@ type Content struct {
 	Text string
 	// Variables are those in the task's own options that say what is written.
 	Variables []string
+
+	rendered string
 }
 
 // placing are the options that say where and how a file is written, and not what is in it.
@@ -68,6 +70,14 @@ func (e *Event) findContent() (c Content) {
 	return c
 }
 
+// Rendered is [Event.Render] of the whole text.
+func (e *Event) Rendered() string {
+	if text := e.Content().Text; e.content.rendered == "" {
+		e.content.rendered = e.Render(text)
+	}
+	return e.content.rendered
+}
+
 // Render evaluates a part of the event's template with the assumed values of its task.
 func (e *Event) Render(text string) string {
 	if !e.Templated || !jinja.IsTemplate(text) {
@@ -76,10 +86,11 @@ func (e *Event) Render(text string) string {
 	return e.item.show(jinja.Render(text, e.item.env))
 }
 
-// Needs returns the accounts and, if asked, the folders that must exist for the event's task to succeed.
-func (e *Event) Needs(folders bool) []effect.Thing {
-	return effect.Needs(newCall(e.run, e.item), folders)
-}
+// NeededAccounts returns the users and groups without which the event's task fails.
+func (e *Event) NeededAccounts() []effect.Thing { return effect.NeededAccounts(newCall(e.run, e.item)) }
+
+// NeededFolder returns the folder without which it fails, or "".
+func (e *Event) NeededFolder() string { return effect.NeededFolder(newCall(e.run, e.item)) }
 
 // Makes returns the accounts and folders that the event's task creates.
 func (e *Event) Makes() []effect.Thing { return effect.Makes(newCall(e.run, e.item)) }

@@ -31,6 +31,9 @@ func (e *env) hostsMeant(value jinja.Value) *logic.Cond {
 
 // Fact returns the gathered fact that a use reads, or "", and whose it is.
 func (u Use) Fact() (name string, of *logic.Cond) {
+	if u.Name != "hostvars" && !strings.HasPrefix(u.Name, "ansible_") {
+		return "", nil
+	}
 	path := append([]string{u.Name}, u.Fields...)
 	if u.Name == "hostvars" {
 		path = path[min(2, len(path)):]

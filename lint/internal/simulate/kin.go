@@ -64,9 +64,13 @@ func (s *Step) NotifiesInVain() bool {
 // WouldCause returns the effects that a handler has if it is notified, for the
 // first item of its loop. It is nil for one that includes other tasks.
 func (h *Handler) WouldCause() []effect.Effect {
-	if isInclude(h.task) {
-		return nil
+	if h.would == nil && !isInclude(h.task) {
+		h.would = append([]effect.Effect{}, h.effects()...)
 	}
+	return h.would
+}
+
+func (h *Handler) effects() []effect.Effect {
 	t := &taskRun{Task: h.task, outer: h.scope, scope: h.scope.inherit(&h.task.Keywords), reached: logic.True, step: &Step{}}
 	e := h.walker.newEnv(t.scope, logic.True)
 	if loop := h.task.Loop; loop != nil {

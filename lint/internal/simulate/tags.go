@@ -32,7 +32,7 @@ func (in *Inclusion) TagsKeptBack() []string {
 		return nil
 	}
 	passed := tagNames(in.tags)
-	return slices.DeleteFunc(in.Step.Tags(), func(tag string) bool { return slices.Contains(passed, tag) })
+	return slices.DeleteFunc(slices.Clone(in.Step.Tags()), func(tag string) bool { return slices.Contains(passed, tag) })
 }
 
 // renderTags replaces the templates among tags by their assumed values.

@@ -307,6 +307,7 @@ type Handler struct {
 	task   *playbook.Task
 	scope  *scope
 	walker *walker
+	would  []effect.Effect
 	list   int // handlers that were written side by side share a number
 }
 

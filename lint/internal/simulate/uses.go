@@ -43,11 +43,11 @@ func (s *Step) Uses() []Use {
 		return s.uses
 	}
 	task, keywords := s.task, &s.env.scope.keywords
-	s.uses = []Use{}
+	found := s.env.w.spareUses[:0]
 	add := func(part Part, pos source.Pos, uses []jinja.Use, earlier []*source.Node) {
 		for i := range uses {
 			if !s.isParameter(uses[i].Name) {
-				s.uses = append(s.uses, Use{&uses[i], s, pos, part, earlier})
+				found = append(found, Use{&uses[i], s, pos, part, earlier})
 			}
 		}
 	}
@@ -67,7 +67,7 @@ func (s *Step) Uses() []Use {
 	}
 	value(InOption, keywords.DelegateTo, false)
 	value(InOption, task.ArgsTemplate, false)
-	for _, name := range slices.Sorted(maps.Keys(task.Args)) {
+	for _, name := range sortedNames(task.Args, make([]string, 0, usualOptions)) {
 		switch node := task.Args[name]; {
 		case name == "that" && isBuiltin(task, "assert"):
 			conditions(InAssertion, node.AsList())
@@ -80,13 +80,25 @@ func (s *Step) Uses() []Use {
 	if text := s.templateText(); text != "" {
 		add(InTemplate, task.Args["src"].Pos, jinja.UsesInFile(text), nil)
 	}
-	for _, name := range slices.Sorted(maps.Keys(task.Vars)) {
+	for _, name := range sortedNames(task.Vars, nil) {
 		value(InPassing, task.Vars[name], false)
 	}
 	for _, verdicts := range [][]*source.Node{task.Until, task.ChangedWhen, task.FailedWhen} {
 		conditions(InVerdict, verdicts)
 	}
+	s.uses, s.env.w.spareUses = append(make([]Use, 0, len(found)), found...), found
 	return s.uses
+}
+
+// usualOptions is room for a task's options, which a constant keeps on the stack.
+const usualOptions = 16
+
+func sortedNames(vars source.Vars, names []string) []string {
+	for name := range vars {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (s *Step) isParameter(name string) bool {

@@ -53,6 +53,7 @@ type walker struct {
 	conditions    verdicts
 	flags         verdicts
 	inspected     map[inheritedCondition]bool
+	spareUses     []Use // room in which a step's uses are gathered
 	masked        map[*source.Node]*source.Node
 	looseVars     map[string]map[string]source.Vars
 	unresolved    map[Unresolved]bool

@@ -22,17 +22,23 @@ type Absence struct {
 // Absent returns the uses of things before they are created, in run order.
 func (s *State) Absent() (found []Absence) {
 	makers, end := s.makers()
+	lastAccount := -1
+	for thing, events := range makers {
+		if thing.Kind == "user" || thing.Kind == "group" {
+			lastAccount = max(lastAccount, events[len(events)-1].Index)
+		}
+	}
 	for _, use := range s.Events[:end] {
 		if use.Step.DryRun || use.Conditional {
 			continue
 		}
-		// Working out a folder renders the task's options again.
+		// Working out a folder or an account renders the task's options again.
 		isMadeLater := func(folder string) bool {
 			made := makers[effect.Thing{Kind: "folder", Name: folder}]
 			return len(made) > 0 && made[len(made)-1].Index > use.Index
 		}
 		isOnSameHost := func(e *Event) bool { return logic.Possible(e.On, use.On) && s.IsErrand(e) == s.IsErrand(use) }
-		for _, thing := range needsOf(use, isMadeLater(use.Path) || isMadeLater(path.Dir(use.Path))) {
+		for _, thing := range needsOf(use, use.Index < lastAccount, isMadeLater(use.Path) || isMadeLater(path.Dir(use.Path))) {
 			maker := simulate.First(makers[thing], isOnSameHost)
 			if maker == nil || maker.Step.Index <= use.Step.Index || !maker.Meets(use) || isGuarded(use) {
 				continue
@@ -91,10 +97,15 @@ func (s *State) makers() (makers map[effect.Thing][]*Event, end int) {
 	return makers, end
 }
 
-func needsOf(e *Event, folders bool) []effect.Thing {
-	var things []effect.Thing
-	if e == e.Step.Events[0] || e.Step.Looped {
-		things = e.Needs(folders)
+func needsOf(e *Event, accounts, folders bool) (things []effect.Thing) {
+	standsForTask := e == e.Step.Events[0] || e.Step.Looped
+	if standsForTask && accounts {
+		things = e.NeededAccounts()
+	}
+	if standsForTask && folders {
+		if folder := e.NeededFolder(); folder != "" {
+			things = append(things, effect.Thing{Kind: "folder", Name: folder})
+		}
 	}
 	isUnit := e.Runtime == effect.System && e.Service != "" && e.Service != product.TrustStore
 	switch {

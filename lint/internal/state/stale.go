@@ -51,7 +51,7 @@ func unreadLaw() law {
 			case e.Kind == effect.Unmask: // which reloads only if there is a mask
 				return ends(s.At(Held, e.Service, e) != nil)
 			case e.Kind == effect.Enable: // and this only if there is a link to make
-				return ends(s.At(Disabled, e.Service, e) != nil)
+				return ends(s.isEnabledAnew(e))
 			case e.Kind == effect.DaemonReload && f.Since.UserScope && !e.UserScope:
 				return inVain("this reloads the system's manager, and the unit is a user's")
 			}
@@ -59,6 +59,12 @@ func unreadLaw() law {
 		},
 		unseen: unseenReload,
 	}
+}
+
+// isEnabledAnew reports whether an enable follows a disable of the same unit, with the same manager.
+func (s *State) isEnabledAnew(enable *Event) bool {
+	disabled := s.At(Disabled, enable.Service, enable)
+	return disabled != nil && disabled.Since.UserScope == enable.UserScope
 }
 
 func staleLaw() law {
