@@ -16,6 +16,8 @@ type phrase struct {
 	product *product.Product
 	// guarded marks a migration that leaves the old data as it is.
 	guarded bool
+	// validates marks a check of the product's settings.
+	validates bool
 	// name is the effect's.
 	name string
 }
@@ -34,6 +36,7 @@ var phrases = sync.OnceValue(func() map[string][]phrase {
 	for p := range product.All() {
 		c := p.Commands
 		add(c.Convert, phrase{kind: Migrate, product: p, guarded: true})
+		add(c.Validate, phrase{kind: Probe, product: p, validates: true})
 		add(c.Members, phrase{kind: Probe, product: p, name: Members})
 		for kind, list := range [...]string{
 			Backup: c.Backup, Restore: c.Restore, Migrate: c.Migrate, Wipe: c.Wipe, Bootstrap: c.Bootstrap, Reset: c.Reset, Join: c.Join,
@@ -86,6 +89,9 @@ func (c command) ofProduct() ([]Effect, bool) {
 		case Probe:
 			if e.Remote = p.name == Members; !e.Remote {
 				e.Service = ""
+			}
+			if p.validates {
+				e.Validates = p.product.Name
 			}
 		case Write:
 			e = edited(strings.Fields(p.product.Config)[0])

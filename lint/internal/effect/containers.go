@@ -2,7 +2,6 @@ package effect
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -139,49 +138,6 @@ func removeVolume(name string) []Effect {
 		return one(Effect{Kind: Wipe, Service: p.Name})
 	}
 	return one(Effect{Kind: Configure, Name: "container storage"})
-}
-
-func composeModule(a args) []Effect {
-	services := a.list("services")
-	if len(services) == 0 {
-		services = []string{cmp.Or(a.text("project_name"), path.Base(a.text("project_src")))}
-	}
-	e := Effect{Kind: Start, Runtime: Container, Converges: true, Awaited: a.yes("wait")}
-	switch state := a.text("state"); {
-	case state == "absent" || state == "stopped" || a.yes("stopped"):
-		e = Effect{Kind: Stop, Runtime: Container}
-	case state == "restarted" || a.yes("restarted") || a.text("recreate") == "always":
-		e.Kind, e.Converges = Restart, false
-	}
-	return each(e, services)
-}
-
-func compose(c command) []Effect {
-	operands := c.operands("-f --file -p --project-name --project-directory --env-file --profile -t --timeout")
-	if len(operands) == 0 {
-		return c.opaque()
-	}
-	services := operands[1:]
-	if len(services) == 0 {
-		dir := cmp.Or(c.value("--project-directory"), path.Dir(c.value("-f", "--file")))
-		services = []string{cmp.Or(c.value("-p", "--project-name"), strings.TrimPrefix(path.Base(dir), "."), "compose")}
-	}
-	e := Effect{Runtime: Container, Awaited: c.has("--wait")}
-	switch verb := operands[0]; {
-	case verb == "restart" || verb == "up" && c.has("--force-recreate"):
-		e.Kind = Restart
-	case verb == "up" || verb == "start":
-		e.Kind, e.Converges = Start, verb == "up"
-	case verb == "down" || verb == "stop":
-		e.Kind = Stop
-	case verb == "exec" && len(operands) > 2:
-		return inContainer(operands[1], c.run(c.args[slices.Index(c.args, operands[1])+1:]))
-	case among(verb, "ps config logs version"):
-		return one(Effect{Kind: Probe})
-	default:
-		return c.opaque()
-	}
-	return each(e, services)
 }
 
 const containerValued = "-H --host -n --namespace -r --runtime-endpoint --config -e --env --env-file -u --user -w --workdir -v --volume --name " +

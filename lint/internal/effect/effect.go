@@ -123,7 +123,12 @@ type Effect struct {
 	Templated   bool // a Write whose Source is a template
 	Inline      bool // a Write of text that the task itself holds
 	PowersOff   bool // a Reboot after which the host stays down
+	FreshLists  bool // it updates the package lists, before any Install
+	Composed    bool // Compose does it, to a project or to one of its services
 	Activates   bool // an Install by a package manager whose packages start their daemons
+
+	// KeepsContainers marks a Restart by Compose, which applies no change to their definition.
+	KeepsContainers bool
 
 	Port int
 	// Service is a canonical name; see [ServiceName]. A Write or Remove has one
@@ -140,6 +145,10 @@ type Effect struct {
 	Tool string
 	// Unit is set on a Write or Remove of a systemd unit file or drop-in.
 	Unit *Unit
+	// Compose is set on a Write of a Compose file.
+	Compose *ComposeFile
+	// Validates is the product whose settings a Probe checks.
+	Validates string
 	// Mounts are the host's files and folders that a container is started with.
 	Mounts []string
 	// Watches are the files, folders and patterns that a Current restart is told to look at.

@@ -67,6 +67,10 @@ func iptablesModule(a args) []Effect {
 	e := Effect{Kind: Configure, Name: "iptables"}
 	if a.text("chain") == "INPUT" && a.text("ip_version") != "ipv6" && a.text("state") != "absent" {
 		e.Access = inputRule(a.text("policy"), a.text("jump"), strings.Join(a.list("destination_port", "destination_ports"), ","), a.text("in_interface"))
+		isCatchAll := !slices.ContainsFunc(a.ArgNames(), func(name string) bool { return !among(name, "chain jump action comment state table reject_with") })
+		if isCatchAll && among(a.text("jump"), "DROP REJECT") {
+			e.Access = inputRule("DROP", "", "", "")
+		}
 	}
 	return one(e)
 }
@@ -78,6 +82,8 @@ func iptablesCommand(c command) []Effect {
 		return one(Effect{Kind: Probe})
 	case c.value("-P", "--policy") == "INPUT":
 		e.Access = inputRule(c.args[len(c.args)-1], "", "", "")
+	case c.value("-A", "-I", "--append", "--insert") == "INPUT" && len(c.args) == 4 && among(c.value("-j", "--jump"), "DROP REJECT"):
+		e.Access = inputRule("DROP", "", "", "")
 	case c.value("-A", "-I", "--append", "--insert") == "INPUT":
 		e.Access = inputRule("", c.value("-j", "--jump"), c.value("--dport", "--dports"), c.value("-i"))
 	}

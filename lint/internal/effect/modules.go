@@ -2,6 +2,7 @@ package effect
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,6 +25,9 @@ func Of(call Call) []Effect {
 		e.Tool = cmp.Or(e.Tool, name)
 		if hasty {
 			e.Hasty, e.Awaited = true, false
+		}
+		if e.Composed && e.Service == unnamedProject && a.text("chdir") != "" {
+			e.Service = path.Base(a.text("chdir"))
 		}
 		if e.Kind == Write {
 			e.readSettings(name, a)

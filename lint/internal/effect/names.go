@@ -26,6 +26,7 @@ func Family(service string) string {
 var aliases = map[string]string{
 	"mysql": "mysql", "mysqld": "mysql", "mariadb": "mysql", "ssh": "ssh", "sshd": "ssh", "redis": "redis", "redis-server": "redis",
 	"named": "named", "bind9": "named", "chrony": "chrony", "chronyd": "chrony", "cron": "cron", "crond": "cron", "ntp": "ntp", "ntpd": "ntp",
+	"httpd": "httpd", "apache2": "httpd",
 	"nfs": "nfs", "nfs-server": "nfs", "nfs-kernel-server": "nfs", "crio": "crio", "cri-o": "crio",
 }
 

@@ -41,6 +41,10 @@ func toURL(method, url string) Effect {
 	if p := product.OfVariable(rest, "_url _api_url _endpoint _address _addr _host"); p != nil && e.Service == "" {
 		e.Service = p.Name
 	}
+	// Prometheus began this custom, and the programs around it follow it.
+	if kind == Use && e.Service != "" && strings.HasSuffix(rest, "/-/reload") {
+		return Effect{Kind: Reload, Service: e.Service, IfRunning: true}
+	}
 	e.TLS = scheme == "https"
 	e.Loopback = strings.HasPrefix(host, "localhost") || strings.HasPrefix(host, "127.") || strings.HasPrefix(host, "[::1]") ||
 		hasAnyWord(host, "inventory_hostname ansible_host ansible_hostname ansible_fqdn ansible_default_ipv4")

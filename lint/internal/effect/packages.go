@@ -5,6 +5,16 @@ import (
 	"strings"
 )
 
+const packageLists = "package cache"
+
+// UpdatesPackageLists reports whether the effect has the package manager read its sources again.
+func (e Effect) UpdatesPackageLists() bool {
+	return e.FreshLists || e.Kind == Configure && (e.Name == packageLists || e.Name == "apt_repository")
+}
+
+// IsPackageSource reports whether a file tells apt of a source, which it reads only as it updates its lists.
+func IsPackageSource(file string) bool { return strings.HasPrefix(file, "/etc/apt/sources.list") }
+
 func packageModule(a args) []Effect {
 	names := a.list("name", "pkg", "package", "deb")
 	switch {
@@ -13,7 +23,7 @@ func packageModule(a args) []Effect {
 	case len(names) == 0 && a.value("upgrade") != nil && !a.no("upgrade"):
 		return packages(Install, true, []string{"*"})
 	case len(names) == 0:
-		return one(Effect{Kind: Configure, Name: "package cache"})
+		return one(Effect{Kind: Configure, Name: packageLists})
 	}
 	state := a.text("state")
 	if state == "absent" || state == "removed" {
@@ -23,6 +33,7 @@ func packageModule(a args) []Effect {
 	pinned, unstarted := a.value("version") != nil, a.text("policy_rc_d") == "101"
 	return marked(packages(Install, state == "latest" || pinned, names), func(e *Effect) {
 		e.Pinned, e.Unstarted, e.Activates = e.Pinned || pinned, unstarted, module == "apt" && !unstarted
+		e.FreshLists = a.mayBe("update_cache", "update-cache") || a.value("cache_valid_time") != nil
 	})
 }
 
@@ -69,6 +80,7 @@ func packageCommand(c command) []Effect {
 	case among(verb, "install add in reinstall downgrade localinstall"):
 		return packages(Install, verb != "add", names)
 	case verb == "update" && strings.HasPrefix(c.name, "ap"):
+		return one(Effect{Kind: Configure, Name: "packages", FreshLists: true})
 	case among(verb, "upgrade update up dist-upgrade full-upgrade distro-sync"):
 		if len(names) == 0 {
 			names = []string{"*"}

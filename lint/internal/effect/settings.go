@@ -3,6 +3,7 @@ package effect
 import (
 	"cmp"
 	"iter"
+	"path"
 	"slices"
 	"strings"
 
@@ -66,11 +67,10 @@ func mountCommand(c command) []Effect {
 // readSettings notes what matters in the text of a Write.
 func (e *Effect) readSettings(module string, a args) {
 	if strings.HasPrefix(e.Path, "/etc/ssh/sshd_config") {
-		for name, port := range settingsIn(writtenText(module, a)) {
-			if name == "Port" && port != "22" {
-				e.Access.MovesTo = port
-			}
-		}
+		e.Access.MovesTo = newSSHPort(writtenText(module, a))
+	}
+	if isComposeFile(e.Path) && !e.Edit {
+		e.Compose = readCompose(writtenText(module, a), path.Dir(e.Path))
 	}
 	owner, role := product.OfPath(e.Path)
 	if role != product.Config || owner.RestartSettings == "" {
@@ -82,6 +82,18 @@ func (e *Effect) readSettings(module string, a args) {
 			return
 		}
 	}
+}
+
+// newSSHPort returns the port that some settings give to sshd, or "" if it keeps the usual one.
+func newSSHPort(settings string) (port string) {
+	for name, value := range settingsIn(settings) {
+		if name == "Port" && value == "22" {
+			return ""
+		} else if name == "Port" {
+			port = value
+		}
+	}
+	return port
 }
 
 // writtenText is what a module puts into a file, as far as it is known.

@@ -50,14 +50,14 @@ func NeededAccounts(call Call) (things []Thing) {
 func NeededFolder(call Call) string {
 	a := args{call}
 	_, module := call.Module()
-	if !among(module, "file copy template unarchive get_url") || a.text("state") == "absent" {
+	if !among(module, "file copy template unarchive get_url lineinfile blockinfile replace") || a.text("state") == "absent" || a.mayBe("create") {
 		return ""
 	}
 	switch dest := a.text("dest", "path"); {
 	case module == "unarchive":
 		return cleanPath(dest)
 	case strings.HasSuffix(dest, "/") || !strings.Contains(dest, "/"):
-	case module == "template", module == "get_url", module == "file" && among(a.text("state"), "link touch"),
+	case among(module, "template get_url lineinfile blockinfile replace"), module == "file" && among(a.text("state"), "link touch"),
 		module == "copy" && (a.text("src") == "" || path.Ext(a.text("src")) != ""):
 		return path.Dir(dest)
 	}
@@ -81,7 +81,7 @@ func Makes(call Call) []Thing {
 	return nil
 }
 
-// InPackage returns the accounts, units and clients that a known product's package brings.
+// InPackage returns the accounts, units, folders and clients that a known product's package brings.
 func InPackage(name string) (things []Thing) {
 	known := product.OfPackage(name)
 	if known == nil {
@@ -93,10 +93,26 @@ func InPackage(name string) (things []Thing) {
 	for _, unit := range strings.Fields(known.Name + " " + known.Services) {
 		things = append(things, Thing{"unit", unit})
 	}
+	for _, config := range strings.Fields(known.Config) {
+		// An agent is often there before anybody installs it.
+		if folder := SettingsFolderOf(config); folder != "" && !known.HostAgent {
+			things = append(things, Thing{"folder", folder})
+		}
+	}
 	for _, client := range strings.Fields(known.Clients) {
 		things = append(things, Thing{"program", client})
 	}
 	return things
+}
+
+// SettingsFolderOf returns the folder straight below /etc that is or holds a path, or "".
+func SettingsFolderOf(file string) string {
+	rest, isSetting := strings.CutPrefix(file, "/etc/")
+	name, _, isBelow := strings.Cut(rest, "/")
+	if !isSetting || strings.Contains(name, "*") || !isBelow && path.Ext(name) != "" && path.Ext(name) != ".d" {
+		return ""
+	}
+	return "/etc/" + name
 }
 
 // IsOf reports whether a thing is a product's own.

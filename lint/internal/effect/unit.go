@@ -62,6 +62,9 @@ func isUnitName(name string) bool {
 	return false
 }
 
+// IsOtherUnit reports whether a canonical name is that of a socket, a target or the like, and of no service.
+func IsOtherUnit(name string) bool { return isUnitName(name) }
+
 func isUnitDir(dir string) bool {
 	return strings.HasSuffix(dir, "/systemd/system") || strings.HasSuffix(dir, "/systemd/user")
 }

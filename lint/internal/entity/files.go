@@ -15,6 +15,9 @@ type files struct {
 	unitsNaming map[string][]*Event
 	// mounting has the starts of containers by what they mount.
 	mounting map[string][]*Event
+	// composing are the events by which Compose runs something, and composeFiles the writes of its files by what they mount.
+	composing    []*Event
+	composeFiles map[string][]*Event
 	// notified holds the places of the handlers that something notifies.
 	notified map[source.Pos]bool
 }
@@ -22,13 +25,18 @@ type files struct {
 func (w *World) indexFiles() {
 	f := &files{
 		byPath: map[string][]*Event{}, byFolder: map[string][]*Event{}, byBase: map[string][]*Event{},
-		unitsNaming: map[string][]*Event{}, mounting: map[string][]*Event{},
+		unitsNaming: map[string][]*Event{}, mounting: map[string][]*Event{}, composeFiles: map[string][]*Event{},
 	}
 	for _, e := range w.Of(effect.Write) {
 		dir, base := path.Dir(e.Path), path.Base(e.Path)
 		f.byPath[e.Path] = append(f.byPath[e.Path], e)
 		f.byFolder[dir] = append(f.byFolder[dir], e)
 		f.byBase[base] = append(f.byBase[base], e)
+		if e.Compose != nil {
+			for _, mount := range e.Compose.Mounts {
+				f.composeFiles[mount] = append(f.composeFiles[mount], e)
+			}
+		}
 		if e.Unit == nil {
 			continue
 		}
@@ -40,7 +48,10 @@ func (w *World) indexFiles() {
 			f.unitsNaming[file] = append(f.unitsNaming[file], e)
 		}
 	}
-	for _, e := range w.Of(effect.Start, effect.Restart) {
+	for _, e := range w.Of(effect.Start, effect.Restart, effect.Stop) {
+		if e.Composed {
+			f.composing = append(f.composing, e)
+		}
 		for _, mount := range e.Mounts {
 			f.mounting[mount] = append(f.mounting[mount], e)
 		}

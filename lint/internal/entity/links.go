@@ -86,6 +86,9 @@ func (w *World) readers(e *Event) []Link {
 				same = true
 				links[i].Evidence, links[i].Reloadable = min(own.Evidence, Notified), own.Reloadable
 				links[i].Doubts &= own.Doubts
+				if own.Evidence == Mounted || e.Compose != nil {
+					links[i].Others = appendNew(slices.Clone(own.Others), own.Service)
+				}
 			}
 		}
 		switch isSure := own.Doubts == doubt.None; {
@@ -123,6 +126,11 @@ func (w *World) owners(e *Event, spoken bool) []Link {
 	}
 	if isReadByNoServer(e.Path) {
 		return nil
+	}
+	if e.Compose != nil {
+		if links := w.byComposeFile(e); links != nil {
+			return links
+		}
 	}
 	if links := w.byUnit(e); links != nil || effect.IsScratch(e.Path) {
 		return links

@@ -60,6 +60,11 @@ func (w *World) byMount(e *Event) []Link {
 				containers = appendNew(containers, start.Service)
 			}
 		}
+		for _, file := range w.files.composeFiles[mount] {
+			if file.Meets(e) && (mount == e.Path || file.Step.WrittenWith(e.Step)) {
+				containers = appendNew(containers, w.projectOf(file)...)
+			}
+		}
 	}
 	return oneOf(containers, Link{Evidence: Mounted, Reloadable: true, Doubts: doubt.If(!isOwnConfig(e.Path), doubt.ReadPerUse)})
 }

@@ -82,6 +82,9 @@ func (w *World) mayBeAgents(e *Event, known *product.Product, groups []string) b
 // isClustered says whether a product that also runs alone is a cluster on the hosts of an event.
 func (w *World) isClustered(e *Event, known *product.Product, groups []string) (clustered bool, doubts doubt.Set) {
 	play := e.Step.Play
+	if w.isToldToStandAlone(e, known) {
+		return true, doubt.NotACluster
+	}
 	if effect.HasAnyWord(strings.Join(groups, " "), known.Clustered) || known.Quorum && CallsItselfRolling(play) {
 		return true, doubt.None
 	}
@@ -94,6 +97,15 @@ func (w *World) isClustered(e *Event, known *product.Product, groups []string) (
 	isLikely := canCluster && known.Quorum && play.Pattern != "all"
 	isOwnGroup := func(group string) bool { return product.OfHosts(group) == known }
 	return canCluster || known.Quorum || slices.ContainsFunc(groups, isOwnGroup), doubt.If(w.Inventory == nil && !isLikely, doubt.NotACluster)
+}
+
+// isToldToStandAlone reports whether the role of an event writes settings that keep a product out of any cluster, whatever the variables.
+func (w *World) isToldToStandAlone(e *Event, known *product.Product) bool {
+	cause, _ := e.Step.Origin()
+	return known.Alone != "" && slices.ContainsFunc(first(w.roleNamed(cause.Unit()).writes), func(write *Event) bool {
+		before, _, says := strings.Cut("\n"+write.Content().Text, "\n"+known.Alone)
+		return says && write.Product() == known && strings.Count(before, "{% if") == strings.Count(before, "{% endif")
+	})
 }
 
 // quorumOnHosts returns a quorum that runs on an event's hosts, by the names of their groups.

@@ -27,7 +27,11 @@ func (f *Flow) Constant(use simulate.Use) (c Constant, constant bool) {
 	if test := asked(use); use.Part == simulate.InWhen && (test == "success" || test == "succeeded") && interrupts(use.Step) {
 		return f.alwaysSucceeded(use)
 	}
-	c.Why, c.Instead = Mismatch(use)
+	latest := use.Step
+	if earlier := f.Before(use); len(earlier) > 0 && !isOfOwnResult(use) {
+		latest = earlier[0].Step
+	}
+	c.Why, c.Instead = Mismatch(use, latest)
 	// Which definitions reach it is costly to ask, and seldom needed.
 	if c.Why == "" && !f.mayNeverVary(use) {
 		return c, false

@@ -42,7 +42,7 @@ func TakesForResult(use simulate.Use) bool {
 
 // Mismatch says why a use of a result always gives the same answer, whatever
 // the task did, and what to write instead. Both are "" for a sound use.
-func Mismatch(use simulate.Use) (why, instead string) {
+func Mismatch(use simulate.Use, task *simulate.Step) (why, instead string) {
 	_, withText := use.Operand.(string)
 	_, withNumber := use.Operand.(int)
 	compared, field := use.Manner == jinja.Compared, strings.Join(use.Fields, ".")
@@ -53,14 +53,39 @@ func Mismatch(use simulate.Use) (why, instead string) {
 		return "is a whole result, of which `bool` makes nothing", "test one of its fields, or `is changed`"
 	case field == "" && use.Manner == jinja.AsTruth && !use.Optional:
 		return "is a whole result, which always counts as true", "test one of its fields, or `is changed`"
-	case field == "" && use.Manner == jinja.Searched && withText && strings.ContainsFunc(use.Operand.(string), func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') && (r < '0' || r > '9') }):
+	case field == "" && use.Manner == jinja.Searched && withText && !mayBeField(use.Operand.(string), task):
 		return "is a whole result, so `in` looks among the names of its fields", "look in its `stdout`, `stderr` or `msg`"
 	case field == "stat" && (compared && use.Operand != nil || use.Manner == jinja.AsTruth):
 		return "is a mapping whether or not the file exists", "test `stat.exists`"
+	case (field == "stat.exists" || field == "changed" || field == "failed") && compared && withText && use.Operand != "":
+		return "is a boolean, which never equals a text", "test it as it is, or after `not`"
 	case field == "rc" && compared && withText && use.Operand != "":
 		return "is a number, which never equals a text", "drop the quotes"
 	case (field == "stdout" || field == "stderr" || field == "stdout_lines") && compared && withNumber:
 		return "is text, which never equals a number", "quote the number, convert with `| int`, or test `rc`"
 	}
 	return "", ""
+}
+
+// mayBeField reports whether a task's result may have a field of some name. Those of a command are known.
+func mayBeField(name string, task *simulate.Step) bool {
+	const ofCommand = "changed failed skipped skip_reason msg cmd rc stdout stderr stdout_lines stderr_lines start end delta results attempts " +
+		"unreachable warnings exception finished started ansible_job_id ansible_facts false_condition censored"
+	if task.IsCommand() {
+		return slices.Contains(strings.Fields(ofCommand), name)
+	}
+	return !strings.ContainsFunc(name, func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+}
+
+// LoopBehind returns the loop whose result a use takes for that of one item, or nil.
+func (f *Flow) LoopBehind(use simulate.Use) *simulate.Step {
+	earlier := f.Before(use)
+	if len(earlier) == 0 || !earlier[0].Step.Looped || len(use.Fields) == 0 || use.Fields[0] == "changed" || !TakesForResult(use) || isOfOwnResult(use) {
+		return nil
+	}
+	reaching, sure := f.Reaching(use)
+	if !sure || slices.ContainsFunc(reaching, func(d *Definition) bool { return !d.IsResult() || !d.Step.Looped }) {
+		return nil
+	}
+	return reaching[0].Step
 }

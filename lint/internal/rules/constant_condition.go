@@ -22,6 +22,7 @@ func init() {
 				if use.Part != simulate.InPassing && use.Name != "item" && use.Name != "ansible_failed_result" {
 					checkConstantTest(p, use)
 					checkUnregistered(p, use)
+					checkFieldOfLoop(p, use)
 				}
 			}
 		},
@@ -42,6 +43,17 @@ func checkConstantTest(p *Pass, use simulate.Use) {
 		Help:    c.Instead,
 		Doubts:  doubt.If(c.Idle || use.Step.OnlyPrints() || onlyReports, doubt.MayNotMatter),
 	})
+}
+
+func checkFieldOfLoop(p *Pass, use simulate.Use) {
+	if loop := flowOf(p).LoopBehind(use); loop != nil && use.Needed() && logic.Possible(use.When()) {
+		p.ReportOnce(loop, Finding{
+			Pos: use.Pos, Hosts: use.Step.Play.Pattern, Cause: use.Name, Doubts: doubt.If(simulate.IsOff(use.When()), doubt.MayNotRun),
+			Message: use.Name + " is the result of a loop, which has no `" + use.Fields[0] + "`, so the task fails",
+			Trace:   []Note{at(loop, "registers %s", use.Name), {use.Pos, "read here"}},
+			Help:    "read the field of each entry of `" + use.Name + ".results`",
+		})
+	}
 }
 
 func checkUnregistered(p *Pass, use simulate.Use) {

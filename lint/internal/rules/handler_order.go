@@ -6,6 +6,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/effect/product"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/state"
@@ -19,6 +20,7 @@ func init() {
 		Severity: Error,
 		Check: func(p *Pass) {
 			checkRestartBeforeReload(p)
+			checkRestartBeforeValidation(p)
 			for _, step := range p.Steps {
 				for _, n := range step.Notifies {
 					checkShadowed(p, n)
@@ -63,6 +65,29 @@ func checkRestartBeforeReload(p *Pass) {
 	}
 }
 
+// checkRestartBeforeValidation finds one change that notifies a check of the settings, and a restart that is defined first.
+func checkRestartBeforeValidation(p *Pass) {
+	for _, check := range p.Of(effect.Probe) {
+		if check.Validates == "" || !canStop(check.Step) || len(check.Step.Notifies) > 0 {
+			continue
+		}
+		for _, trigger := range check.Step.Triggers {
+			siblings := trigger.Step.Causes()
+			restart := first(before(inPlay(p.Of(effect.Restart, effect.Reload), check.Step.Play), check), func(e *Event) bool {
+				return e.Product() == product.OfService(check.Validates) && e.Step != check.Step && slices.Contains(siblings, e.Step)
+			})
+			if restart != nil {
+				p.Report(Finding{
+					Pos: restart.Step.Pos, Hosts: p.Describe(restart), Cause: "validation", Severity: Warning,
+					Message: restart.Service + " is " + restart.Kind.String() + "ed before its settings are checked: handlers run in the order in which they are defined",
+					Trace:   []Note{at(trigger.Step, "notifies both"), at(restart.Step, "is defined first"), at(check.Step, "the check runs after it")},
+					Help:    "define the check first",
+				})
+			}
+		}
+	}
+}
+
 // checkShadowed finds a notification that reaches another handler than the one written for it.
 func checkShadowed(p *Pass, n *simulate.Notification) {
 	i := slices.IndexFunc(n.Handlers, func(h *simulate.Handler) bool { return h.Name == n.Name })
@@ -77,9 +102,22 @@ func checkShadowed(p *Pass, n *simulate.Notification) {
 		sameFile := loser.Pos.Path == winner.Pos.Path
 		if sameFile || isSameRole(loser.Role, n.Step.Role) && !isSameRole(loser.Role, winner.Role) {
 			// A play may replace a role's handler on purpose, and two roles may do one thing in two ways.
-			reportShadowed(p, n.Step.Play, winner, loser, doubt.If(!sameFile, doubt.Deliberate), at(n.Step, "notifies %q", n.Name))
+			reportShadowed(p, n.Step.Play, winner, loser, doubt.If(!sameFile && !areForTwoServices(winner, loser), doubt.Deliberate), at(n.Step, "notifies %q", n.Name))
 		}
 	}
+}
+
+// areForTwoServices reports whether the handlers of two roles each restart or reload a service of their own.
+func areForTwoServices(a, b *simulate.Handler) bool {
+	refreshed := func(h *simulate.Handler) string {
+		if refreshes := those(h.WouldCause(), effect.Effect.Refreshes); len(refreshes) == 1 && h.Role != nil && !effect.Unknown(refreshes[0].Service) {
+			return refreshes[0].Service
+		}
+		return ""
+	}
+	first, second := refreshed(a), refreshed(b)
+	isOneProduct := product.OfService(first) != nil && product.OfService(first) == product.OfService(second)
+	return first != "" && second != "" && !effect.SameService(first, second) && !isOneProduct
 }
 
 func isSameRole(a, b *simulate.RoleUse) bool { return a != nil && b != nil && a.Role == b.Role }

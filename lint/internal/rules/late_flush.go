@@ -22,6 +22,7 @@ func init() {
 		Check: func(p *Pass) {
 			checkUsesBeforeFlush(p)
 			checkReturnsBeforeFlush(p)
+			checkInstallsBeforeFlush(p)
 		},
 	})
 }

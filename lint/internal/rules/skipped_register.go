@@ -39,11 +39,15 @@ func checkSkippedRead(p *Pass, reader *Step, read simulate.Read) {
 	readsItself := anyOf(task.Reads, func(own simulate.Read) bool { return own.Pos == read.Pos })
 	isUnusual := !results.FailsUsually(read) || p.Inventory == nil && results.NeedsOutsider(read)
 	mayBeGuarded := !read.TestsDefined && results.HasOwnSwitch(read) || task.Pos.Path != reader.Pos.Path
+	help := "test `" + read.Result.Name + " is not skipped` first, or give the field a `default()`"
+	if p.OneHost(task.When) && !p.OneHost(reader.When) {
+		help = "only one host has the result: read it from there, with `hostvars[HOST]." + read.Result.Name + "`"
+	}
 	p.ReportOnce(task, Finding{
 		Pos: reader.Pos, Hosts: reader.Play.Pattern, Cause: read.Result.Name,
 		Message: read.Result.Name + "." + read.Field + " is read where its task was skipped, so this task fails",
 		Trace:   []Note{at(task, "may be skipped, and then registers a result with no `%s`", read.Field), {read.Pos, "read here"}},
-		Help:    "test `" + read.Result.Name + " is not skipped` first, or give the field a `default()`",
+		Help:    help,
 		Doubts:  doubt.If(isUnusual || task.Looped || readsItself, doubt.MayNotRun) | doubt.If(mayBeGuarded, doubt.PartialCure),
 	})
 }

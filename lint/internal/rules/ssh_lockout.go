@@ -18,6 +18,10 @@ func init() {
 					f.Message = "sshd moves to port " + shut.Port + " here, and " + shut.Rule.Access.Firewall + " opens that port only later"
 					f.Trace[0].Text = "sshd takes up its new port"
 				}
+				if shut.NeverOpened {
+					f.Message = "sshd moves to port " + shut.Port + " here, and " + shut.Rule.Access.Firewall + " lets SSH in only on port 22"
+					f.Trace[1].Text, f.Help = "opens the old port", "allow port "+shut.Port+" before this task"
+				}
 				p.Report(f)
 			}
 		},

@@ -120,6 +120,8 @@ func adviseRestart(p *Pass, stale *state.Fact, service string, vain *state.Turn,
 			// The start only makes sure of what another service needs.
 		case vain.Kind == effect.Start:
 			return "let the handler say `state: restarted`", Fix{Kind: SetRestarted, At: vain.Step.Pos}
+		case vain.KeepsContainers:
+			return "have the handler bring the project up, as `docker compose up -d` and `state: present` do", Fix{}
 		case vain.Kind == effect.Restart:
 			return "let the handler run whenever it is notified", Fix{}
 		}

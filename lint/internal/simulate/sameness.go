@@ -37,12 +37,15 @@ func (e *env) isSameForAllHosts(t *playbook.Task) bool {
 }
 
 // noteHostCheck records where a run_once task asks which host it is on.
-func noteHostCheck(t *taskRun) {
+func noteHostCheck(t *taskRun, e *env) {
 	k := &t.scope.keywords
 	t.step.RunOncePos = k.RunOnce.Pos
 	// A condition that was evaluated earlier, for an include, has already picked its hosts.
 	for _, node := range k.When {
-		if names := jinja.Names(node, !jinja.IsTemplate(node.Text())); slices.Contains(names, "inventory_hostname") || slices.Contains(names, "group_names") {
+		names := jinja.Names(node, !jinja.IsTemplate(node.Text()))
+		// With an inventory, a variable may tell the hosts apart too.
+		if slices.Contains(names, "inventory_hostname") || slices.Contains(names, "group_names") ||
+			e.hosts.inventory != nil && t.step.When == logic.False && onlyHosts(e.holds(node)) && e.holds(node) != logic.True {
 			t.step.HostCheck = node.Pos
 		}
 	}

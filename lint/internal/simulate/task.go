@@ -182,8 +182,8 @@ func (w *walker) record(t *taskRun, iterations []iteration) bool {
 		step.Guard = w.bounded(logic.Or(step.Guard, it.guard))
 		step.Changed = w.bounded(logic.Or(step.Changed, it.changed))
 	}
-	if step.RunOnce {
-		noteHostCheck(t)
+	if step.RunOnce && len(iterations) > 0 {
+		noteHostCheck(t, iterations[0].env)
 	}
 	if step.When == logic.False {
 		if step.HostCheck.Path != "" && slices.ContainsFunc(iterations, func(it iteration) bool { return it.pretends == logic.False && logic.Possible(t.reached, it.guard) }) {

@@ -38,7 +38,11 @@ func (s *State) Absent() (found []Absence) {
 			return len(made) > 0 && made[len(made)-1].Index > use.Index
 		}
 		isOnSameHost := func(e *Event) bool { return logic.Possible(e.On, use.On) && s.IsErrand(e) == s.IsErrand(use) }
-		for _, thing := range needsOf(use, use.Index < lastAccount, isMadeLater(use.Path) || isMadeLater(path.Dir(use.Path))) {
+		top := effect.SettingsFolderOf(use.Path)
+		for _, thing := range needsOf(use, use.Index < lastAccount, isMadeLater(use.Path) || isMadeLater(path.Dir(use.Path)) || isMadeLater(top)) {
+			if thing.Kind == "folder" && makers[thing] == nil {
+				thing.Name = top
+			}
 			maker := simulate.First(makers[thing], isOnSameHost)
 			if maker == nil || maker.Step.Index <= use.Step.Index || !maker.Meets(use) || isGuarded(use) {
 				continue

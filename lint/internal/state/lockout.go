@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -12,14 +13,16 @@ import (
 // Lockout is an event from which a host takes no SSH connection, until a later Rule lets it in.
 type Lockout struct {
 	*Event
-	Rule *Event
+	// Rule is for the old port, if the new one is NeverOpened.
+	Rule        *Event
+	NeverOpened bool
 	// Port is the one that sshd has moved to, or "".
 	Port   string
 	Doubts doubt.Set
 }
 
-// Lockouts returns where the way in is shut before it is opened. With no later
-// rule there is nothing to go by: the way in may be one that the run does not manage.
+// Lockouts returns where the way in is shut before it is opened. With no rule
+// for SSH there is nothing to go by: the way in may be one that the run does not manage.
 func (s *State) Lockouts() (lockouts []Lockout) {
 	var changes []*Event
 	port := "22"
@@ -45,13 +48,31 @@ func (s *State) Lockouts() (lockouts []Lockout) {
 			return rule.Access.Firewall == e.Access.Firewall && (rule.Access.LetsIn(port) || rule.Access.LetsIn("22")) && rule.Meets(e)
 		}
 		shut.Rule = simulate.First(changes, letsIn)
+		if shut.Rule == nil && shut.Port != "" {
+			shut.Rule, shut.NeverOpened = onlyRuleForSSH(changes, e), true
+		}
 		isKnown := slices.ContainsFunc(lockouts, func(other Lockout) bool { return other.Rule == shut.Rule })
-		if shut.Rule != nil && shut.Rule.Step.Index > shut.Step.Index && !isKnown {
+		if shut.Rule != nil && (shut.NeverOpened || shut.Rule.Step.Index > shut.Step.Index) && !isKnown {
 			shut.Doubts = doubt.If(effect.Unknown(shut.Rule.Access.Allows+shut.Rule.Access.From) && shut.Port == "", doubt.GuessedLink)
 			lockouts = append(lockouts, shut)
 		}
 	}
 	return lockouts
+}
+
+// onlyRuleForSSH returns the rule for port 22 of a firewall that the run sets to deny, unless any rule may be for the port that sshd moves to.
+func onlyRuleForSSH(changes []*Event, move *Event) *Event {
+	mayBeForIt := func(rule *Event) bool {
+		return rule.Access.LetsIn(move.Access.MovesTo) || effect.Unknown(rule.Access.Allows) || strings.Contains(rule.Access.Allows, ":")
+	}
+	if effect.Unknown(move.Access.MovesTo) || slices.ContainsFunc(changes, mayBeForIt) {
+		return nil
+	}
+	return simulate.First(changes, func(rule *Event) bool {
+		return rule.Access.LetsIn("22") && rule.Meets(move) && slices.ContainsFunc(changes, func(e *Event) bool {
+			return e.Access.Firewall == rule.Access.Firewall && deniesFrom(e, simulate.Before(changes, e)) && e.Meets(move)
+		})
+	})
 }
 
 // takenUpBy returns the event by which a service takes up a write, or nil.

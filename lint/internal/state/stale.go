@@ -115,6 +115,8 @@ func judgeStale(s *State, f *Fact, e *Event) Turn {
 		return inVain("`files` leaves this file out")
 	case e.Kind == effect.Restart && !own && f.Since.Unit != nil && s.At(Unread, f.Subject, e) != nil:
 		return inVain("this restarts it with the old unit, since systemd has not been reloaded")
+	case e.KeepsContainers && f.Since.Compose != nil:
+		return inVain("this keeps the containers as they are defined, and only `up` applies the file")
 	case e.Kind == effect.Restart:
 		return ends(true)
 	case e.Kind == effect.Reload:

@@ -117,7 +117,7 @@ func (s *State) mayApply(step *simulate.Step, f *Fact) bool {
 		case effect.Opaque:
 			return vain == nil || !f.Causes(vain.Event) || e.MayControl(f.Subject)
 		case effect.Use, effect.Write, effect.Configure:
-			isLastWord := len(step.Notifies) == 0 && vain == nil
+			isLastWord := len(step.Notifies) == 0 && (vain == nil || e.Kind == effect.Use && !f.Causes(vain.Event))
 			isRequestTask := e.Kind == effect.Use && step.Handler == nil
 			return f.Since.Unit == nil && (isLastWord || isRequestTask)
 		}
@@ -127,7 +127,7 @@ func (s *State) mayApply(step *simulate.Step, f *Fact) bool {
 
 // areApart reports whether two services are plainly two, of which neither runs the other.
 func (s *State) areApart(a, b string) bool {
-	if effect.Unknown(a+b) || strings.Contains(a+b, ".") && !strings.HasSuffix(a, ".timer") {
+	if effect.Unknown(a+b) || (effect.IsOtherUnit(a) || effect.IsOtherUnit(b)) && !strings.HasSuffix(a, ".timer") {
 		return false
 	}
 	ownUnit := func(service string) bool {

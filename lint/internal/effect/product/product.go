@@ -64,6 +64,8 @@ type Product struct {
 	// file, that a product which usually stands alone is run as a quorum.
 	// Beside Quorum, they show that it has more than one member.
 	Clustered string
+	// Alone is a line of its Config by which it forms no cluster.
+	Alone string
 	// Replicates says that hosts which know of one another are as often a primary and its replicas, with no quorum.
 	Replicates bool
 	// JoinsInTurn says that of several members which join at one moment, some may fail.
@@ -110,6 +112,8 @@ type Commands struct {
 	Other string
 	// Wait blocks until the server is ready.
 	Wait string
+	// Validate checks the product's Config, without the server.
+	Validate string
 	// Local does not talk to the server, and changes nothing of it.
 	Local string
 }

@@ -33,7 +33,7 @@ var table = []Product{
 		Ports:  []int{8500, 8501, 8300}, Clients: "consul", Modules: "consul consul_*", Quorum: true, Agents: true, Slow: true,
 		Commands: Commands{
 			Backup: "consul snapshot save", Restore: "consul snapshot restore", Reload: "consul reload", Join: "consul join",
-			Leave: "consul force-leave", Stop: "consul leave", Local: "consul validate, consul keygen, consul tls",
+			Leave: "consul force-leave", Stop: "consul leave", Validate: "consul validate", Local: "consul keygen, consul tls",
 			Drain: "consul maint -enable", Undrain: "consul maint -disable", Members: "consul members, consul operator raft list-peers",
 		},
 	},
@@ -42,7 +42,7 @@ var table = []Product{
 		Voters: "nomad_server nomad_servers",
 		Ports:  []int{4646}, Clients: "nomad", Modules: "nomad_*", Needs: "consul", Quorum: true, Agents: true, Slow: true,
 		Commands: Commands{
-			Backup: "nomad operator snapshot save", Restore: "nomad operator snapshot restore", Local: "nomad config validate, nomad operator keygen, nomad operator gossip keyring generate",
+			Backup: "nomad operator snapshot save", Restore: "nomad operator snapshot restore", Validate: "nomad config validate", Local: "nomad operator keygen, nomad operator gossip keyring generate",
 			Members: "nomad server members, nomad operator raft list-peers", Join: "nomad server join", Cordon: "nomad node eligibility -disable",
 			Drain: "nomad node drain -enable", Undrain: "nomad node drain -disable, nomad node eligibility -enable",
 		},
@@ -149,7 +149,7 @@ var table = []Product{
 		Provides: "postgresql", Needs: "etcd consul zookeeper", Quorum: true, Slow: true,
 		Commands: Commands{Reload: "patronictl reload", Members: "patronictl list"},
 	},
-	{Name: "pgbouncer", Notify: true, RestartSettings: "listen_addr listen_port unix_socket_dir", Services: "pgbouncer-*", Config: "/etc/pgbouncer", Ports: []int{6432}, Needs: "postgresql"},
+	{Name: "pgbouncer", Notify: true, RestartSettings: "listen_addr listen_port unix_socket_dir", Services: "pgbouncer-*", Config: "/etc/pgbouncer", Ports: []int{6432}, Needs: "postgresql", Commands: Commands{Reload: "psql pgbouncer reload, psql pgbouncer reload;"}},
 	{
 		Name: "mysql", Replicates: true, JoinsInTurn: true, NoReload: true, Services: "mysqld mariadb", Packages: "mysql-server mariadb-server mysql-community-server percona-server-server",
 		Voters: "galera galera_cluster galera_nodes",
@@ -208,11 +208,11 @@ var table = []Product{
 
 	// Search.
 	{
-		Name: "elasticsearch", NoReload: true, Hosts: "elasticsearch", Clustered: "cluster discovery shard shards", Services: "*-elasticsearch", Config: "/etc/elasticsearch", Data: "/var/lib/elasticsearch",
+		Name: "elasticsearch", NoReload: true, Hosts: "elasticsearch", Clustered: "cluster discovery shard shards", Alone: "discovery.type: single-node", Services: "*-elasticsearch", Config: "/etc/elasticsearch", Data: "/var/lib/elasticsearch",
 		Watched: "/etc/elasticsearch/roles.yml /etc/elasticsearch/role_mapping.yml /etc/elasticsearch/users /etc/elasticsearch/users_roles /etc/elasticsearch/certs",
 		Ports:   []int{9200, 9300}, Modules: "elastic_*", Quorum: true, Slow: true,
 	},
-	{Name: "opensearch", NoReload: true, Hosts: "opensearch", Clustered: "cluster discovery shard shards", Config: "/etc/opensearch /usr/share/opensearch/config", Watched: "/etc/opensearch/opensearch-security /usr/share/opensearch/config/opensearch-security", Data: "/var/lib/opensearch", Provides: "elasticsearch", Clients: "securityadmin", Quorum: true, Slow: true},
+	{Name: "opensearch", NoReload: true, Hosts: "opensearch", Clustered: "cluster discovery shard shards", Alone: "discovery.type: single-node", Config: "/etc/opensearch /usr/share/opensearch/config", Watched: "/etc/opensearch/opensearch-security /usr/share/opensearch/config/opensearch-security", Data: "/var/lib/opensearch", Provides: "elasticsearch", Clients: "securityadmin", Quorum: true, Slow: true},
 	{Name: "meilisearch", Config: "/etc/meilisearch.toml", Binaries: "meilisearch", Ports: []int{7700}, NoReload: true},
 	{Name: "kibana", Config: "/etc/kibana", Ports: []int{5601}, Needs: "elasticsearch", Slow: true},
 	{Name: "opensearch-dashboards", NoReload: true, Config: "/etc/opensearch-dashboards", Needs: "opensearch", Slow: true, MigratesOnStart: true},
@@ -285,18 +285,18 @@ var table = []Product{
 	// Web servers, proxies and applications.
 	{
 		Name: "nginx", Accounts: "www-data", Services: "openresty", Packages: "nginx-full nginx-light nginx-core", Config: "/etc/nginx", Watched: "/etc/nginx/*htpasswd* /etc/nginx/html", Binaries: "nginx", Ports: []int{80, 443},
-		Notify: true, Commands: Commands{Reload: "nginx -s reload", Stop: "nginx -s stop, nginx -s quit", Local: "nginx -t, nginx -T, nginx -v"},
+		Notify: true, Commands: Commands{Reload: "nginx -s reload", Stop: "nginx -s stop, nginx -s quit", Validate: "nginx -t", Local: "nginx -v"},
 	},
 	{
 		Name: "httpd", Unreloaded: "/etc/apache2/envvars", Accounts: "apache www-data", Services: "apache2 apache", Packages: "apache2", Config: "/etc/httpd /etc/apache2", Watched: "/etc/httpd/*htpasswd* /etc/apache2/*htpasswd*", Ports: []int{80, 443}, Notify: true,
 		Commands: Commands{
 			Reload: "apachectl graceful, apache2ctl graceful", Restart: "apachectl restart, apache2ctl restart",
-			Local: "apachectl configtest, apache2ctl configtest, apachectl -t, apache2ctl -t, httpd -t",
+			Validate: "apachectl configtest, apache2ctl configtest, apachectl -t, apache2ctl -t, httpd -t",
 		},
 	},
-	{Name: "haproxy", Tier: true, Config: "/etc/haproxy", Binaries: "haproxy", Notify: true, Commands: Commands{Local: "haproxy -c, haproxy -v"}},
+	{Name: "haproxy", Tier: true, Config: "/etc/haproxy", Binaries: "haproxy", Notify: true, Commands: Commands{Validate: "haproxy -c", Local: "haproxy -v"}},
 	{Name: "keepalived", Notify: true, Tier: true, Config: "/etc/keepalived/keepalived.conf /etc/keepalived/conf.d", Binaries: "keepalived"},
-	{Name: "caddy", Config: "/etc/caddy", Binaries: "caddy", Notify: true, Commands: Commands{Reload: "caddy reload", Local: "caddy validate"}},
+	{Name: "caddy", Config: "/etc/caddy", Binaries: "caddy", Notify: true, Commands: Commands{Reload: "caddy reload", Validate: "caddy validate"}},
 	{Name: "traefik", Notify: true, Tier: true, Config: "/etc/traefik/traefik.*", Watched: "/etc/traefik/dynamic* /etc/traefik/conf.d", Binaries: "traefik"},
 	{Name: "envoy", Tier: true, Config: "/etc/envoy/envoy.yaml", Binaries: "envoy"},
 	{Name: "varnish", Tier: true, Config: "/etc/varnish", Ports: []int{6081}, Clients: "varnishadm"},
@@ -319,7 +319,7 @@ var table = []Product{
 	{
 		Name: "prometheus", Services: "prometheus-server", Config: "/etc/prometheus", Data: "/var/lib/prometheus", Binaries: "prometheus", Ports: []int{9090}, Slow: true,
 		Watched:  "/etc/prometheus/*.json /etc/prometheus/*/*.json /etc/prometheus/file_sd* /etc/prometheus/targets* /etc/prometheus/consoles /etc/prometheus/console_libraries",
-		Commands: Commands{Local: "promtool"},
+		Commands: Commands{Validate: "promtool check config", Local: "promtool"},
 	},
 	{Name: "alertmanager", Tier: true, Services: "prometheus-alertmanager", Config: "/etc/alertmanager /etc/prometheus/alertmanager.yml", Binaries: "alertmanager", Ports: []int{9093}},
 	{Name: "node_exporter", HostAgent: true, NoReload: true, Services: "prometheus-node-exporter", Watched: "/var/lib/node_exporter", Binaries: "node_exporter", Ports: []int{9100}},
@@ -354,8 +354,8 @@ var table = []Product{
 	{Name: "auditd", HostAgent: true, Config: "/etc/audit/auditd.conf /etc/audit/rules.d", Commands: Commands{Reload: "augenrules --load"}},
 
 	// The network and the system.
-	{Name: "sshd", HostAgent: true, Services: "ssh", Packages: "openssh-server", Config: "/etc/ssh/sshd_config /etc/ssh/sshd_config.d", Ports: []int{22}, Notify: true, Commands: Commands{Local: "sshd -t, sshd -T"}},
-	{Name: "named", Accounts: "bind", Tier: true, Services: "bind9", Packages: "bind bind9", Config: "/etc/named.conf /etc/named /etc/bind", Ports: []int{53}, Commands: Commands{Request: "nsupdate", Reload: "rndc reload, rndc reconfig", Local: "named-checkconf, named-checkzone"}},
+	{Name: "sshd", HostAgent: true, Services: "ssh", Packages: "openssh-server", Config: "/etc/ssh/sshd_config /etc/ssh/sshd_config.d", Ports: []int{22}, Notify: true, Commands: Commands{Validate: "sshd -t"}},
+	{Name: "named", Accounts: "bind", Tier: true, Services: "bind9", Packages: "bind bind9", Config: "/etc/named.conf /etc/named /etc/bind", Ports: []int{53}, Commands: Commands{Request: "nsupdate", Reload: "rndc reload, rndc reconfig", Validate: "named-checkconf, named-checkzone"}},
 	{Name: "dnsmasq", NoReload: true, Config: "/etc/dnsmasq.conf /etc/dnsmasq.d", Packages: "dnsmasq-base"},
 	{Name: "unbound", Notify: true, Config: "/etc/unbound", Commands: Commands{Reload: "unbound-control reload"}},
 	{Name: "coredns", Tier: true, Config: "/etc/coredns/Corefile", Binaries: "coredns"},
@@ -375,7 +375,7 @@ var table = []Product{
 	{Name: "bird6", Shares: "bird", Config: "/etc/bird/bird6.conf /etc/bird6.conf", Commands: Commands{Reload: "birdc6 configure"}},
 	{Name: "openvpn", Services: "openvpn-server openvpn-client", Config: "/etc/openvpn/*.conf /etc/openvpn/server/*.conf", Watched: "/etc/openvpn/ccd", Ports: []int{1194}, Notify: true},
 	{Name: "wg-quick", Config: "/etc/wireguard/*.conf", Notify: true, Commands: Commands{Reload: "wg syncconf"}},
-	{Name: "postfix", RestartSettings: "inet_interfaces inet_protocols", Accounts: "postdrop", Config: "/etc/postfix/main.cf /etc/postfix/master.cf", Watched: "/etc/postfix/virtual /etc/postfix/transport /etc/postfix/canonical /etc/postfix/generic", Ports: []int{25}, Commands: Commands{Reload: "postfix reload", Edit: "postconf -e", Local: "postfix check"}},
+	{Name: "postfix", RestartSettings: "inet_interfaces inet_protocols", Accounts: "postdrop", Config: "/etc/postfix/main.cf /etc/postfix/master.cf", Watched: "/etc/postfix/virtual /etc/postfix/transport /etc/postfix/canonical /etc/postfix/generic", Ports: []int{25}, Commands: Commands{Reload: "postfix reload", Edit: "postconf -e", Validate: "postfix check"}},
 	{Name: "dovecot", Notify: true, Config: "/etc/dovecot/dovecot.conf /etc/dovecot/conf.d", Ports: []int{143, 993}, Commands: Commands{Reload: "doveadm reload"}},
 	{
 		Name: "slapd", Accounts: "ldap openldap", Tier: true, Services: "openldap", Data: "/var/lib/ldap", Ports: []int{389, 636}, Clients: "ldapadd ldapmodify ldapsearch ldapdelete", Modules: "ldap_*",
@@ -395,7 +395,7 @@ var table = []Product{
 		Config: "/etc/sysconfig/iptables /etc/sysconfig/ip6tables /etc/iptables/rules.v4 /etc/iptables/rules.v6", Watched: "/etc/default/netfilter-persistent", Commands: Commands{Reload: "iptables-restore, ip6tables-restore, netfilter-persistent reload"},
 	},
 	{Name: "networking", HostAgent: true, Services: "network", Notify: true, Commands: Commands{Reload: "ifreload, netplan apply"}},
-	{Name: "shorewall", Config: "/etc/shorewall", Notify: true, HostAgent: true, Commands: Commands{Reload: "shorewall reload", Restart: "shorewall restart", Local: "shorewall check"}},
+	{Name: "shorewall", Config: "/etc/shorewall", Notify: true, HostAgent: true, Commands: Commands{Reload: "shorewall reload", Restart: "shorewall restart", Validate: "shorewall check"}},
 	{Name: "ferm", Config: "/etc/ferm", Notify: true, HostAgent: true, Commands: Commands{Reload: "ferm", Local: "ferm --noexec, ferm -n"}},
 	{Name: "kea-dhcp4", Services: "isc-kea-dhcp4-server kea-dhcp4-server", Config: "/etc/kea/kea-dhcp4.conf", Needs: "networking"},
 	{Name: "tor", Config: "/etc/tor/torrc /etc/tor/torrc.d", Ports: []int{9050}, Notify: true},
