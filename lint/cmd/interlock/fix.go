@@ -21,7 +21,7 @@ func (a *app) mend(r *report.Report, options check.Options, format string) error
 	if format == "text" {
 		out = a.out
 	}
-	r.WriteRepairs(out, mended.Repairs)
+	r.WriteRepairs(out, mended)
 	r.Result = mended.Result
 	return nil
 }

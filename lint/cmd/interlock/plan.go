@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"errors"
 	"os"
 
@@ -42,7 +44,7 @@ func (a *app) planCommand() *cobra.Command {
 			if len(planned.Problems) > 0 {
 				a.code = trouble
 			}
-			return plan.Plan{Timeline: planned.Timeline, Style: a.style(), Findings: planned.Findings, State: planned.State, Service: service, Changes: changes}.Write(format, a.out)
+			return plan.Plan{Timeline: planned.Timeline, Style: a.style(), Findings: planned.Findings, State: planned.State, Service: strings.TrimSuffix(service, ".service"), Changes: changes}.Write(format, a.out)
 		},
 	}
 	run.add(cmd.Flags())

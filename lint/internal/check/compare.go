@@ -67,9 +67,7 @@ func Compare(files *source.Files, options Options, base revision.Git) (*Compared
 			maps.DeleteFunc(overlay, func(path string, _ source.Version) bool { return project.Within(path, given) })
 		}
 	}
-	if c.old, err = open(files.With(overlay), base.Root, options); err != nil {
-		return nil, err
-	}
+	c.old = newSession(files.With(overlay), c.now.config, c.now.options)
 	c.edits.Files = slices.Sorted(maps.Keys(overlay))
 	return out, c.compare(out)
 }
@@ -132,7 +130,9 @@ func (c *comparer) compare(out *Compared) error {
 func (c *comparer) confirm(fresh []Finding) []diff.Change {
 	for i, change := range c.changes {
 		findsIt := func(f Finding) bool { return c.now.shows(f) && slices.Contains(change.Kind.Rules(), f.Rule) }
-		c.changes[i].Unsure = change.Unsure && !c.now.isStrict() && !slices.ContainsFunc(fresh, findsIt)
+		if c.now.isStrict() || slices.ContainsFunc(fresh, findsIt) {
+			c.changes[i].Unsure = ""
+		}
 	}
 	return c.changes
 }

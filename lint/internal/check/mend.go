@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,6 +22,9 @@ type Repair struct {
 	// Mends are the findings, each with the fingerprint of the one that shows it.
 	Mends []Finding
 
+	// Hazards names the rules that it would leave or bring a finding of, if it is withheld.
+	Hazards []string
+
 	asked rules.Fix
 }
 
@@ -28,7 +32,8 @@ type Repair struct {
 type Mended struct {
 	// Result is what is left.
 	*Result
-	Repairs []Repair
+	// Repairs are made, and Withheld are not.
+	Repairs, Withheld []Repair
 	// Before and After hold the text of each file that changes.
 	Before, After source.Overlay
 }
@@ -38,8 +43,8 @@ func Mend(files *source.Files, options Options, found *Result) (*Mended, error) 
 	m := &Mended{Result: found, Before: source.Overlay{}, After: source.Overlay{}}
 	for {
 		mender := mender{files, options, m.After}
-		repairs, err := mender.repairs(m.Result)
-		if err != nil || repairs == nil {
+		repairs, withheld, err := mender.repairs(m.Result)
+		if m.Withheld = withheld; err != nil || repairs == nil {
 			return m, err
 		}
 		m.After, m.Repairs = mender.after(repairs), append(m.Repairs, repairs...)
@@ -72,7 +77,8 @@ func (m *Mended) Write() error {
 
 // Repairs returns those that can be made to the files as they are.
 func Repairs(files *source.Files, options Options, found *Result) ([]Repair, error) {
-	return mender{files, options, nil}.repairs(found)
+	repairs, _, err := mender{files, options, nil}.repairs(found)
+	return repairs, err
 }
 
 // mender finds the repairs to a project, of which some files may have been edited already.
@@ -82,22 +88,21 @@ type mender struct {
 	edited  source.Overlay
 }
 
-func (m mender) repairs(found *Result) ([]Repair, error) {
+func (m mender) repairs(found *Result) (kept, withheld []Repair, err error) {
 	offered := m.offers(found)
 	if offered == nil {
-		return nil, nil
+		return nil, nil, nil
 	}
 	before, err := m.tally(nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// Each try is a whole run, so all go together. A set that fails loses those that plainly did, or is halved.
-	var kept []Repair
 	for queue := [][]Repair{offered}; len(queue) > 0; queue = queue[1:] {
 		tried := slices.Concat(kept, queue[0])
 		left, err := m.tally(tried)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, repair := range tried {
 			for _, f := range repair.Mends {
@@ -105,7 +110,14 @@ func (m mender) repairs(found *Result) ([]Repair, error) {
 			}
 		}
 		maps.DeleteFunc(left, func(h hazard, n int) bool { return n <= before[h] })
-		innocent := slices.DeleteFunc(slices.Clone(queue[0]), func(r Repair) bool { return r.leaves(left) })
+		var innocent []Repair
+		for _, r := range queue[0] {
+			if r.Hazards = r.blamedFor(left, len(queue[0]) == 1); r.Hazards == nil {
+				innocent = append(innocent, r)
+			} else {
+				withheld = append(withheld, r)
+			}
+		}
 		switch half := len(queue[0]) / 2; {
 		case len(left) == 0:
 			kept = tried
@@ -116,17 +128,18 @@ func (m mender) repairs(found *Result) ([]Repair, error) {
 			queue = append(queue, queue[0][:half], queue[0][half:])
 		}
 	}
-	return kept, nil
+	return kept, withheld, nil
 }
 
-// leaves reports whether one of some hazards stands on the very line that a repair was to mend.
-func (r Repair) leaves(hazards map[hazard]int) bool {
+// blamedFor names the rules of the hazards that stand on the very line that a repair was to mend, or of all if it was tried alone.
+func (r Repair) blamedFor(hazards map[hazard]int, alone bool) (names []string) {
 	for h := range hazards {
-		if slices.ContainsFunc(r.Mends, func(f Finding) bool { return f.Pos.Path == h.path && f.Excerpt == h.code }) {
-			return true
+		if alone || slices.ContainsFunc(r.Mends, func(f Finding) bool { return f.Pos.Path == h.path && f.Excerpt == h.code }) {
+			names = append(names, cmp.Or(h.rule, "a problem"))
 		}
 	}
-	return false
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // offers returns a patch for each fix that the findings ask for. Of two at one place, the second waits for another round.
@@ -143,7 +156,7 @@ func (m mender) offers(found *Result) (offered []Repair) {
 			patch, ok := fix.Make(files, f.Fix)
 			clashes := func(r Repair) bool { return r.Touches(patch) || r.asked.At == f.Fix.At }
 			if ok && m.mayEdit(patch.Path) && !slices.ContainsFunc(offered, clashes) {
-				offered = append(offered, Repair{patch, []Finding{f}, f.Fix})
+				offered = append(offered, Repair{Patch: patch, Mends: []Finding{f}, asked: f.Fix})
 			}
 		}
 	}

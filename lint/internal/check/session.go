@@ -53,10 +53,14 @@ func open(files *source.Files, root string, options Options) (*session, error) {
 	if options.Inventory, err = InventorySources(files, options.WorkDir, options.Inventory); err != nil {
 		return nil, err
 	}
-	loader := playbook.NewLoader(files, root, options.WorkDir)
+	return newSession(files, settings, options), nil
+}
+
+func newSession(files *source.Files, settings *config.Config, options Options) *session {
+	loader := playbook.NewLoader(files, settings.Root, options.WorkDir)
 	s := &session{options: options, files: files, loader: loader, config: settings, project: project.New(loader, settings.Excludes)}
 	s.usedByPlaybooks = sync.OnceValue(s.findUsedByPlaybooks)
-	return s, nil
+	return s
 }
 
 // checkLimit refuses a limit that leaves no host of any inventory, as Ansible

@@ -200,7 +200,10 @@ func (s *session) editedTargets(edited []string) *targets {
 		case s.files.IsDir(path): // a link, as to a role
 			t.owners[s.files.Real(path)], t.paths[filepath.Base(path)], t.needsContext = true, true, true
 		case file.Role == "" && (file.Kind == project.Other || file.Kind == project.Data) && !s.project.PassesOver(path):
-			paths = append(s.project.Mentioning(filepath.Base(path)), path)
+			for _, name := range append(s.templatesNaming(path), filepath.Base(path)) {
+				paths = append(paths, s.project.Mentioning(name)...)
+			}
+			paths = append(paths, path)
 		default:
 			paths = []string{path}
 		}
@@ -210,4 +213,16 @@ func (s *session) editedTargets(edited []string) *targets {
 	}
 	s.load(t)
 	return t
+}
+
+// templatesNaming returns the names of the templates that may take in a file: those that name it, beside it or above it.
+func (s *session) templatesNaming(part string) (names []string) {
+	for dir := filepath.Dir(part); len(dir) > len(s.project.Root) && strings.Contains(s.relative(dir), "templates"); dir = filepath.Dir(dir) {
+		for _, name := range s.files.List(dir) {
+			if text, _ := s.files.Aside().Text(filepath.Join(dir, name)); strings.Contains(text, filepath.Base(part)) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }

@@ -82,15 +82,35 @@ type Change struct {
 	Also []source.Pos
 	// Subject tells apart the changes of one kind at one place. Those that share all three are one.
 	Subject string
-	// Unsure says that the step may have protected nothing, or went in a rewrite where a new task may do its job.
-	Unsure bool
+	// Unsure says why the loss may be harmless, or is "".
+	Unsure Reason
+}
+
+// Reason is why a lost step may have protected nothing, or may have a successor.
+type Reason string
+
+const (
+	inRewrite      Reason = "the play is rewritten, and a new task may do the job"
+	seldomRead     Reason = "a running service seldom reads an account or a new package"
+	chosenFromAfar Reason = "only a variable in another file switches it off"
+	wasOff         Reason = "the wait was off by default"
+	runsAnother    Reason = "the program that it now runs may wait by itself"
+	nothingFollows Reason = "no step or batch seems to need the wait"
+	stopWasFar     Reason = "the stop may have been for other work"
+)
+
+func unsureIf(applies bool, why Reason) Reason {
+	if applies {
+		return why
+	}
+	return ""
 }
 
 // Loses reports whether a safety step is gone, surely or not.
 func (c Change) Loses() bool { return c.Kind != Impact && c.Kind != OnlyReloads }
 
 // Risky reports whether the change surely takes a safety step away.
-func (c Change) Risky() bool { return c.Loses() && !c.Unsure }
+func (c Change) Risky() bool { return c.Loses() && c.Unsure == "" }
 
 // Merge sorts changes, the risky ones first, and keeps one of each.
 func Merge(changes []Change) []Change {
@@ -161,6 +181,7 @@ func Compare(before, after Run, edits Edits) Outcome {
 	c.lostWaits()
 	c.lostPreparations()
 	c.lostBackups()
+	c.weakenedSteps()
 	c.lostUndoings()
 	c.widerBatches()
 	c.lostKeywords()

@@ -88,7 +88,7 @@ func review(t *testing.T, old, now string) string {
 		t.Error("the two versions are the same")
 	}
 	for _, change := range compared.Changes {
-		if change.Unsure {
+		if change.Unsure != "" {
 			out.WriteString("perhaps ")
 		}
 		fmt.Fprintf(&out, "%s %s:%d %s\n", change.Kind, change.Pos.Path, change.Pos.Line, change.Message)

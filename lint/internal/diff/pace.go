@@ -42,6 +42,32 @@ func paceOf(s *step) pace {
 	return p
 }
 
+// pacesAt returns the pace of an old step and that of its twin's event, in terms that compare.
+func pacesAt(old *step, e *event) (was, is pace) {
+	was, is = paceOf(old), paceOf(e.Step)
+	if was.kind == Serial && is.kind == Throttle && outlastsItsTask(e) {
+		is = paceOf(&step{Play: e.Step.Play})
+	}
+	if strings.HasSuffix(was.setting, "%") != strings.HasSuffix(is.setting, "%") {
+		was, is = was.counted(old.Play), is.counted(e.Step.Play)
+	}
+	return was, is
+}
+
+// outlastsItsTask reports whether a host is still out of work when an event's task has ended, so that `throttle` spares no other.
+func outlastsItsTask(e *event) bool {
+	isWaitedFor := e.Kind == effect.Restart && !e.Awaited && !e.Gated && e.Step.Handler == nil && firstWith(after(e.Step), waits) != nil
+	return e.Stops() || e.Kind == effect.Drain || e.Kind == effect.Detach || isWaitedFor
+}
+
+// counted works a percentage out for the inventory's hosts, if there are any.
+func (p pace) counted(play *simulate.Play) pace {
+	if strings.HasSuffix(p.setting, "%") && p.limit != unlimited && len(play.Batches) > 0 {
+		p.limit = state.LargestBatch(play, logic.AllHosts())
+	}
+	return p
+}
+
 func limitOf(setting string) int {
 	switch n, err := strconv.Atoi(strings.TrimSuffix(setting, "%")); {
 	case err != nil:
@@ -80,7 +106,7 @@ func (c *comparison) widerBatches() {
 			if old == nil || e == nil || reported[s.Play] {
 				continue
 			}
-			was, is := paceOf(old), paceOf(s)
+			was, is := pacesAt(old, e)
 			if is.limit <= was.limit || is.limit == unknownLimit || s.MayThrottle() || c.now.isOnce(s) && !c.old.isOnce(old) {
 				continue
 			}
@@ -167,7 +193,7 @@ func widening(e *event, old *step, was, is pace) string {
 	case e.Stops():
 		what = e.Service + " stops on"
 	}
-	if now, then := atOnce(e.Step, e.Step.When), atOnce(old, old.When); now > then && then > 0 {
+	if now, then := min(state.LargestBatch(e.Step.Play, e.Step.When.PossibleHosts()), is.limit), atOnce(old, old.When); now > then && then > 0 {
 		return fmt.Sprintf("%s %d hosts at once (was %d)", what, now, then)
 	}
 	hosts := "all hosts"

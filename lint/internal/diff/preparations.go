@@ -22,7 +22,7 @@ var preparations = []preparation{
 		return e.Stops() || ofKind(effect.Restart, effect.Reboot, effect.Install, effect.Leave, effect.Reset, effect.Opaque)(e)
 	}},
 	{state.Down, Stop, "stopped", func(stop, e *event) bool {
-		return near(stop.Step, e.Step) && (e.Kind == effect.Remove && e.Path != "" || e.Kind == effect.Uninstall) || e.ChangesData()
+		return near(stop.Step, e.Step) && (e.Kind == effect.Remove && e.Path != "" || e.Kind == effect.Uninstall || isRelease(e)) || e.ChangesData()
 	}},
 	{state.Held, Stop, "held down", func(_, e *event) bool { return e.ChangesData() || e.Kind == effect.Install }},
 }
@@ -50,12 +50,21 @@ func (c *comparison) lostPreparations() {
 				isUnedited := isTwin && !f.Since.Step.Looped && c.sameDefinition(f.Since.Step, now.Since.Step)
 				return sameService(now.Subject, f.Subject) || now.Subject == f.Subject || isRenamed || isUnedited
 			})
-			if !isPrepared && !c.isForAnotherStop(f, protected) {
+			if !isPrepared && !c.isForAnotherStop(f, protected) && !c.isRestartedInstead(f, protected) {
 				c.report(p.kind, protected.Step, "%s is no longer %s before %s", subjectOf(f.Since), p.done, quoted(protected.Step))
-				c.changes[len(c.changes)-1].Unsure = p.property == state.Down && c.isFarFromItsStop(f, protected)
+				c.changes[len(c.changes)-1].Unsure = unsureIf(p.property == state.Down && c.isFarFromItsStop(f, protected), stopWasFar)
 			}
 		}
 	}
+}
+
+// isRelease recognises an archive or a checkout that replaces what is in a folder.
+func isRelease(e *event) bool { return e.Kind == effect.Write && e.Tree && !e.IfAbsent && !e.Verbatim }
+
+// isRestartedInstead reports whether a release needs no stop before it, as its service is no longer only started after it.
+func (c *comparison) isRestartedInstead(lost *state.Fact, protected *event) bool {
+	later := simulate.After(c.now.About(lost.Subject), protected)
+	return isRelease(protected) && (!slices.ContainsFunc(later, ofKind(effect.Start)) || slices.ContainsFunc(later, (*event).Refreshes))
 }
 
 // isForAnotherStop reports whether a step names no service that is no longer stopped, and does name one that still is.
@@ -90,9 +99,6 @@ func (c *comparison) lostBackups() {
 		protected := c.protectedBy(backup, nil, isAtRisk)
 		if protected == nil || backup.Step.OnFailure() || c.mayPrepare(backup, protected) {
 			continue
-		}
-		if twin := c.old.twin(backup.Step); twin != nil && c.isNowUnheeded(twin) {
-			c.report(Backup, twin, "%s no longer stops the run when it fails", quoted(twin))
 		}
 		if !slices.ContainsFunc(c.now.Steps[:protected.Step.Index+1], func(s *step) bool {
 			return c.now.isNew(s, backsUp) || has(s, backsUp) && (s == c.old.twin(backup.Step) || near(s, protected.Step))

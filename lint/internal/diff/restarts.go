@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
@@ -19,7 +20,8 @@ type loss struct {
 	outcome Kind
 	causes  []string
 	places  []source.Pos
-	isSure  bool
+	// unsure is "" if any of the changes surely needed it.
+	unsure Reason
 }
 
 // lack is a reaction that a change of the new run does not set off, though it did.
@@ -72,19 +74,20 @@ func (c *comparison) lostReactions() {
 		}
 		at := c.blame(lack.reaction, lack.heir.Step)
 		i := slices.IndexFunc(losses, func(l *loss) bool { return l.at == at && l.outcome == lack.outcome && l.name == lack.name })
+		why := cmp.Or(unsureIf(lack.mayBeHabit(), seldomRead), unsureIf(c.isSwitchedOffFromAfar(lack), chosenFromAfar))
 		if i < 0 {
-			i, losses = len(losses), append(losses, &loss{reaction: lack.reaction, at: at, outcome: lack.outcome})
+			i, losses = len(losses), append(losses, &loss{reaction: lack.reaction, at: at, outcome: lack.outcome, unsure: why})
 		}
 		losses[i].causes = appendNew(losses[i].causes, causeName(lack.heir))
 		losses[i].places = appendNew(losses[i].places, lack.heir.Step.Pos)
-		losses[i].isSure = losses[i].isSure || !lack.mayBeHabit() && !c.isSwitchedOffFromAfar(lack)
+		losses[i].unsure = unsureIf(why != "", losses[i].unsure)
 	}
 	for _, l := range losses {
 		message := listed(l.causes) + " no longer " + l.does(len(l.causes))
 		if l.outcome == OnlyReloads {
 			message = l.name + " is reloaded, no longer restarted, for " + listed(l.causes)
 		}
-		c.changes = append(c.changes, Change{Kind: l.outcome, Pos: l.at, Also: l.places, Subject: l.name, Message: message, Unsure: !l.isSure})
+		c.changes = append(c.changes, Change{Kind: l.outcome, Pos: l.at, Also: l.places, Subject: l.name, Message: message, Unsure: l.unsure})
 	}
 }
 

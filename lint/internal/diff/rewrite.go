@@ -22,9 +22,11 @@ func (c *comparison) doubtRewrites() {
 	rewritten := slices.DeleteFunc(slices.Clone(c.now.Plays), func(play *simulate.Play) bool { return !c.isRewritten(play, done) })
 	for i, change := range c.changes {
 		isKeyword := slices.Contains([]Kind{Serial, Throttle, RunOnce, AnyErrorsFatal}, change.Kind)
-		c.changes[i].Unsure = change.Unsure || change.Loses() && !isKeyword && slices.ContainsFunc(rewritten, func(play *simulate.Play) bool {
+		if change.Risky() && !isKeyword && slices.ContainsFunc(rewritten, func(play *simulate.Play) bool {
 			return slices.ContainsFunc(play.Steps, func(s *step) bool { return s.Pos == change.Pos || slices.Contains(change.Also, s.Pos) })
-		})
+		}) {
+			c.changes[i].Unsure = inRewrite
+		}
 	}
 }
 

@@ -32,8 +32,10 @@ func (c *comparison) lostWaits() {
 			fits = waitsOrSleeps
 		}
 		twin := c.old.twin(wait)
-		if has(wait, waits) && twin != nil && c.isNowUnheeded(twin) {
-			c.report(Wait, twin, "%s no longer stops the run when it times out", quoted(twin))
+		if has(wait, waits) && twin != nil && has(twin, waits) && !wait.OnFailure() {
+			if how := c.weakening(twin, lastWith(before(twin), takesTime)); how != "" {
+				c.report(Wait, twin, "%s %s", quoted(twin), how)
+			}
 		}
 		if !c.old.isNew(wait, fits) || wait.OnFailure() || twin != nil && c.isNoLongerUnderstood(wait, twin) || c.wentWithItsWork(wait) {
 			continue
@@ -45,19 +47,19 @@ func (c *comparison) lostWaits() {
 		if isNeededNext := next != nil && near(next, awaited) && has(next, mayNeedService); !isNeededNext && c.wentWithItsNeighbour(wait) {
 			continue
 		}
-		isUnsure := simulate.IsOff(wait.When) && !simulate.IsOff(awaited.When)
+		why := unsureIf(simulate.IsOff(wait.When) && !simulate.IsOff(awaited.When), wasOff)
 		switch {
 		case twin != nil:
 			c.report(Wait, twin, "%s no longer waits until it succeeds", quoted(twin))
-			// Another program may wait by itself.
-			isUnsure = isUnsure || has(twin, ofKind(effect.Opaque)) && c.now.isNew(twin, func(e *event) bool { return e.Tool == twin.Events[0].Tool })
+			isNewProgram := has(twin, ofKind(effect.Opaque)) && c.now.isNew(twin, func(e *event) bool { return e.Tool == twin.Events[0].Tool })
+			why = cmp.Or(why, unsureIf(isNewProgram, runsAnother))
 		case next != nil && near(next, awaited):
 			c.report(Wait, next, "%s no longer waits after %s: %s is gone", quoted(next), quoted(awaited), quoted(wait))
 		default:
 			c.report(Wait, awaited, "nothing waits after %s any more: %s is gone", quoted(awaited), quoted(wait))
-			isUnsure = isUnsure || !awaited.Play.Rolls() && !c.wasWaitForStart(wait, awaited)
+			why = cmp.Or(why, unsureIf(!awaited.Play.Rolls() && !c.wasWaitForStart(wait, awaited), nothingFollows))
 		}
-		c.changes[len(c.changes)-1].Unsure = isUnsure
+		c.changes[len(c.changes)-1].Unsure = why
 	}
 }
 
@@ -120,13 +122,6 @@ func needsWait(wait, awaited, next *step) bool {
 // isNoLongerUnderstood recognises a script that was read command by command, and now is not.
 func (c *comparison) isNoLongerUnderstood(old, now *step) bool {
 	return len(old.Events) > 1 && len(now.Events) == 1 && now.Events[0].Kind == effect.Opaque && c.sameDefinition(old, now)
-}
-
-func ignoresFailure(s *step) bool { return s.IgnoresErrors || s.NeverFails }
-
-// isNowUnheeded reports whether the failure of a step that has a twin ended its host's run, and now passes unseen.
-func (c *comparison) isNowUnheeded(s *step) bool {
-	return ignoresFailure(s) && !ignoresFailure(c.now.twin(s)) && s.Register == ""
 }
 
 // awaitedBy returns the steps of the new run that an old wait stood between.

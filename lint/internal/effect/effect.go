@@ -124,6 +124,7 @@ type Effect struct {
 	Inline      bool // a Write of text that the task itself holds
 	PowersOff   bool // a Reboot after which the host stays down
 	FreshLists  bool // it updates the package lists, before any Install
+	Forgiven    bool // a command whose failure `|| true` swallows
 	Composed    bool // Compose does it, to a project or to one of its services
 	Activates   bool // an Install by a package manager whose packages start their daemons
 

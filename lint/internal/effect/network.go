@@ -128,7 +128,7 @@ func balancerModule(a args) []Effect {
 	e := Effect{Name: a.text("host", "name", "instance_id", "target_id", "server_name"), Remote: true}
 	switch state := a.text("state", "action"); {
 	case among(state, "disabled disable drain absent forced_offline offline"):
-		e.Kind = Detach
+		e.Kind, e.Awaited = Detach, a.yes("wait") || a.yes("drain")
 	case among(state, "enabled enable present") || state == "":
 		// These wait until the balancer's own health check passes.
 		e.Kind, e.Awaited = Attach, a.yes("wait") || a.value("target_status") != nil || a.value("instance_id") != nil && !a.no("wait")

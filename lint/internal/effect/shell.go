@@ -174,6 +174,9 @@ func (s *script) binary(cmd *syntax.BinaryCmd, conditional bool) {
 	s.statement(cmd.X, conditional)
 	switch cmd.Op {
 	case syntax.OrStmt:
+		if then, ok := cmd.Y.Cmd.(*syntax.CallExpr); ok && len(then.Args) == 1 && among(then.Args[0].Lit(), "true : /bin/true") {
+			marked(s.effects[first:], func(e *Effect) { e.Forgiven = true })
+		}
 		conditional = true
 	case syntax.AndStmt:
 		// After a change, && only stops at an error; after a read, it is an if.

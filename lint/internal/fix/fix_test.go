@@ -42,6 +42,8 @@ var cases = []struct {
 	{"move between lists", rules.MoveBefore, "", "- block:\n    - «name: a\n- »name: b\n", ""},
 	{"flush", rules.AddFlush, "", "- block:\n    - ping:\n\n    # why\n    - »ansible.builtin.uri:\n",
 		"- block:\n    - ping:\n\n    - name: Run the handlers that are pending\n      ansible.builtin.meta: flush_handlers\n\n    # why\n    - ansible.builtin.uri:\n"},
+	{"flush, with the task's tags", rules.AddFlush, "", "- »uri:\n  tags: [check, 'a: b']\n",
+		"- name: Run the handlers that are pending\n  meta: flush_handlers\n  tags: [check, \"a: b\"]\n- uri:\n  tags: [check, 'a: b']\n"},
 	{"flush among handlers", rules.AddFlush, "", "- handlers:\n    - »uri:\n", ""},
 	{"bool", rules.AddBool, "up", "- when: »not up and setup # up\n", "- when: not up | bool and setup # up\n"},
 	{"bool, used twice", rules.AddBool, "up", "- when: »up is defined and up\n", ""},

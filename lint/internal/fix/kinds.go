@@ -167,12 +167,22 @@ func addFlush(d *document, f rules.Fix) draft {
 	first, depth := d.firstLine(task), task.Pos.Column-1
 	dash := indentOf(d.line(first))
 	lines := []string{spaces(dash) + "-" + spaces(depth-dash-1) + "name: " + name, spaces(depth) + module + ": flush_handlers"}
+	flush := map[string]any{"name": name, module: "flush_handlers"}
+	// Whatever tags select the task must select its flush.
+	var tags []any
+	var spelt []string
+	for _, tag := range task.Get("tags").AsList() {
+		tags, spelt = append(tags, tag.Text()), append(spelt, scalar(tag.Text(), ""))
+	}
+	if tags != nil {
+		flush["tags"], lines = tags, append(lines, spaces(depth)+"tags: ["+strings.Join(spelt, ", ")+"]")
+	}
 	if first > 1 && isBlank(d.line(first-1)) {
 		lines = append(lines, "")
 	}
 	return draft{"add a flush of the handlers", list, func(old any) any {
 		items, _ := old.([]any)
-		return slices.Insert(items, slices.Index(list.Items, task), any(map[string]any{"name": name, module: "flush_handlers"}))
+		return slices.Insert(items, slices.Index(list.Items, task), any(flush))
 	}, [][]Edit{{d.above(first, lines...)}}}
 }
 

@@ -58,8 +58,8 @@ func label(change diff.Change) string {
 
 // told words a change.
 func told(change diff.Change) string {
-	if change.Unsure {
-		return change.Message + "; that may be harmless"
+	if change.Unsure != "" {
+		return change.Message + "; " + string(change.Unsure) + ", so that may be harmless"
 	}
 	return change.Message
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	textdiff "github.com/rogpeppe/go-internal/diff"
 
@@ -14,11 +15,15 @@ import (
 )
 
 // WriteRepairs lists the edits that were made.
-func (r Report) WriteRepairs(w io.Writer, repairs []check.Repair) {
-	for _, repair := range repairs {
+func (r Report) WriteRepairs(w io.Writer, m *check.Mended) {
+	for _, repair := range m.Repairs {
 		fmt.Fprintf(w, "%s: %s   %s\n", r.Paint(display.Green, "fixed["+repair.Mends[0].Rule+"]"), r.sentence(repair.Summary), r.Paint(display.Faint, r.Place(repair.Edits[0].From)))
 	}
-	if repairs != nil {
+	for _, repair := range m.Withheld {
+		why := "the edit to " + repair.Summary + " would leave or bring " + strings.Join(repair.Hazards, ", ")
+		fmt.Fprintf(w, "%s: %s   %s\n", r.Paint(display.Yellow, "not fixed["+repair.Mends[0].Rule+"]"), r.sentence(why), r.Paint(display.Faint, r.Place(repair.Mends[0].Pos)))
+	}
+	if len(m.Repairs)+len(m.Withheld) > 0 {
 		fmt.Fprintln(w)
 	}
 }

@@ -28,10 +28,14 @@ func init() {
 }
 
 func reportFalseString(p *Pass, use simulate.FalseString, how string, fix Fix) {
+	help := "write `" + use.Name + " | bool`"
+	if use.AlsoText {
+		help, fix = "write it as False, or leave it empty: `| bool` would make another host's text false too", Fix{}
+	}
 	p.Report(Finding{
 		Pos: use.Pos, Cause: use.Name, Fix: fix,
 		Message: fmt.Sprintf("%s is the string %q here, which counts as true", use.Name, use.Text),
 		Trace:   []Note{{use.SetAt, "set as a string: INI files and `-e name=value` make only True and False booleans"}, {use.Pos, how}},
-		Help:    "write `" + use.Name + " | bool`",
+		Help:    help,
 	})
 }

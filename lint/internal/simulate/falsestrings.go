@@ -15,6 +15,8 @@ import (
 type FalseString struct {
 	Name, Text string
 	Pos, SetAt source.Pos
+	// AlsoText says that another host has a text in it, which `| bool` would make false.
+	AlsoText bool
 }
 
 func spellsFalse(node *source.Node) bool {
@@ -43,11 +45,19 @@ func (w *walker) noteFalseStrings(t *taskRun, e *env) {
 				asText, asFalse, asTrue := with(setAt.Text()), with(false), with(true)
 				// A comparison with the text is meant as it is; a test of its truth gives what true would.
 				if logic.Same(asText, asTrue) && logic.Possible(where, logic.Or(logic.And(asText, logic.Not(asFalse)), logic.And(asFalse, logic.Not(asText)))) {
-					w.FalseStrings = append(w.FalseStrings, FalseString{Name: name, Text: setAt.Text(), Pos: node.Pos, SetAt: setAt.Pos})
+					w.FalseStrings = append(w.FalseStrings, FalseString{name, setAt.Text(), node.Pos, setAt.Pos, e.holdsText(name)})
 				}
 			}
 		}
 	}
+}
+
+// holdsText reports whether some host has a value in a variable that is true as it stands, and spells no boolean.
+func (e *env) holdsText(name string) bool {
+	return slices.ContainsFunc(jinja.Cases(jinja.Assume(e.Lookup(name))), func(c jinja.Case) bool {
+		text, isText := c.Value.(string)
+		return isText && !slices.Contains([]string{"", "false", "no", "off", "0", "true", "yes", "on", "1"}, strings.ToLower(text))
+	})
 }
 
 // givenAsFalseString returns the places where -e or the inventory does so, and for which hosts.

@@ -203,7 +203,7 @@ func (u Use) FalseStrings() (found []FalseString) {
 	}
 	for setAt, hosts := range e.givenAsFalseString(u.Name) {
 		if logic.Possible(u.When(), hosts, e.equals(e.Lookup(u.Name), setAt.Text())) {
-			found = append(found, FalseString{Name: u.Name, Text: setAt.Text(), Pos: u.Pos, SetAt: setAt.Pos})
+			found = append(found, FalseString{Name: u.Name, Text: setAt.Text(), Pos: u.Pos, SetAt: setAt.Pos, AlsoText: e.holdsText(u.Name)})
 		}
 	}
 	slices.SortFunc(found, func(a, b FalseString) int { return a.SetAt.Compare(b.SetAt) })

@@ -1,8 +1,11 @@
 package simulate
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -95,10 +98,14 @@ func (s *Step) Inputs(wanted func(variable string) bool) (in Inputs) {
 	in.Variables = map[string][]Value{}
 	for _, e := range s.items() {
 		nodes, _ := partsOf(s.task)
-		if file := e.sourceOf(s); file != "" && !slices.Contains(in.Files, file) {
+		for pending := []string{e.sourceOf(s)}; len(pending) > 0; pending = pending[1:] {
+			file := pending[0]
+			if file == "" || slices.Contains(in.Files, file) {
+				continue
+			}
 			if in.Files = append(in.Files, file); e.scope.wants == "templates" {
 				text, _ := e.w.loader.Files.Text(file) // one that cannot be read names nothing
-				nodes = append(nodes, source.NewScalar(text, source.Start(file)))
+				nodes, pending = append(nodes, source.NewScalar(text, source.Start(file))), append(pending, e.partsOfTemplate(text, file)...)
 			}
 		}
 		for _, node := range nodes {
@@ -110,6 +117,19 @@ func (s *Step) Inputs(wanted func(variable string) bool) (in Inputs) {
 		}
 	}
 	return in
+}
+
+var templatePart = regexp.MustCompile(`(?:\{%-?\s*(?:include|import|from|extends)\s+|lookup\(\s*['"](?:ansible\.builtin\.)?template['"]\s*,\s*)['"]([^'"]+)['"]`)
+
+// partsOfTemplate finds the templates that one takes in by a name that is written out.
+func (e *env) partsOfTemplate(text, file string) (parts []string) {
+	files := e.w.loader.Files
+	for _, match := range templatePart.FindAllStringSubmatch(text, -1) {
+		if part := cmp.Or(e.w.loader.FindFile("templates", match[1], e.scope.search), filepath.Join(filepath.Dir(file), match[1])); files.IsFile(part) {
+			parts = append(parts, files.Real(part))
+		}
+	}
+	return parts
 }
 
 // Rendered returns what a step's templates give, or "" unless that is known in full.

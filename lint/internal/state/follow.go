@@ -41,7 +41,11 @@ func (s *State) follow(f *Fact, law law) {
 func (f *Fact) weigh(t Turn) Turn {
 	anywhere := f.ignoresHostOf(t.Event)
 	if t.Step.OnFailure() && !f.Since.Step.OnFailure() {
-		if t.Outcome != Ends || !anywhere && !simulate.Together(t.left, t.On) {
+		where := t.On
+		if f.Property == OutOfService {
+			where = t.When // a node is put back from any host
+		}
+		if t.Outcome != Ends || !anywhere && !simulate.Together(t.left, where) {
 			return Turn{}
 		}
 		t.Outcome = OnFailure
