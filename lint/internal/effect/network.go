@@ -43,7 +43,7 @@ func toURL(method, url string) Effect {
 	}
 	// Prometheus began this custom, and the programs around it follow it.
 	if kind == Use && e.Service != "" && strings.HasSuffix(rest, "/-/reload") {
-		return Effect{Kind: Reload, Service: e.Service, IfRunning: true}
+		return Effect{Kind: Reload, Service: e.Service, IfRunning: true, Remote: true}
 	}
 	e.TLS = scheme == "https"
 	e.Loopback = strings.HasPrefix(host, "localhost") || strings.HasPrefix(host, "127.") || strings.HasPrefix(host, "[::1]") ||

@@ -37,7 +37,7 @@ type requests struct {
 
 func isRequest(e *Event) bool {
 	switch e.Kind {
-	case effect.Use, effect.Join, effect.Backup, effect.Restore, effect.Migrate, effect.Cordon, effect.Drain, effect.Uncordon:
+	case effect.Use, effect.Reload, effect.Join, effect.Backup, effect.Restore, effect.Migrate, effect.Cordon, effect.Drain, effect.Uncordon:
 		return e.Remote || e.Kind == effect.Use
 	case effect.Probe, effect.Wait:
 		return e.Remote && !e.Gone

@@ -73,7 +73,7 @@ func isRolledFor(p *Pass, start *Event) bool {
 	}
 	play, role := start.Step.Play, start.Step.Role
 	return start.Kind == effect.Reboot || effect.IsNamedAfter(play.Pattern+" "+play.Name, effect.Stems(start.Service)[0]) ||
-		role == nil || effect.IsNamedAfter(play.Pattern, role.Name) || !anyOf(play.Steps, func(s *Step) bool { return s.Role != nil && s.Role.Role != role.Role })
+		role == nil || effect.IsNamedAfter(play.Pattern, role.Name)
 }
 
 // isClusterNode reports whether an event brings back a host that a cluster has yet to accept.

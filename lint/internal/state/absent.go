@@ -40,7 +40,7 @@ func (s *State) Absent() (found []Absence) {
 		isOnSameHost := func(e *Event) bool { return logic.Possible(e.On, use.On) && s.IsErrand(e) == s.IsErrand(use) }
 		top := effect.SettingsFolderOf(use.Path)
 		for _, thing := range needsOf(use, use.Index < lastAccount, isMadeLater(use.Path) || isMadeLater(path.Dir(use.Path)) || isMadeLater(top)) {
-			if thing.Kind == "folder" && makers[thing] == nil {
+			if thing.Kind == "folder" && makers[thing] == nil && top != "" {
 				thing.Name = top
 			}
 			maker := simulate.First(makers[thing], isOnSameHost)
