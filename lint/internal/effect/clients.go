@@ -18,6 +18,8 @@ type phrase struct {
 	guarded bool
 	// validates marks a check of the product's settings.
 	validates bool
+	// plugs marks a change to the product's plugins.
+	plugs bool
 	// name is the effect's.
 	name string
 }
@@ -37,6 +39,7 @@ var phrases = sync.OnceValue(func() map[string][]phrase {
 		c := p.Commands
 		add(c.Convert, phrase{kind: Migrate, product: p, guarded: true})
 		add(c.Validate, phrase{kind: Probe, product: p, validates: true})
+		add(c.Plug, phrase{kind: Write, product: p, plugs: true})
 		add(c.Members, phrase{kind: Probe, product: p, name: Members})
 		for kind, list := range [...]string{
 			Backup: c.Backup, Restore: c.Restore, Migrate: c.Migrate, Wipe: c.Wipe, Bootstrap: c.Bootstrap, Reset: c.Reset, Join: c.Join,
@@ -94,7 +97,9 @@ func (c command) ofProduct() ([]Effect, bool) {
 				e.Validates = p.product.Name
 			}
 		case Write:
-			e = edited(strings.Fields(p.product.Config)[0])
+			if e = edited(strings.Fields(p.product.Config)[0]); p.plugs {
+				e = pluginChange(p.product)
+			}
 		case Reload:
 			e.IfRunning = true
 		case Migrate, Restore, Wipe:

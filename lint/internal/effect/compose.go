@@ -5,16 +5,14 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/interlock/interlock/lint/internal/effect/product"
 )
 
 // ComposeFile is what a Compose file says, as far as it could be read.
 type ComposeFile struct {
 	// Containers are the names of its services and containers.
 	Containers []string
-	// Mounts are the host's files and folders that they are started with, and do not watch.
-	Mounts []string
+	// Mounts are the host's files and folders that they are started with.
+	Mounts []Mount
 }
 
 // unnamedProject stands for the project in the working directory.
@@ -72,13 +70,10 @@ func isComposeFile(file string) bool {
 func readCompose(text, folder string) *ComposeFile {
 	f := &ComposeFile{}
 	mount := func(source, target string) {
-		if _, role := product.OfPath(target); role == product.Watched || role == product.Data {
-			return
-		}
 		if strings.HasPrefix(source, ".") {
 			source = folder + "/" + source
 		}
-		f.Mounts = append(f.Mounts, hostPaths([]string{source})...)
+		f.Mounts = append(f.Mounts, bindMounts([]string{source + ":" + target})...)
 	}
 	inServices, serviceIndent := false, 0
 	for line := range strings.Lines(text) {

@@ -1,7 +1,6 @@
 package effect
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -16,29 +15,39 @@ func containerModule(a args) []Effect {
 	})
 }
 
-func mountsOf(a args) []string {
+// Mount is a file or folder of the host, and its path Inside a container, which may be "".
+type Mount struct{ Path, Inside string }
+
+func mountsOf(a args) []Mount {
 	volumes := a.list("volumes", "volume")
 	mounts, _ := a.value("mounts", "mount").([]any)
 	for _, mount := range mounts {
-		options, _ := mount.(map[string]any)
-		volumes = append(volumes, cmp.Or(textOf(options["source"]), textOf(mount)))
+		if options, ok := mount.(map[string]any); ok {
+			mount = textOf(options["source"]) + ":" + textOf(options["target"])
+		}
+		volumes = append(volumes, textOf(mount))
 	}
-	return hostPaths(volumes)
+	return bindMounts(volumes)
 }
 
-// hostPaths picks the host's side of volumes such as /a:/b:ro and type=bind,source=/a,target=/b.
-func hostPaths(volumes []string) (paths []string) {
+// bindMounts reads volumes such as /a:/b:ro and type=bind,source=/a,target=/b, and leaves out the named ones.
+func bindMounts(volumes []string) (mounts []Mount) {
 	for _, volume := range volumes {
+		source, rest, _ := strings.Cut(volume, ":")
+		target, _, _ := strings.Cut(rest, ":")
 		for option := range strings.SplitSeq(volume, ",") {
-			if key, value, _ := strings.Cut(option, "="); key == "source" || key == "src" {
-				volume = value
+			switch key, value, _ := strings.Cut(option, "="); key {
+			case "source", "src":
+				source = value
+			case "target", "destination", "dst":
+				target = value
 			}
 		}
-		if source, _, _ := strings.Cut(volume, ":"); strings.HasPrefix(source, "/") || strings.HasPrefix(source, "{{") {
-			paths = append(paths, cleanPath(source))
+		if strings.HasPrefix(source, "/") || strings.HasPrefix(source, "{{") {
+			mounts = append(mounts, Mount{cleanPath(source), cleanPath(target)})
 		}
 	}
-	return paths
+	return mounts
 }
 
 func swarmNodeModule(a args) []Effect {
@@ -227,7 +236,7 @@ func runContainer(c command) []Effect {
 	image, words := rest[0], rest[1:]
 	c.args = c.args[:len(c.args)-len(rest)]
 	if name := c.value("--name"); name != "" && (c.has("--detach") || c.hasLetter('d')) {
-		return one(Effect{Kind: Start, Runtime: Container, Service: name, Converges: true, Mounts: hostPaths(c.values("-v", "--volume", "--mount"))})
+		return one(Effect{Kind: Start, Runtime: Container, Service: name, Converges: true, Mounts: bindMounts(c.values("-v", "--volume", "--mount"))})
 	}
 	if entrypoint := c.value("--entrypoint"); entrypoint != "" {
 		words = append([]string{entrypoint}, words...)

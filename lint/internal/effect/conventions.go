@@ -207,7 +207,9 @@ func NamesFilePerRequest(line string) bool {
 	return among(strings.ToLower(directive), "auth_basic_user_file authuserfile authgroupfile root alias documentroot")
 }
 
-// IsClientSetting recognises what a tool keeps in a hidden folder of its user, or in one for SSH.
+// IsClientSetting recognises what a tool keeps in a hidden folder of its user, in one for SSH, or under the name of a command-line client.
 func IsClientSetting(file string) bool {
-	return strings.Contains(path.Dir(file), "/.") && !strings.Contains(file, "/.config/systemd/") || strings.HasSuffix(file, "/ssh/config") || strings.HasPrefix(file, "/etc/ssh/ssh_config")
+	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	return name == "cli" || strings.HasSuffix(name, "ctl") && product.OfClient(name) != nil ||
+		strings.Contains(path.Dir(file), "/.") && !strings.Contains(file, "/.config/systemd/") || strings.HasSuffix(file, "/ssh/config") || strings.HasPrefix(file, "/etc/ssh/ssh_config")
 }

@@ -151,7 +151,7 @@ type Effect struct {
 	// Validates is the product whose settings a Probe checks.
 	Validates string
 	// Mounts are the host's files and folders that a container is started with.
-	Mounts []string
+	Mounts []Mount
 	// Watches are the files, folders and patterns that a Current restart is told to look at.
 	Watches []string
 	// RestartSetting is a setting in a Write that the file's product takes up only at a restart.

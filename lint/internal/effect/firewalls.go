@@ -42,7 +42,16 @@ func ufwModule(a args) []Effect {
 	if rule := a.text("rule"); incoming && (among(rule, "allow limit") || Unknown(rule)) && !a.yes("delete") && !a.yes("route") && a.text("proto", "protocol") != "udp" {
 		access.Allows, access.From = cmp.Or(a.text("to_port", "port", "name", "app"), AnyPort), a.text("from_ip", "from", "src")
 	}
-	return one(Effect{Kind: Configure, Name: "ufw", Access: access})
+	return ufwChange(access, a.text("state") == "reloaded")
+}
+
+// ufwChange gives the effects of one call of ufw, which reads its files again also when it is enabled.
+func ufwChange(access Access, reloads bool) []Effect {
+	change, reload := Effect{Kind: Configure, Name: "ufw", Access: access}, Effect{Kind: Reload, Service: "ufw", IfRunning: true}
+	if reloads || access.Enables {
+		return []Effect{change, reload}
+	}
+	return one(change)
 }
 
 func ufwCommand(c command) []Effect {
@@ -60,7 +69,7 @@ func ufwCommand(c command) []Effect {
 			access.Allows = AnyPort
 		}
 	}
-	return one(Effect{Kind: Configure, Name: "ufw", Access: access})
+	return ufwChange(access, words[0] == "reload")
 }
 
 func iptablesModule(a args) []Effect {

@@ -45,6 +45,9 @@ func guessModule(name string, a args) []Effect {
 	}
 	if p := product.OfModule(name); p != nil {
 		e := Effect{Kind: Use, Service: p.Name, Remote: true, Awaited: a.yes("wait")}
+		if hasAnyWord(name, "status health") && verb == "" {
+			reads, e.Awaited = true, e.Awaited || slices.ContainsFunc(a.ArgNames(), func(option string) bool { return hasAnyWord(option, "poll wait") })
+		}
 		if query := a.text("query"); reads || startsWithRead(query) {
 			e.Kind = Probe
 		}

@@ -23,6 +23,7 @@ func moduleRows() []row[args] {
 		{"interfaces_file", editsOf("/etc/network/interfaces", "dest")},
 		{"java_cert", editsOf("", "keystore_path")},
 		{"apache2_module", always[args](apacheLinks("mods"))},
+		{"elasticsearch_plugin grafana_plugin kibana_plugin logstash_plugin", pluginModule},
 		{"file win_file", fileModule},
 		{"assemble", assembleModule},
 		{"get_url maven_artifact win_get_url", fetching("url", downloadModule)},
@@ -48,6 +49,7 @@ func moduleRows() []row[args] {
 		{"docker_container podman_container docker lxd_container lxc_container", containerModule},
 		{"docker_compose docker_compose_v2 docker_service", composeModule},
 		{"docker_container_exec podman_container_exec", func(a args) []Effect { return inContainer(a.text("container", "name"), commandModule(a)) }},
+		{"docker_compose_v2_exec", func(a args) []Effect { return inContainer(a.text("service"), commandModule(a)) }},
 		{"docker_volume podman_volume", volumeModule},
 		{"docker_node", swarmNodeModule},
 

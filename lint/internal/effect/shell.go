@@ -211,9 +211,19 @@ func (s *script) loop(condition, body []*syntax.Stmt, conditional bool) {
 	if len(condition) == 0 && !slices.ContainsFunc(inside, func(e Effect) bool { return !e.Changes() && e.Kind != Sleep || e.Kind == Opaque }) {
 		return
 	}
+	if !slices.ContainsFunc(inside, func(e Effect) bool { return e.Kind == Sleep }) {
+		return
+	}
 	for i, e := range inside {
 		if e.Kind == Sleep {
 			inside[i] = wait
+		}
+	}
+	// The request that a loop repeats is part of the wait, and no use of a server that is not ready.
+	if ask := slices.IndexFunc(inside, func(e Effect) bool { return e.Remote }); ask >= 0 && (inside[ask].Kind == Probe || inside[ask].Kind == Use) {
+		if sleep := slices.IndexFunc(inside, func(e Effect) bool { return e.Kind == Wait }); sleep > ask {
+			copy(inside[ask+1:sleep+1], inside[ask:sleep])
+			inside[ask] = wait
 		}
 	}
 }

@@ -94,7 +94,7 @@ func TestMounts(t *testing.T) {
 		"docker_container name: a, volumes: ['/etc/a/:/a:ro', 'data:/data'], mounts: [{source: '{{dir}}/b', target: /b}]",
 		"command cmd: 'docker run -d --name a -v /etc/a:/a -v data:/data --mount type=bind,source={{dir}}/b,target=/b image'",
 	} {
-		if diff := cmp.Diff([]string{"/etc/a", "{{dir}}/b"}, Of(call(t, text))[0].Mounts); diff != "" {
+		if diff := cmp.Diff([]Mount{{"/etc/a", "/a"}, {"{{dir}}/b", "/b"}}, Of(call(t, text))[0].Mounts); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", text, diff)
 		}
 	}

@@ -15,6 +15,8 @@ type files struct {
 	unitsNaming map[string][]*Event
 	// mounting has the starts of containers by what they mount.
 	mounting map[string][]*Event
+	// inside has the paths that containers see, by what they mount.
+	inside map[string]string
 	// composing are the events by which Compose runs something, and composeFiles the writes of its files by what they mount.
 	composing    []*Event
 	composeFiles map[string][]*Event
@@ -26,6 +28,7 @@ func (w *World) indexFiles() {
 	f := &files{
 		byPath: map[string][]*Event{}, byFolder: map[string][]*Event{}, byBase: map[string][]*Event{},
 		unitsNaming: map[string][]*Event{}, mounting: map[string][]*Event{}, composeFiles: map[string][]*Event{},
+		inside: map[string]string{},
 	}
 	for _, e := range w.Of(effect.Write) {
 		dir, base := path.Dir(e.Path), path.Base(e.Path)
@@ -34,7 +37,7 @@ func (w *World) indexFiles() {
 		f.byBase[base] = append(f.byBase[base], e)
 		if e.Compose != nil {
 			for _, mount := range e.Compose.Mounts {
-				f.composeFiles[mount] = append(f.composeFiles[mount], e)
+				f.composeFiles[mount.Path], f.inside[mount.Path] = append(f.composeFiles[mount.Path], e), mount.Inside
 			}
 		}
 		if e.Unit == nil {
@@ -53,10 +56,23 @@ func (w *World) indexFiles() {
 			f.composing = append(f.composing, e)
 		}
 		for _, mount := range e.Mounts {
-			f.mounting[mount] = append(f.mounting[mount], e)
+			f.mounting[mount.Path], f.inside[mount.Path] = append(f.mounting[mount.Path], e), mount.Inside
 		}
 	}
 	w.files = f
+}
+
+// pathInContainer returns the path by which a container that mounts a file sees it, or "".
+func (w *World) pathInContainer(file string) string {
+	if len(w.files.inside) == 0 {
+		return ""
+	}
+	for mount := file; len(mount) > 1; mount = path.Dir(mount) {
+		if inside := w.files.inside[mount]; inside != "" {
+			return inside + file[min(len(mount), len(file)):]
+		}
+	}
+	return ""
 }
 
 func foldersAbove(file string) (folders []string) {

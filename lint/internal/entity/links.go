@@ -124,7 +124,7 @@ func (w *World) owners(e *Event, spoken bool) []Link {
 	if e.Service != "" {
 		return w.byDefinition(e)
 	}
-	if isReadByNoServer(e.Path) {
+	if isReadByNoServer(e.Path) || isWatchedOrData(w.pathInContainer(e.Path)) {
 		return nil
 	}
 	if e.Compose != nil {
@@ -156,8 +156,12 @@ func (w *World) owners(e *Event, spoken bool) []Link {
 }
 
 func isReadByNoServer(file string) bool {
+	return isWatchedOrData(file) || effect.IsContent(file) || effect.NeedsNoRestart(file)
+}
+
+func isWatchedOrData(file string) bool {
 	_, role := product.OfPath(file)
-	return role == product.Watched || role == product.Data || effect.IsContent(file) || effect.NeedsNoRestart(file)
+	return role == product.Watched || role == product.Data
 }
 
 // IsWatchedBy reports whether the service of an event takes a file up by itself.

@@ -69,7 +69,6 @@ func checkFailedBatch(p *Pass, play *simulate.Play) {
 	p.Report(Finding{
 		Pos: play.Pos, Hosts: play.Pattern,
 		Doubts: doubt.If(play.Serial.Variable, doubt.LeftToOperator) |
-			doubt.If(p.Intent.At(step).Has(intent.Reset), doubt.Planned) |
 			doubt.If(!waits && !isOfCluster(p, change), doubt.NotACluster) |
 			doubt.If(check == nil && !p.isUpgrade(step), doubt.MayNotMatter),
 		Message: "hosts that fail only drop out of their batch, and the roll goes on to break the next ones",

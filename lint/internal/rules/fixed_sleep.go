@@ -5,8 +5,6 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
-	"github.com/interlock/interlock/lint/internal/logic"
-	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/state"
 )
 
@@ -32,11 +30,10 @@ func checkFixedSleeps(p *Pass) {
 		}
 		subject, help, doubts := awaitedBy(p, sleep, cause)
 		isTunable := sleep.Name != "" && len(sleep.Content().Variables) > 0 // one that names no time takes its default
-		isSwitchedOn := !logic.Possible(simulate.ByDefault(sleep.Step.Guard), cause.When) && !isOptIn(cause.Step)
 		f := Finding{
 			Pos: sleep.Step.Pos, Hosts: p.Describe(cause),
 			Doubts: doubts | doubt.If(sleep.Conditional, doubt.MayNotRun) |
-				doubt.If(isTunable || isSwitchedOn, doubt.Deliberate) |
+				doubt.If(isTunable, doubt.Deliberate) |
 				doubt.If(check != nil, doubt.UnseenCure),
 			Message: "a fixed pause stands in for checking that " + subject,
 			Trace:   []Note{at(cause.Step, "%s", cause.String()), at(sleep.Step, "goes on after the pause, whatever has happened")},
@@ -66,8 +63,7 @@ func awaitedBy(p *Pass, sleep, cause *Event) (subject, help string, doubts doubt
 		return name + " is ready", "use the `reboot` module, or `wait_for_connection`", starting.Doubts
 	}
 	isNeeded := sleep.Step.Play.Rolls() || known.IsSlow() || len(p.Uses(cause.Service, sleep, nil)) > 0
-	servesNobody := known != nil && known.Ports == nil && !p.HasUsers(cause)
-	return name + " is ready", healthWaitHelp, starting.Doubts | doubt.If(!isNeeded || servesNobody, doubt.MayNotMatter)
+	return name + " is ready", healthWaitHelp, starting.Doubts | doubt.If(!isNeeded, doubt.MayNotMatter)
 }
 
 // sleptOn returns what a sleep waits for: the stop, start or request straight before it, or nil.

@@ -42,8 +42,7 @@ func outageDoubts(p *Pass, e *Event) doubt.Set {
 	// A role that uses run_once, and has no turns, counts on the other members being in the same play.
 	runsOnce, takesTurns := func(s *Step) bool { return s.RunOnce }, func(s *Step) bool { return entity.IsEachInTurn(s.Guard) }
 	mayBeForSerialPlay := e.Delegate == "" && p.Standalone && (!anyOf(p.Steps, runsOnce) || anyOf(p.Steps, takesTurns))
-	preparesHosts := e.Kind == effect.Reboot && !p.isUpgrade(e.Step) && anyOf(after(p.Of(effect.Bootstrap), e), inRunOf(e))
-	return doubt.If(isOnNewHosts(p, e) || speaksOfFirstStart(e.Step) || preparesHosts, doubt.Planned) |
+	return doubt.If(isOnNewHosts(p, e) || speaksOfFirstStart(e.Step), doubt.Planned) |
 		doubt.If(state.IsForFirstRun(e), doubt.FirstRunOnly) |
 		doubt.If(isForOtherHosts(p, e), doubt.NotACluster) |
 		doubt.If(checksItsBatch(e.Step), doubt.UnseenCure) |

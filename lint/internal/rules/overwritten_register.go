@@ -38,7 +38,6 @@ func checkReplaced(p *Pass, earlier *Step, read simulate.Read, reader *Step) {
 	if !alternatives && !hidesChange || !logic.Possible(wanted) {
 		return
 	}
-	onlyRetries := earlier.ReadsOwnResult && later.ReadsOwnResult // a name that serves a task's own `until` is often used again and again
 	onlyReloadsSystemd := len(reader.Events) == 1 && reader.Events[0].Kind == effect.DaemonReload
 	definesService := anyOf(earlier.Events, func(e *Event) bool { return e.Service != "" })
 	f := Finding{
@@ -46,10 +45,8 @@ func checkReplaced(p *Pass, earlier *Step, read simulate.Read, reader *Step) {
 		Message: "this task replaces " + later.Register + " before it is read, so the first task's result is lost",
 		Trace:   []Note{at(earlier, "registers %s", later.Register), at(later, "registers it again"), {read.Pos, "reads only the second result"}},
 		Help:    "register each task under a name of its own, and read both",
-		Doubts: doubt.If(onlyRetries && !alternatives, doubt.Deliberate) |
-			doubt.If(onlyReloadsSystemd && !definesService, doubt.MayNotMatter) |
-			doubt.If(!simulate.Understood(wanted), doubt.MayNotRun) |
-			doubt.If(reader.Pos.Path != later.Pos.Path && !hidesChange, doubt.GuessedLink),
+		Doubts: doubt.If(onlyReloadsSystemd && !definesService, doubt.MayNotMatter) |
+			doubt.If(!simulate.Understood(wanted), doubt.MayNotRun),
 	}
 	if read.Result.Skipped {
 		f.Message = "this task replaces " + later.Register + " even when it is skipped, so the first task's result is lost"

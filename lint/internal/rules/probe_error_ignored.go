@@ -42,8 +42,7 @@ func checkSwallowedProbes(p *Pass) {
 				!logic.Possible(results.IfSilent(change.When, field.Step)) {
 				continue
 			}
-			// A host's own server does not answer until it has been set up, or has joined.
-			setsUp := change.Kind == effect.Bootstrap || change.Kind == effect.Join && (change.Service != probe.Service || change.Tool != probe.Tool)
+			setsUp := change.Kind == effect.Bootstrap // a host's own server does not answer until it has been set up
 			p.Report(Finding{
 				Pos: probe.Step.Pos, Hosts: probe.Step.Play.Pattern,
 				Doubts:  doubt.If(setsUp, doubt.Deliberate) | doubt.If(hasJustAnswered(p, probe), doubt.MayNotRun),

@@ -63,7 +63,7 @@ func raceDoubts(p *Pass, step *Step, thing effect.Shared) doubt.Set {
 	mayBeEachHostsOwn := thing.Scope == effect.OfApplication && hasOwnDatabase(p, step) || thing.Scope == effect.OfServer && p.Inventory == nil
 	hasSwitch := simulate.ByDefault(simulate.WhateverHost(step.Guard)) != logic.True && !simulate.AsksTheHost(step.Guard)
 	return doubt.If(!several || mayBeEachHostsOwn, doubt.NotACluster) |
-		doubt.If(thing.Settles || !canStop(step) || step.Retries, doubt.MayNotMatter) |
+		doubt.If(thing.Settles || !canStop(step), doubt.MayNotMatter) |
 		doubt.If(picksHosts(step), doubt.PartialCure) |
 		doubt.If(hasSwitch, doubt.MayNotRun)
 }

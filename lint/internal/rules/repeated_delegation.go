@@ -57,12 +57,10 @@ func checkDelegation(p *Pass, step *Step) {
 }
 
 func delegationDoubts(e *Event) doubt.Set {
-	toldApartByResult := e.Kind != effect.Migrate && !e.Local && !e.RewritesFile() && simulate.VariesByHost(e.Step.Guard)
 	// A variable with no value may have another for each host.
 	fileMayVary := effect.Unknown(path.Base(e.Path)) && !e.Tree
 	targetMayVary := !e.Local && effect.Unknown(e.Delegate) && len(simulate.Groups(e.On)) == 0
-	return doubt.If(toldApartByResult, doubt.PartialCure) |
-		doubt.If(e.Kind == effect.Write && (fileMayVary || targetMayVary), doubt.GuessedLink) |
+	return doubt.If(e.Kind == effect.Write && (fileMayVary || targetMayVary), doubt.GuessedLink) |
 		doubt.If(isOptIn(e.Step), doubt.MayNotRun) |
 		doubt.If(e.Kind == effect.Restart && e.Step.Handler != nil, doubt.MayNotMatter)
 }

@@ -79,10 +79,7 @@ func checkOthersNeedIt(p *Pass, change *Event) {
 		return !e.Step.RunOnce && !p.OneHost(e.On) && (effect.SameService(e.Service, change.Service) || known != nil && e.Product() == known)
 	})
 	if start != nil && !anyOf(p.Of(effect.Write), func(e *Event) bool { return e.Path == change.Path && !e.Step.RunOnce }) {
-		// A file that the same role then hands to a client may be no configuration at all.
-		handedOn := anyOf(after(p.Events, change), func(e *Event) bool { return e.Step.RunOnce && e.Submits(change.Path) })
-		p.Report(onceFinding(change, doubt.If(handedOn, doubt.ReadPerUse),
-			"only the first host gets this change, although every host runs "+start.Service, "drop `run_once`"))
+		p.Report(onceFinding(change, doubt.None, "only the first host gets this change, although every host runs "+start.Service, "drop `run_once`"))
 	}
 }
 

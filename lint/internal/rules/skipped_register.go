@@ -35,8 +35,6 @@ func checkSkippedRead(p *Pass, reader *Step, read simulate.Read) {
 	if hidden := flow.Hidden(task); hidden != nil && hidden.Step.Via == task.Via && !logic.Possible(hidden.Step.When, task.When) {
 		return // overwritten-register reports the second of two alternatives
 	}
-	// A block's condition may read a name that a task inside registers again.
-	readsItself := anyOf(task.Reads, func(own simulate.Read) bool { return own.Pos == read.Pos })
 	isUnusual := !results.FailsUsually(read) || p.Inventory == nil && results.NeedsOutsider(read)
 	mayBeGuarded := !read.TestsDefined && results.HasOwnSwitch(read) || task.Pos.Path != reader.Pos.Path
 	help := "test `" + read.Result.Name + " is not skipped` first, or give the field a `default()`"
@@ -48,7 +46,7 @@ func checkSkippedRead(p *Pass, reader *Step, read simulate.Read) {
 		Message: read.Result.Name + "." + read.Field + " is read where its task was skipped, so this task fails",
 		Trace:   []Note{at(task, "may be skipped, and then registers a result with no `%s`", read.Field), {read.Pos, "read here"}},
 		Help:    help,
-		Doubts:  doubt.If(isUnusual || task.Looped || readsItself, doubt.MayNotRun) | doubt.If(mayBeGuarded, doubt.PartialCure),
+		Doubts:  doubt.If(isUnusual || task.Looped, doubt.MayNotRun) | doubt.If(mayBeGuarded, doubt.PartialCure),
 	})
 }
 

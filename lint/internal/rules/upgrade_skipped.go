@@ -40,7 +40,7 @@ func checkSkippedUpgrades(p *Pass) {
 			continue
 		}
 		f := Finding{
-			Pos: write.Step.Pos, Hosts: p.Describe(write), Doubts: doubt.If(!settable, doubt.FixedContent) | guardDoubts(p, write, guard),
+			Pos: write.Step.Pos, Hosts: p.Describe(write), Doubts: doubt.If(!settable, doubt.FixedContent) | guardDoubts(write, guard),
 			Message: "a new version never arrives: this takes version " + version + " only while " + guard + " is absent, and that is there after any version",
 			Trace:   []Note{at(write.Step, "skipped once any version is installed")},
 			Help:    "put the version into the guarded path, or compare the installed version with the wanted one",
@@ -53,16 +53,9 @@ func checkSkippedUpgrades(p *Pass) {
 	}
 }
 
-func guardDoubts(p *Pass, write *Event, guard string) doubt.Set {
+func guardDoubts(write *Event, guard string) doubt.Set {
 	mayNotBlock := effect.Unknown(guard) || effect.IsScratch(guard) || simulate.NamesVersion(path.Base(guard))
 	// A task that notifies a restart is meant to run again. Any other may be for the first install alone.
 	notifiesRestart := len(entity.Refreshed(write.Step)) > 0
-	// Another task may bring the same source in with no such guard, as one for upgrades does.
-	hasOtherWayIn := anyOf(p.WritesTo(write.Path), func(other *Event) bool {
-		otherGuard, _ := state.GuardOf(other)
-		return otherGuard == "" && other.Source == write.Source && other.From == write.From
-	})
-	return doubt.If(mayNotBlock, doubt.MayNotMatter) |
-		doubt.If(!notifiesRestart, doubt.FirstRunOnly) |
-		doubt.If(hasOtherWayIn, doubt.UnseenCure)
+	return doubt.If(mayNotBlock, doubt.MayNotMatter) | doubt.If(!notifiesRestart, doubt.FirstRunOnly)
 }

@@ -49,6 +49,10 @@ func (e *Event) findContent() (c Content) {
 		c.Variables = slices.DeleteFunc(c.Variables, func(name string) bool { return name == task.Loop.Var })
 		c.Variables = append(c.Variables, jinja.Names(task.Loop.Over, false)...)
 	}
+	if contype := task.Args["contype"]; contype != nil && e.Edit {
+		c.Text = contype.Text() // a rule of pg_hba.conf begins with it
+		return c
+	}
 	if e.Source == "" {
 		for _, option := range [...]string{"line", "block", "content"} {
 			if node := task.Args[option]; node != nil {

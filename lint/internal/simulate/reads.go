@@ -103,11 +103,6 @@ func (w *walker) noteReads(t *taskRun, iterations []iteration) {
 		})
 	}
 	t.step.RetriesOnFailure = len(t.Until) == 1 && slices.Contains(didNotFail, strings.TrimPrefix(strings.TrimSpace(t.Until[0].Text()), t.Register))
-	for _, verdicts := range [][]*source.Node{t.Until, t.ChangedWhen, t.FailedWhen} {
-		t.step.ReadsOwnResult = t.step.ReadsOwnResult || slices.ContainsFunc(verdicts, func(node *source.Node) bool {
-			return slices.Contains(jinja.Names(node, !jinja.IsTemplate(node.Text())), t.Register)
-		})
-	}
 }
 
 var didNotFail = []string{" is success", " is succeeded", " is successful", " is not failed", " is not failure"}

@@ -190,9 +190,7 @@ type Step struct {
 	Flushes bool
 
 	Register string
-	// ReadsOwnResult says that until, changed_when or failed_when read it.
-	ReadsOwnResult bool
-	Reads          []Read
+	Reads    []Read
 	// FailedWhen has a condition for each entry of a failed_when list.
 	FailedWhen []*logic.Cond
 

@@ -53,11 +53,17 @@ func (s *State) Lockouts() (lockouts []Lockout) {
 		}
 		isKnown := slices.ContainsFunc(lockouts, func(other Lockout) bool { return other.Rule == shut.Rule })
 		if shut.Rule != nil && (shut.NeverOpened || shut.Rule.Step.Index > shut.Step.Index) && !isKnown {
-			shut.Doubts = doubt.If(effect.Unknown(shut.Rule.Access.Allows+shut.Rule.Access.From) && shut.Port == "", doubt.GuessedLink)
+			shut.Doubts = doubt.If(effect.Unknown(shut.Rule.Access.Allows+shut.Rule.Access.From) && shut.Port == "", doubt.GuessedLink) |
+				doubt.If(slices.ContainsFunc(simulate.Before(changes, shut.Event), allowsUnknownPort), doubt.UnseenCure)
 			lockouts = append(lockouts, shut)
 		}
 	}
 	return lockouts
+}
+
+// allowsUnknownPort reports whether a rule is for a port of which not even a name says what it is.
+func allowsUnknownPort(rule *Event) bool {
+	return rule.Step.Looped && effect.Unknown(rule.Access.Allows)
 }
 
 // onlyRuleForSSH returns the rule for port 22 of a firewall that the run sets to deny, unless any rule may be for the port that sshd moves to.

@@ -161,23 +161,55 @@ func (s *State) takesTurns(e *Event, o Outage) (proven bool, doubts doubt.Set) {
 	_, err := strconv.Atoi(step.Throttle)
 	choosesThrottle := step.Throttle != "" && err != nil && !e.Stops()
 	choosesSerial := play.Serial.Variable && !o.AddsUp && !entity.SparesOneHost(e.On)
-	isOne := oneAtATime && (entity.SeemsForOneHost(e.When) || entity.IsForLeader(play) || s.IsSingleMachine(play))
+	choosesHosts := effect.Unknown(play.Pattern) && len(entity.PlayGroups(play)) == 1 &&
+		(s.Inventory != nil || effect.HasAnyWord(play.Pattern, "host node member"))
+	isOne := oneAtATime && (entity.SeemsForOneHost(e.When) || s.excludesOneAnother(e) || entity.IsForLeader(play) || s.IsSingleMachine(play))
 	isPart := entity.PicksSomeHosts(step.Guard) || entity.PicksSomeHosts(play.Hosts)
-	hasUncountedBatches := play.Rolls() && !o.Counted && len(play.Serial.Sizes) > 1
 	proven = e.Gated || step.RunOnce && !o.AddsUp || oneAtATime && s.IsForOneHost(e.When)
-	return proven, doubt.If(choosesThrottle || choosesSerial, doubt.LeftToOperator) |
-		doubt.If(isOne || isPart || hasUncountedBatches, doubt.NotACluster) | doubt.If(s.hasSerialTwin(step), doubt.Deliberate)
+	return proven, doubt.If(choosesThrottle || choosesSerial || choosesHosts, doubt.LeftToOperator) |
+		doubt.If(isOne || isPart, doubt.NotACluster) | doubt.If(s.hasSerialTwin(e), doubt.Deliberate) |
+		doubt.If(isForStoppedMembers(e), doubt.MayBeDown)
 }
 
-// hasSerialTwin recognises a task that is run by two plays: a serial one for
-// a healthy cluster, and a parallel one for hosts that are not serving anyway.
-func (s *State) hasSerialTwin(step *simulate.Step) bool {
-	play := step.Play
-	return slices.ContainsFunc(s.Plays[max(0, play.Index-2):min(len(s.Plays), play.Index+3)], func(twin *simulate.Play) bool {
-		sorted := twin.Pattern != play.Pattern && s.Created[play.Pattern] != nil
-		return twin != play && twin.Rolls() && slices.ContainsFunc(twin.Steps, func(other *simulate.Step) bool {
-			return other.Pos == step.Pos && (sorted || !logic.Possible(other.Guard, step.Guard))
-		})
+// excludesOneAnother reports whether an event's condition can hold for either of two hosts of the inventory, and not for both.
+func (s *State) excludesOneAnother(e *Event) bool {
+	if s.Inventory == nil {
+		return false
+	}
+	var each []*logic.Cond
+	for host := range usualHosts(e.When).All() {
+		if each = append(each, simulate.WhateverHost(logic.And(e.When, logic.In(logic.HostsOf(host))))); len(each) == 2 {
+			return !logic.Possible(each...)
+		}
+	}
+	return false
+}
+
+// isForStoppedMembers reports whether an event happens only where the run has found a service not to be running.
+func isForStoppedMembers(e *Event) bool {
+	return logic.Answer(e.When, func(atom *logic.Atom) bool {
+		q, asks := simulate.Asks(atom)
+		_, runs := q.Runs()
+		isActive := q.Test == simulate.Equals && q.Value == "0" && q.Of.Step != nil && q.Of.Is("rc") &&
+			slices.ContainsFunc(q.Of.Step.Events, func(probe *Event) bool {
+				return probe.Kind == effect.Probe && !probe.Remote && probe.Service == e.Service
+			})
+		return asks && (runs || isActive && e.Service != "")
+	}, true) == logic.False
+}
+
+// hasSerialTwin recognises a change that two plays share out: a serial one, and a parallel one
+// for the hosts that are left, such as the leader or those that are not serving anyway.
+func (s *State) hasSerialTwin(e *Event) bool {
+	step, play := e.Step, e.Step.Play
+	return slices.ContainsFunc(s.Of(e.Kind), func(other *Event) bool {
+		twin := other.Step.Play
+		if twin == play || max(twin.Index-play.Index, play.Index-twin.Index) > 2 || !twin.Rolls() {
+			return false
+		}
+		sorted := other.Step.Pos == step.Pos && twin.Pattern != play.Pattern && s.Created[play.Pattern] != nil
+		isSameChange := other.Step.Pos == step.Pos || other.Service == e.Service && twin.Pattern == play.Pattern && simulate.VariesByHost(step.Guard)
+		return sorted || isSameChange && !logic.Possible(other.Step.Guard, step.Guard)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/effect/product"
 	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
 // changed begins a fact about the run in which an event changes something, unless it cannot on a host whose services run.
@@ -125,12 +126,25 @@ func judgeStale(s *State, f *Fact, e *Event) Turn {
 		return Turn{}
 	case !e.Converges:
 		return inVain("`state: started` does nothing to a running service")
+	case s.carriesChecksum(e, f.Since):
 	case f.Link.Evidence == entity.Mounted || entity.SeemsMounted(f.Since.Path):
 		turn := inVain("this replaces the container only if its definition changed, and not for a file that it mounts")
 		turn.Doubts = doubt.If(f.Link.Evidence != entity.Mounted, doubt.GuessedLink)
 		return turn
 	}
 	return ends(true)
+}
+
+// carriesChecksum reports whether the definition of a container holds the result of a write, so that it changes with the file.
+func (s *State) carriesChecksum(start, write *Event) bool {
+	result := write.Step.Register
+	readsChecksum := func(read simulate.Read) bool {
+		return read.Result != nil && read.Result.Step == write.Step && (read.Field == "checksum" || read.Field == "md5sum")
+	}
+	return result != "" && (slices.ContainsFunc(start.Step.Reads, readsChecksum) ||
+		start.Composed && slices.ContainsFunc(simulate.Between(s.Of(effect.Write), write, start), func(file *Event) bool {
+			return file.Compose != nil && strings.Contains(file.Content().Text, result+".checksum")
+		}))
 }
 
 func judgeReload(f *Fact) Turn {

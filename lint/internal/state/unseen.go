@@ -117,7 +117,7 @@ func (s *State) mayApply(step *simulate.Step, f *Fact) bool {
 		case effect.Opaque:
 			return vain == nil || !f.Causes(vain.Event) || e.MayControl(f.Subject)
 		case effect.Use, effect.Write, effect.Configure:
-			isLastWord := len(step.Notifies) == 0 && (vain == nil || e.Loopback && !f.Causes(vain.Event))
+			isLastWord := len(step.Notifies) == 0 && (vain == nil || (e.Loopback || e.Kind == effect.Use && e.Service != "") && !f.Causes(vain.Event))
 			isRequestTask := e.Kind == effect.Use && step.Handler == nil
 			return f.Since.Unit == nil && (isLastWord || isRequestTask)
 		}

@@ -16,7 +16,7 @@ var paths = sync.OnceValue(func() pathIndex {
 	ix := pathIndex{exact: map[string]entry{}}
 	for i := range table {
 		p := &table[i]
-		for role, list := range [...]string{Config: p.Config, Watched: p.Watched, Data: p.Data} {
+		for role, list := range [...]string{Config: p.Config + " " + p.Plugins, Watched: p.Watched, Data: p.Data} {
 			for pattern := range strings.FieldsSeq(list) {
 				e := entry{pattern, p, Role(role)}
 				if strings.Contains(pattern, "*") {
@@ -115,7 +115,7 @@ func (p *Product) ReloadTakesUp(file string) bool {
 	if p == nil {
 		return true
 	}
-	for pattern := range strings.FieldsSeq(p.Unreloaded) {
+	for pattern := range strings.FieldsSeq(p.Unreloaded + " " + p.Plugins) {
 		for at := file; len(at) > 1; at = path.Dir(at) {
 			if matches(pattern, at) {
 				return false

@@ -37,6 +37,8 @@ type Product struct {
 	RestartSettings string
 	// NoReload says that only a restart makes it read any of Config again.
 	NoReload bool
+	// Plugins is the folder that Commands.Plug and the module NAME_plugin change. It is read at a start only.
+	Plugins string
 	// Shares is the product whose Config it reads too, as an agent does its server's.
 	Shares string
 	// Data are the folders that hold what it stores.
@@ -106,6 +108,8 @@ type Commands struct {
 	Members string
 	// Edit changes the first of the product's Config.
 	Edit string
+	// Plug adds or removes one of the Plugins.
+	Plug string
 	// Request is made with another product's client, but answered by this one.
 	Request string
 	// Other begins like one of the others, but is not understood.
