@@ -29,6 +29,9 @@ func IsFixed(e *Event) bool {
 		return content.File != "" && !hasSettings(content.Text)
 	case content.File != "":
 		return true
+	case e.Tree && effect.IsScratch(e.From) && len(content.Variables) == 0:
+		version, _ := e.Version()
+		return version != "" // one release, as with a download of it
 	case e.From != "":
 		// A copy or a link on the host follows what it is made from, which is a release if it is a program.
 		return e.Unit != nil || effect.IsConfigName(e.Path) || strings.HasPrefix(e.Path, "/etc/")

@@ -96,7 +96,7 @@ func (w *World) readers(e *Event) []Link {
 		case said == 0 || isSure && own.Evidence <= ProductTable:
 			// A file that is named after the service which it notifies is that one's, whatever its folder.
 			belongsToNotified := slices.ContainsFunc(links[:said], func(l Link) bool {
-				isNamed := effect.IsNamedAfter(path.Base(e.Path), strings.TrimSuffix(l.Service, ".timer"))
+				isNamed := effect.IsNamedAfter(path.Base(e.Path), strings.TrimSuffix(l.Service, ".timer")) || isInSubfolderOf(l.Service, e.Path)
 				return isNamed || product.OfService(l.Service).Reads(e.Product())
 			})
 			own.Doubts |= doubt.If(belongsToNotified, doubt.GuessedLink)
@@ -107,6 +107,12 @@ func (w *World) readers(e *Event) []Link {
 		}
 	}
 	return links
+}
+
+// isInSubfolderOf recognises a folder that a service has for itself, inside that of its suite.
+func isInSubfolderOf(service, file string) bool {
+	folder := path.Base(path.Dir(file))
+	return strings.Count(file, "/") > 3 && len(folder) > 3 && strings.HasSuffix(product.Fold(service), product.Fold(folder))
 }
 
 // owners tries the kinds of evidence from the strongest down, and stops at the

@@ -29,7 +29,8 @@ func (w *World) byDefinition(e *Event) []Link {
 	if e.Unit == nil || HasNoProcess(e.Service) || e.Unit.Type == "oneshot" || e.Unit.OnlySupervises || e.Kind == effect.Remove && !e.Unit.DropIn {
 		return nil
 	}
-	return w.ifItRuns(e, Link{Service: e.Service, Evidence: Defines})
+	// To restart a mount is to unmount it under whatever uses it.
+	return w.ifItRuns(e, Link{Service: e.Service, Evidence: Defines, Doubts: doubt.If(path.Ext(e.Service) == ".mount", doubt.LeftToOperator)})
 }
 
 // HasNoProcess recognises the units that a daemon reload brings up to date.

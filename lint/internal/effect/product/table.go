@@ -431,5 +431,5 @@ var table = []Product{
 	{Name: "systemd-journald", HostAgent: true, Config: "/etc/systemd/journald.conf /etc/systemd/journald.conf.d", Notify: true},
 	{Name: "systemd-resolved", HostAgent: true, Config: "/etc/systemd/resolved.conf /etc/systemd/resolved.conf.d", Notify: true},
 	{Name: "systemd-timesyncd", HostAgent: true, NoReload: true, Config: "/etc/systemd/timesyncd.conf /etc/systemd/timesyncd.conf.d", Notify: true},
-	{Name: "systemd-networkd", HostAgent: true, Config: "/etc/systemd/network", Notify: true, Commands: Commands{Reload: "networkctl reload"}, Provides: "networking"},
+	{Name: "systemd-networkd", HostAgent: true, Config: "/etc/systemd/network", Watched: "/etc/systemd/network/*.link", Notify: true, Commands: Commands{Reload: "networkctl reload"}, Provides: "networking"},
 }
