@@ -34,8 +34,8 @@ func (s *State) changed(e *Event, subject string) *Fact {
 func unreadLaw() law {
 	return law{
 		begin: func(s *State) (facts []*Fact) {
-			for _, e := range s.Of(effect.Write) {
-				if e.Unit == nil || s.IsErrand(e) {
+			for _, e := range s.Of(effect.Write, effect.Remove) {
+				if e.Unit == nil || e.Kind == effect.Remove && !e.Unit.DropIn || s.IsErrand(e) {
 					continue
 				}
 				if f := s.changed(e, e.Service); f != nil {
