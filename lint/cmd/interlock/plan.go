@@ -1,10 +1,9 @@
 package main
 
 import (
-	"strings"
-
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -12,27 +13,29 @@ import (
 // weakenedSteps reports the drains, backups and restart handlers among those. Waits are judged with what they wait for.
 func (c *comparison) weakenedSteps() {
 	for _, s := range c.now.Steps {
-		old := c.now.twin(s)
-		if old == nil || old.OnFailure() {
-			continue
-		}
-		kind, how := Drain, ""
-		switch protected := func() *step { return firstWith(tasksOf(after(s)), changes) }; {
-		case has(old, ofKind(effect.Drain, effect.Detach)):
-			if how = drainsLess(old, s); how == "" {
-				how = c.weakening(s, protected())
+		if old := c.now.twin(s); old != nil && !old.OnFailure() {
+			if kind, how := c.weakenedStep(old, s); how != "" {
+				c.report(kind, s, "%s %s", quoted(s), how)
 			}
-		case has(old, ofKind(effect.Backup)) && has(s, ofKind(effect.Backup)):
-			if kind, how = Backup, c.weakening(s, protected()); c.now.isNew(s, func(e *event) bool { return e.IfAbsent }) {
-				how = "now runs only the first time"
-			}
-		case s.Handler != nil && c.isNowForOneHost(s) && has(s, func(e *event) bool { return e.Refreshes() && e.Delegate == "" && !e.Local }):
-			kind, how = Restart, forOneHost
-		}
-		if how != "" {
-			c.report(kind, s, "%s %s", quoted(s), how)
 		}
 	}
+}
+
+// weakenedStep says what kind of safety step a pair is, and how the new one is weaker, or "".
+func (c *comparison) weakenedStep(old, s *step) (kind Kind, how string) {
+	towardsNextChange := func() string { return c.weakening(s, firstWith(tasksOf(after(s)), changes)) }
+	switch {
+	case has(old, ofKind(effect.Drain, effect.Detach)):
+		return Drain, cmp.Or(drainsLess(old, s), towardsNextChange())
+	case has(old, ofKind(effect.Backup)) && has(s, ofKind(effect.Backup)):
+		if c.now.isNew(s, func(e *event) bool { return e.IfAbsent }) {
+			return Backup, "now runs only the first time"
+		}
+		return Backup, towardsNextChange()
+	case s.Handler != nil && c.isNowForOneHost(s) && has(s, func(e *event) bool { return e.Refreshes() && e.Delegate == "" && !e.Local }):
+		return Restart, forOneHost
+	}
+	return "", ""
 }
 
 const forOneHost = "now runs for one host only"

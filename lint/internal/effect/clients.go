@@ -16,10 +16,10 @@ type phrase struct {
 	product *product.Product
 	// guarded marks a migration that leaves the old data as it is.
 	guarded bool
-	// validates marks a check of the product's settings.
-	validates bool
-	// plugs marks a change to the product's plugins.
-	plugs bool
+	// validates is the product whose settings a Probe checks.
+	validates string
+	// edits is the file or folder that a Write changes.
+	edits string
 	// name is the effect's.
 	name string
 }
@@ -38,13 +38,15 @@ var phrases = sync.OnceValue(func() map[string][]phrase {
 	for p := range product.All() {
 		c := p.Commands
 		add(c.Convert, phrase{kind: Migrate, product: p, guarded: true})
-		add(c.Validate, phrase{kind: Probe, product: p, validates: true})
-		add(c.Plug, phrase{kind: Write, product: p, plugs: true})
+		add(c.Validate, phrase{kind: Probe, product: p, validates: p.Name})
+		mainConfig, _, _ := strings.Cut(p.Config, " ")
+		add(c.Edit, phrase{kind: Write, product: p, edits: mainConfig})
+		add(c.Plug, phrase{kind: Write, product: p, edits: p.Plugins})
 		add(c.Members, phrase{kind: Probe, product: p, name: Members})
 		for kind, list := range [...]string{
 			Backup: c.Backup, Restore: c.Restore, Migrate: c.Migrate, Wipe: c.Wipe, Bootstrap: c.Bootstrap, Reset: c.Reset, Join: c.Join,
 			Leave: c.Leave, Start: c.Start, Stop: c.Stop, Restart: c.Restart, Reload: c.Reload, Wait: c.Wait, Probe: c.Local,
-			Cordon: c.Cordon, Write: c.Edit, Drain: c.Drain, Uncordon: c.Undrain, Use: c.Request, Opaque: c.Other,
+			Cordon: c.Cordon, Drain: c.Drain, Uncordon: c.Undrain, Use: c.Request, Opaque: c.Other,
 		} {
 			add(list, phrase{kind: Kind(kind), product: p})
 		}
@@ -85,7 +87,7 @@ func (c command) ofProduct() ([]Effect, bool) {
 		if !p.matches(c.args) {
 			continue
 		}
-		e := Effect{Kind: p.kind, Service: p.product.Name, Guarded: p.guarded, Name: p.name}
+		e := Effect{Kind: p.kind, Service: p.product.Name, Guarded: p.guarded, Name: p.name, Validates: p.validates}
 		switch p.kind {
 		case Opaque:
 			return c.opaque(), true
@@ -93,13 +95,8 @@ func (c command) ofProduct() ([]Effect, bool) {
 			if e.Remote = p.name == Members; !e.Remote {
 				e.Service = ""
 			}
-			if p.validates {
-				e.Validates = p.product.Name
-			}
 		case Write:
-			if e = edited(strings.Fields(p.product.Config)[0]); p.plugs {
-				e = pluginChange(p.product)
-			}
+			e = edited(p.edits)
 		case Reload:
 			e.IfRunning = true
 		case Migrate, Restore, Wipe:

@@ -86,15 +86,16 @@ func iptablesModule(a args) []Effect {
 
 func iptablesCommand(c command) []Effect {
 	e := Effect{Kind: Configure, Name: "iptables"}
+	addsToInput, target := c.value("-A", "-I", "--append", "--insert") == "INPUT", c.value("-j", "--jump")
 	switch {
 	case c.has("-L", "-S", "-C", "--list", "--check", "-nL", "-nvL"):
 		return one(Effect{Kind: Probe})
 	case c.value("-P", "--policy") == "INPUT":
 		e.Access = inputRule(c.args[len(c.args)-1], "", "", "")
-	case c.value("-A", "-I", "--append", "--insert") == "INPUT" && len(c.args) == 4 && among(c.value("-j", "--jump"), "DROP REJECT"):
+	case addsToInput && len(c.args) == 4 && among(target, "DROP REJECT"):
 		e.Access = inputRule("DROP", "", "", "")
-	case c.value("-A", "-I", "--append", "--insert") == "INPUT":
-		e.Access = inputRule("", c.value("-j", "--jump"), c.value("--dport", "--dports"), c.value("-i"))
+	case addsToInput:
+		e.Access = inputRule("", target, c.value("--dport", "--dports"), c.value("-i"))
 	}
 	return one(e)
 }

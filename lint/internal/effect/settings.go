@@ -42,12 +42,10 @@ func apacheTool(c command) []Effect {
 	return one(apacheLinks(kind))
 }
 
-func pluginChange(p *product.Product) Effect { return edited(p.Plugins) }
-
 // pluginModule reads a module that is called after a product, and installs its plugins on the host.
 func pluginModule(a args) []Effect {
 	_, name := a.Module()
-	return one(pluginChange(product.OfService(strings.TrimSuffix(name, "_plugin"))))
+	return one(edited(product.OfService(strings.TrimSuffix(name, "_plugin")).Plugins))
 }
 
 // sysctlModule applies what it writes, unless it is told not to.

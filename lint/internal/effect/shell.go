@@ -211,20 +211,23 @@ func (s *script) loop(condition, body []*syntax.Stmt, conditional bool) {
 	if len(condition) == 0 && !slices.ContainsFunc(inside, func(e Effect) bool { return !e.Changes() && e.Kind != Sleep || e.Kind == Opaque }) {
 		return
 	}
-	if !slices.ContainsFunc(inside, func(e Effect) bool { return e.Kind == Sleep }) {
-		return
+	if slices.ContainsFunc(inside, func(e Effect) bool { return e.Kind == Sleep }) {
+		poll(inside, wait)
 	}
+}
+
+// poll puts a wait in place of a loop's sleeps, and ahead of the request that it repeats, which is then no use of a server that is not ready.
+func poll(inside []Effect, wait Effect) {
 	for i, e := range inside {
 		if e.Kind == Sleep {
 			inside[i] = wait
 		}
 	}
-	// The request that a loop repeats is part of the wait, and no use of a server that is not ready.
-	if ask := slices.IndexFunc(inside, func(e Effect) bool { return e.Remote }); ask >= 0 && (inside[ask].Kind == Probe || inside[ask].Kind == Use) {
-		if sleep := slices.IndexFunc(inside, func(e Effect) bool { return e.Kind == Wait }); sleep > ask {
-			copy(inside[ask+1:sleep+1], inside[ask:sleep])
-			inside[ask] = wait
-		}
+	ask := slices.IndexFunc(inside, func(e Effect) bool { return e.Remote })
+	sleep := slices.IndexFunc(inside, func(e Effect) bool { return e.Kind == Wait })
+	if ask >= 0 && sleep > ask && (inside[ask].Kind == Probe || inside[ask].Kind == Use) {
+		copy(inside[ask+1:sleep+1], inside[ask:sleep])
+		inside[ask] = wait
 	}
 }
 

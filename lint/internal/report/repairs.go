@@ -14,7 +14,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/display"
 )
 
-// WriteRepairs lists the edits that were made.
+// WriteRepairs lists the edits that were made, and those that were withheld.
 func (r Report) WriteRepairs(w io.Writer, m *check.Mended) {
 	for _, repair := range m.Repairs {
 		fmt.Fprintf(w, "%s: %s   %s\n", r.Paint(display.Green, "fixed["+repair.Mends[0].Rule+"]"), r.sentence(repair.Summary), r.Paint(display.Faint, r.Place(repair.Edits[0].From)))

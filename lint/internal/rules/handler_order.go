@@ -33,6 +33,8 @@ func init() {
 	})
 }
 
+const byDefinitionOrder = ": handlers run in the order in which they are defined"
+
 // checkRestartBeforeReload finds one change that notifies both, where the restart is defined first.
 func checkRestartBeforeReload(p *Pass) {
 	reloads := p.Of(effect.DaemonReload)
@@ -56,7 +58,7 @@ func checkRestartBeforeReload(p *Pass) {
 			p.Report(Finding{
 				Pos: restart.Step.Pos, Hosts: p.Describe(restart), Doubts: doubt.If(unit == nil, doubt.MayNotMatter),
 				Fix:     Fix{Kind: MoveBefore, At: reload.Step.Pos, Before: restart.Step.Pos},
-				Message: restart.Service + " is restarted before systemd is reloaded: handlers run in the order in which they are defined",
+				Message: restart.Service + " is restarted before systemd is reloaded" + byDefinitionOrder,
 				Trace: []Note{
 					at(trigger.Step, "notifies both"), at(restart.Step, "the restart is defined first"), at(reload.Step, "the reload runs after it"),
 				},
@@ -80,7 +82,7 @@ func checkRestartBeforeValidation(p *Pass) {
 			if restart != nil {
 				p.Report(Finding{
 					Pos: restart.Step.Pos, Hosts: p.Describe(restart), Cause: "validation", Severity: Warning,
-					Message: restart.Service + " is " + restart.Kind.String() + "ed before its settings are checked: handlers run in the order in which they are defined",
+					Message: restart.Service + " is " + restart.Kind.String() + "ed before its settings are checked" + byDefinitionOrder,
 					Trace:   []Note{at(trigger.Step, "notifies both"), at(restart.Step, "is defined first"), at(check.Step, "the check runs after it")},
 					Help:    "define the check first",
 				})
@@ -103,7 +105,7 @@ func checkStartBeforeStop(p *Pass) {
 			if start != nil {
 				p.Report(Finding{
 					Pos: start.Step.Pos, Hosts: p.Describe(stop), Cause: "start", Doubts: doubt.If(simulate.IsOff(logic.And(start.When, stop.When)), doubt.MayNotRun),
-					Message: stop.Service + " is started and then stopped, so it stays down: handlers run in the order in which they are defined",
+					Message: stop.Service + " is started and then stopped, so it stays down" + byDefinitionOrder,
 					Trace:   []Note{at(trigger.Step, "notifies both"), at(start.Step, "the start is defined first"), at(stop.Step, "the stop runs after it")},
 					Help:    "define the stop first",
 				})

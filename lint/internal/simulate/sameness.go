@@ -36,6 +36,8 @@ func (e *env) isSameForAllHosts(t *playbook.Task) bool {
 	})
 }
 
+func leavesHostsOut(c *logic.Cond) bool { return onlyHosts(c) && c != logic.True }
+
 // noteHostCheck records where a run_once task asks which host it is on.
 func noteHostCheck(t *taskRun, e *env) {
 	k := &t.scope.keywords
@@ -45,7 +47,7 @@ func noteHostCheck(t *taskRun, e *env) {
 		names := jinja.Names(node, !jinja.IsTemplate(node.Text()))
 		// With an inventory, a variable may tell the hosts apart too.
 		if slices.Contains(names, "inventory_hostname") || slices.Contains(names, "group_names") ||
-			e.hosts.inventory != nil && t.step.When == logic.False && onlyHosts(e.holds(node)) && e.holds(node) != logic.True {
+			e.hosts.inventory != nil && t.step.When == logic.False && leavesHostsOut(e.holds(node)) {
 			t.step.HostCheck = node.Pos
 		}
 	}
