@@ -97,6 +97,12 @@ const (
 	runsAnother    Reason = "the program that it now runs may wait by itself"
 	nothingFollows Reason = "no step or batch seems to need the wait"
 	stopWasFar     Reason = "the stop may have been for other work"
+	wentWithOthers Reason = "the tasks around it are gone too, and it may have been for them"
+	didOwnWork     Reason = "the task that was retried had a job of its own"
+	mayBeNoBackup  Reason = "nothing calls the archive a backup"
+	hadNoHandler   Reason = "no handler of that name was in sight"
+	isGenerated    Reason = "the project can write the old file again"
+	isAtomic       Reason = "a whole file is replaced in one step, however many hosts write it"
 )
 
 func unsureIf(applies bool, why Reason) Reason {
@@ -181,6 +187,7 @@ func Compare(before, after Run, edits Edits) Outcome {
 	c.lostWaits()
 	c.lostPreparations()
 	c.lostBackups()
+	c.lostCopies()
 	c.weakenedSteps()
 	c.lostUndoings()
 	c.widerBatches()
@@ -215,6 +222,9 @@ func newComparison(before, after Run) *comparison {
 func (c *comparison) report(kind Kind, at *step, format string, args ...any) {
 	c.changes = append(c.changes, Change{Kind: kind, Pos: at.Pos, Message: fmt.Sprintf(format, args...)})
 }
+
+// doubtLast gives the reason, if any, why the change just reported may be harmless.
+func (c *comparison) doubtLast(why Reason) { c.changes[len(c.changes)-1].Unsure = why }
 
 func sameService(a, b string) bool {
 	return effect.SameService(simulate.Unmarked(a), simulate.Unmarked(b))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -137,5 +138,5 @@ func flushOf(handler *step) *step {
 // serves reports whether a request or wait goes to the service of another event.
 func serves(service, request *event) bool {
 	return service.Service != "" && (sameService(service.Service, request.Service) ||
-		request.Kind != effect.Opaque && sameProduct(service, request))
+		request.Kind != effect.Opaque && sameProduct(service, request) && !entity.MayGoToAnySite(request))
 }

@@ -96,3 +96,8 @@ func (c *comparison) isSwitchedOffFromAfar(l lack) bool {
 	}
 	return slices.ContainsFunc(l.heir.Step.Notifies, isSame) && !slices.ContainsFunc(c.edits.Files, isTheirs)
 }
+
+// wasNeverAnswered recognises a notification that promised no restart, and had no handler in sight.
+func (l lack) wasNeverAnswered() bool {
+	return l.kind == Handler && l.sent.Handlers == nil && !l.sent.Templated && !entity.PromisesRestart(l.name) && !isUnanswered(l.heir.Step)
+}

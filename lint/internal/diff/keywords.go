@@ -8,7 +8,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
-// lostKeywords reports the steps that have lost `run_once`, their copy of a file, or their power to end the run.
+// lostKeywords reports the steps that have lost `run_once`, or their power to end the run.
 func (c *comparison) lostKeywords() {
 	reported := map[*simulate.Play]bool{}
 	for _, s := range c.now.Steps {
@@ -18,11 +18,9 @@ func (c *comparison) lostKeywords() {
 		}
 		if (old.RunOnce || c.old.OneHost(old.Guard)) && c.isRepeated(old, s) {
 			c.report(RunOnce, s, "%s now runs for every host, no longer once", quoted(s))
+			c.doubtLast(unsureIf(onlyReplacesFiles(s), isAtomic))
 		} else if old.RunOnce && c.restartsTogether(s) {
 			c.report(RunOnce, s, "%s now runs on all hosts at once, no longer on one at a time", quoted(s))
-		}
-		if c.lostCopy(old, s) {
-			c.report(Backup, s, "%s is no longer backed up before it is overwritten", causeName(find(s, ofKind(effect.Write))))
 		}
 		if reported[s.Play] || c.old.Standalone != c.now.Standalone || s.Play.Pattern == "localhost" {
 			continue
@@ -39,14 +37,6 @@ func (c *comparison) lostKeywords() {
 	}
 }
 
-// lostCopy reports whether a write no longer keeps the old file, and no other write of the same source has begun to.
-func (c *comparison) lostCopy(old, s *step) bool {
-	write := find(s, ofKind(effect.Write))
-	return write != nil && c.old.isNew(old, func(e *event) bool { return e.KeepsCopy }) && !slices.ContainsFunc(s.Play.Steps, func(other *step) bool {
-		return c.now.isNew(other, func(e *event) bool { return e.KeepsCopy && e.Source != "" && e.Source == write.Source })
-	})
-}
-
 // isRepeated reports whether each host now does to something shared what one did for all.
 func (c *comparison) isRepeated(old, s *step) bool {
 	isShared := has(s, func(e *event) bool {
@@ -56,6 +46,11 @@ func (c *comparison) isRepeated(old, s *step) bool {
 		paceOf(s).limit == 1 && paceOf(old).limit != 1 || len(s.Conditions()) > len(old.Conditions())
 	wasOnce := old.RunOnce || len(s.Conditions()) < len(old.Conditions())
 	return isShared && wasOnce && !isNarrowed && (c.sameDefinition(old, s) || s.SameForAllHosts())
+}
+
+// onlyReplacesFiles reports whether a module writes whole files and nothing else, which each host does by a rename.
+func onlyReplacesFiles(s *step) bool {
+	return !s.IsCommand() && !has(s, func(e *event) bool { return e.Changes() && (e.Kind != effect.Write || e.Edit || e.Tree) })
 }
 
 // restartsTogether reports whether a step of the new run restarts or reboots several hosts at once.

@@ -93,7 +93,7 @@ func pair(old, now *side) {
 			if s.twins[i] != nil {
 				return ""
 			}
-			return joined(key(s, i), strconv.FormatBool(s.Steps[i].Handler != nil))
+			return joined(key(s, i), strconv.FormatBool(s.Steps[i].Handler != nil), strconv.FormatBool(s.Steps[i].Flushes))
 		}
 		for i := first; i <= lastOld; i++ {
 			if k := keyOf(old, i); k != "" {

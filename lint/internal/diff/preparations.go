@@ -52,7 +52,7 @@ func (c *comparison) lostPreparations() {
 			})
 			if !isPrepared && !c.isForAnotherStop(f, protected) && !c.isRestartedInstead(f, protected) {
 				c.report(p.kind, protected.Step, "%s is no longer %s before %s", subjectOf(f.Since), p.done, quoted(protected.Step))
-				c.changes[len(c.changes)-1].Unsure = unsureIf(p.property == state.Down && c.isFarFromItsStop(f, protected), stopWasFar)
+				c.doubtLast(unsureIf(p.property == state.Down && c.isFarFromItsStop(f, protected), stopWasFar))
 			}
 		}
 	}
@@ -89,23 +89,6 @@ func actsOn(s *step, service string) bool {
 // isOptIn recognises a stop that is only one of the states that users may ask a task for.
 func isOptIn(stop, protected *event) bool {
 	return has(stop.Step, (*event).Starts) && simulate.IsOff(stop.When) && !simulate.IsOff(protected.When)
-}
-
-// lostBackups reports the steps that no longer come after their backup.
-func (c *comparison) lostBackups() {
-	backsUp := ofKind(effect.Backup)
-	isAtRisk := func(_, e *event) bool { return e.Changes() && e.Kind != effect.Backup && e.Kind != effect.Configure }
-	for _, backup := range c.old.Of(effect.Backup) {
-		protected := c.protectedBy(backup, nil, isAtRisk)
-		if protected == nil || backup.Step.OnFailure() || c.mayPrepare(backup, protected) {
-			continue
-		}
-		if !slices.ContainsFunc(c.now.Steps[:protected.Step.Index+1], func(s *step) bool {
-			return c.now.isNew(s, backsUp) || has(s, backsUp) && (s == c.old.twin(backup.Step) || near(s, protected.Step))
-		}) {
-			c.report(Backup, protected.Step, "%s is no longer backed up before %s", subjectOf(backup), quoted(protected.Step))
-		}
-	}
 }
 
 // mayPrepare reports whether something new that cannot be seen into may stand in for an old preparation.
@@ -153,7 +136,7 @@ func (c *comparison) lostUndoings() {
 	for _, p := range preparations {
 		for _, now := range c.now.Facts(p.property) {
 			s, was := now.Since.Step, c.formerly(now)
-			if was == nil || simulate.IsOff(s.Guard) && endsOnlyByHandler(was) {
+			if was == nil || simulate.IsOff(s.Guard) && endsOnlyByHandler(was) || c.now.removesUnit(now) {
 				continue
 			}
 			mayBeHidden := func(later *step) bool {
@@ -168,6 +151,12 @@ func (c *comparison) lostUndoings() {
 			}
 		}
 	}
+}
+
+// removesUnit reports whether a service that goes down loses its unit afterwards, and gets no other.
+func (s *side) removesUnit(down *state.Fact) bool {
+	last := simulate.Last(simulate.After(s.About(down.Subject), down.Since), func(e *event) bool { return e.Unit != nil && !e.Unit.DropIn })
+	return last != nil && last.Kind == effect.Remove
 }
 
 // formerly returns the old run's twin of a fact, or nil.

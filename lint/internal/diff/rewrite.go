@@ -41,3 +41,22 @@ func (c *comparison) isRewritten(play *simulate.Play, done map[string]bool) bool
 	}
 	return len(places) >= fewestInRewrite
 }
+
+// fewestInProcedure is how many tasks must go with a step, for it to seem a part of a procedure that is given up.
+const fewestInProcedure = 2
+
+// workGoneAround counts the tasks that changed something, among those that went with a step and were written next to it.
+func (s *side) workGoneAround(lost *step) (n int) {
+	if s.twin(lost) != nil {
+		return 0
+	}
+	isWork := func(e *event) bool { return e.Changes() && !waits(e) }
+	for _, direction := range []int{-1, 1} {
+		for i := lost.Index + direction; i >= 0 && i < len(s.Steps) && s.twins[i] == nil && near(s.Steps[i], lost); i += direction {
+			if has(s.Steps[i], isWork) {
+				n++
+			}
+		}
+	}
+	return n
+}

@@ -18,7 +18,8 @@ func (c *comparison) rewritten() (places []source.Pos) {
 		if asked[f.Since] || f.Since.Kind != effect.Write || s.Notifies != nil || c.now.twin(s) == nil || len(c.old.WritesTo(f.Since.Path)) == 0 {
 			continue
 		}
-		if slices.ContainsFunc(c.refreshed, func(service string) bool { return sameService(service, f.Subject) }) && f.Property == state.Stale {
+		isRefreshed := slices.ContainsFunc(c.refreshed, func(service string) bool { return sameService(service, f.Subject) })
+		if f.Property == state.Stale && (f.End != nil || isRefreshed) {
 			continue // the same change has the service take it up
 		}
 		asked[f.Since] = true

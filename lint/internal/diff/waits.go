@@ -17,6 +17,9 @@ func waits(e *event) bool {
 	return e.Kind == effect.Wait || e.Kind == effect.Barrier || e.Kind != effect.Prompt && state.IsWait(e)
 }
 
+// isRetriedWork picks out a change that is tried until it succeeds, and is not named as a check.
+func isRetriedWork(e *event) bool { return e.Step.Retries && e.Changes() && !state.IsCalledCheck(e) }
+
 func waitsOrSleeps(e *event) bool { return waits(e) || e.Kind == effect.Sleep }
 
 // takesTime picks out what is not done when its task is.
@@ -52,14 +55,15 @@ func (c *comparison) lostWaits() {
 		case twin != nil:
 			c.report(Wait, twin, "%s no longer waits until it succeeds", quoted(twin))
 			isNewProgram := has(twin, ofKind(effect.Opaque)) && c.now.isNew(twin, func(e *event) bool { return e.Tool == twin.Events[0].Tool })
-			why = cmp.Or(why, unsureIf(isNewProgram, runsAnother))
+			why = cmp.Or(why, unsureIf(isNewProgram, runsAnother), unsureIf(!slices.Contains(c.edits.Files, twin.Pos.Path), chosenFromAfar))
 		case next != nil && near(next, awaited):
 			c.report(Wait, next, "%s no longer waits after %s: %s is gone", quoted(next), quoted(awaited), quoted(wait))
 		default:
 			c.report(Wait, awaited, "nothing waits after %s any more: %s is gone", quoted(awaited), quoted(wait))
 			why = cmp.Or(why, unsureIf(!awaited.Play.Rolls() && !c.wasWaitForStart(wait, awaited), nothingFollows))
 		}
-		c.changes[len(c.changes)-1].Unsure = why
+		c.doubtLast(cmp.Or(why, unsureIf(c.old.workGoneAround(wait) >= fewestInProcedure, wentWithOthers),
+			unsureIf(twin == nil && has(wait, isRetriedWork), didOwnWork)))
 	}
 }
 
@@ -69,19 +73,29 @@ func (c *comparison) wasWaitForStart(wait, awaited *step) bool {
 	return has(wait, waits) && has(awaited, comesUp) && near(wait, cmp.Or(c.now.twin(awaited), awaited)) && !c.wentWithItsFile(wait)
 }
 
-// wentWithItsWork reports whether what a wait was for is gone too: its own change, or a job in the background.
+// wentWithItsWork reports whether what a wait was for is gone too: its own change, its service, or a job in the background.
 func (c *comparison) wentWithItsWork(wait *step) bool {
 	if c.old.twin(wait) != nil {
 		return false
 	}
 	isInBackground := func(e *event) bool { return e.Hasty }
 	wasForItself := has(wait, ofKind(effect.Wait)) && has(wait, changes) || has(wait, ofKind(effect.Reboot)) && !has(wait, waits)
-	return wasForItself || slices.ContainsFunc(wait.Reads, func(read simulate.Read) bool {
+	return wasForItself || has(wait, c.asksRetired) || slices.ContainsFunc(wait.Reads, func(read simulate.Read) bool {
 		if read.Result == nil || read.Result.Step.Skip != simulate.NotSkipped || !has(read.Result.Step, isInBackground) {
 			return false
 		}
 		job := c.old.twin(read.Result.Step)
 		return job == nil || !has(job, isInBackground)
+	})
+}
+
+// asksRetired reports whether an old event is about a service that the old run started, and the new one does not.
+func (c *comparison) asksRetired(wait *event) bool {
+	startsIt := func(e *event) bool {
+		return e.Starts() && (serves(e, wait) || waits(wait) && effect.IsNamedAfter(wait.Step.Name, e.Service))
+	}
+	return slices.ContainsFunc(c.old.Events, func(start *event) bool {
+		return startsIt(start) && !slices.ContainsFunc(c.now.Events, func(e *event) bool { return e.Starts() && (serves(e, wait) || sameService(e.Service, start.Service)) })
 	})
 }
 

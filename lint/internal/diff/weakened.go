@@ -16,6 +16,9 @@ func (c *comparison) weakenedSteps() {
 		if old := c.now.twin(s); old != nil && !old.OnFailure() {
 			if kind, how := c.weakenedStep(old, s); how != "" {
 				c.report(kind, s, "%s %s", quoted(s), how)
+				if kind == Backup {
+					c.doubtLast(doubtOfBackup(find(s, ofKind(effect.Backup))))
+				}
 			}
 		}
 	}
@@ -23,15 +26,17 @@ func (c *comparison) weakenedSteps() {
 
 // weakenedStep says what kind of safety step a pair is, and how the new one is weaker, or "".
 func (c *comparison) weakenedStep(old, s *step) (kind Kind, how string) {
-	towardsNextChange := func() string { return c.weakening(s, firstWith(tasksOf(after(s)), changes)) }
+	towards := func(protected func(*event) bool) string {
+		return c.weakening(s, firstWith(tasksOf(after(s)), protected))
+	}
 	switch {
 	case has(old, ofKind(effect.Drain, effect.Detach)):
-		return Drain, cmp.Or(drainsLess(old, s), towardsNextChange())
+		return Drain, cmp.Or(drainsLess(old, s), towards(changes))
 	case has(old, ofKind(effect.Backup)) && has(s, ofKind(effect.Backup)):
 		if c.now.isNew(s, func(e *event) bool { return e.IfAbsent }) {
 			return Backup, "now runs only the first time"
 		}
-		return Backup, towardsNextChange()
+		return Backup, towards(func(e *event) bool { return endangers(find(s, ofKind(effect.Backup)), e) })
 	case s.Handler != nil && c.isNowForOneHost(s) && has(s, func(e *event) bool { return e.Refreshes() && e.Delegate == "" && !e.Local }):
 		return Restart, forOneHost
 	}

@@ -207,9 +207,10 @@ func NamesFilePerRequest(line string) bool {
 	return among(strings.ToLower(directive), "auth_basic_user_file authuserfile authgroupfile root alias documentroot")
 }
 
-// IsClientSetting recognises what a tool keeps in a hidden folder of its user, in one for SSH, or under the name of a command-line client.
+// IsClientSetting recognises what a tool keeps in a hidden file or folder of its user, in one for SSH, or under the name of a command-line client.
 func IsClientSetting(file string) bool {
 	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
-	return name == "cli" || strings.HasSuffix(name, "ctl") && product.OfClient(name) != nil ||
+	isInHome := path.Dir(file) == "/root" || path.Dir(file) == "~" || path.Dir(path.Dir(file)) == "/home"
+	return name == "cli" || isInHome && strings.HasPrefix(name, ".") || strings.HasSuffix(name, "ctl") && product.OfClient(name) != nil ||
 		strings.Contains(path.Dir(file), "/.") && !strings.Contains(file, "/.config/systemd/") || strings.HasSuffix(file, "/ssh/config") || strings.HasPrefix(file, "/etc/ssh/ssh_config")
 }

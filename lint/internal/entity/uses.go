@@ -160,9 +160,14 @@ func isToOwnHost(e *Event) bool {
 		return e.Port != 22 && e.Tool != "wait_for_connection"
 	case effect.Use, effect.Probe:
 		downloads := slices.ContainsFunc(e.Step.Events, func(other *Event) bool { return other.Kind == effect.Write })
-		return e.Loopback || !downloads && e.Port != 80 && e.Port != 443
+		return e.Loopback || !downloads && !MayGoToAnySite(e)
 	}
 	return false
+}
+
+// MayGoToAnySite reports whether an event is a request by URL to a port of the web, on a host that may be anybody's.
+func MayGoToAnySite(e *Event) bool {
+	return (e.Kind == effect.Use || e.Kind == effect.Probe) && !e.Loopback && (e.Port == 80 || e.Port == 443)
 }
 
 // isOnlyServer reports whether a step's role runs no other service that may listen on a port.

@@ -45,6 +45,16 @@ func (l *Loader) FindFile(kind, name string, from Search) string {
 	})
 }
 
+// FindFolder returns the folder that `copy` would take for a relative name, or "".
+func (l *Loader) FindFolder(name string, from Search) string {
+	for _, dir := range from.folders("files") {
+		if path := filepath.Join(dir, name); name != "" && !filepath.IsAbs(name) && l.Files.IsDir(path) {
+			return path
+		}
+	}
+	return ""
+}
+
 // GlobFiles returns every file that [Loader.FindFile] gives for some name that
 // matches a pattern, in which * stands for any part of a name. As these are
 // guesses, it leaves out files that do not hold that kind of thing, and those

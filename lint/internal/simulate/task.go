@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/inventory"
@@ -115,12 +116,18 @@ func (w *walker) task(task *playbook.Task, outer *scope) {
 	}
 }
 
+// mayRetry reports whether a task can get a second attempt.
+func mayRetry(task *playbook.Task) bool {
+	isAlwaysDone := len(task.Until) == 1 && strings.EqualFold(task.Until[0].Text(), "true")
+	return (len(task.Until) > 0 || task.Retries != nil) && task.Retries.Text() != "0" && !isAlwaysDone
+}
+
 func (w *walker) newStep(t *taskRun, e *env) *Step {
 	s, k := t.scope, &t.scope.keywords
 	step := &Step{
 		Index: len(w.Steps), Pos: t.Pos, Play: w.play.Play, Role: s.role, Via: s.via, Block: s.block, Section: s.section,
 		Reached: t.reached, Aborts: logic.False, Handler: s.handler, Triggers: s.triggers,
-		Register: t.Register, Looped: t.Loop != nil, Retries: len(t.Until) > 0 || t.Retries != nil,
+		Register: t.Register, Looped: t.Loop != nil, Retries: mayRetry(t.Task),
 		RunOnce:        e.flag(k.RunOnce),
 		Throttle:       e.text(k.Throttle),
 		IgnoresErrors:  e.mayBeTrue(k.IgnoreErrors),

@@ -165,11 +165,8 @@ func (e *env) sourceOf(s *Step) string {
 		return ""
 	}
 	name := e.show(src)
-	if file := e.w.loader.FindFile(e.scope.wants, name, e.scope.search); file != "" {
-		return e.w.loader.Files.Real(file)
-	}
-	if s.Role != nil && name != "" && e.w.loader.Files.IsDir(s.Role.Dir+"/files/"+name) {
-		return e.w.loader.Files.Real(s.Role.Dir + "/files/" + name)
+	if found := cmp.Or(e.w.loader.FindFile(e.scope.wants, name, e.scope.search), e.w.loader.FindFolder(name, e.scope.search)); found != "" {
+		return e.w.loader.Files.Real(found)
 	}
 	return ""
 }
