@@ -18,6 +18,8 @@ type Shared struct {
 	Store *product.Product
 	// Settles says that making the change several times at once comes to the same.
 	Settles bool
+	// FromAfar says that it is done by a client which is usually run from one machine.
+	FromAfar bool
 }
 
 // Scope says which hosts have a thing in common.
@@ -52,15 +54,17 @@ var sharedChanges = []struct {
 		commands: "manage.py loaddata, manage.py createsuperuser, db:seed, wp core install, wp option update, wp user create, drush site-install, drush config-import, drush cim",
 	},
 	{
-		Shared:   Shared{What: "the cluster's objects", Scope: OfCluster},
-		commands: "kubectl create, kubectl replace, oc create, oc new-project, helm install, helm upgrade, calicoctl create, calicoctl delete, calicoctl pool",
+		Shared:   Shared{What: "the cluster's objects", Scope: OfCluster, FromAfar: true},
+		commands: "kubectl create, kubectl replace, oc create, oc new-project, helm install, helm upgrade",
 		modules:  "helm",
 	},
 	{
-		Shared:   Shared{What: "the cluster's objects", Scope: OfCluster, Settles: true},
-		commands: "kubectl apply, kubectl delete, kubectl patch, oc apply, calicoctl apply",
+		Shared:   Shared{What: "the cluster's objects", Scope: OfCluster, Settles: true, FromAfar: true},
+		commands: "kubectl apply, kubectl delete, kubectl patch, oc apply",
 		modules:  "k8s",
 	},
+	{Shared: Shared{What: "the cluster's objects", Scope: OfCluster}, commands: "calicoctl create, calicoctl delete, calicoctl pool"},
+	{Shared: Shared{What: "the cluster's objects", Scope: OfCluster, Settles: true}, commands: "calicoctl apply"},
 	{
 		Shared: Shared{What: "the cluster's data", Scope: OfCluster},
 		commands: "etcdctl user add, etcdctl role add, etcdctl auth enable, etcdctl mk, consul acl bootstrap, consul acl create, nomad acl bootstrap, " +
@@ -69,7 +73,7 @@ var sharedChanges = []struct {
 		modules: "consul_token consul_policy consul_role kafka_topic* gluster_volume pcs_resource cassandra_keyspace cassandra_role",
 	},
 	{
-		Shared:   Shared{What: "the cloud's records", Scope: OfCluster},
+		Shared:   Shared{What: "the cloud's records", Scope: OfCluster, FromAfar: true},
 		commands: "openstack create, openstack delete, nova *-create, nova *-delete, neutron *-create, cinder *-create, glance *-create, keystone *-create",
 	},
 	{Shared: Shared{What: "the users and databases", Scope: OfServer}, store: "mysql", modules: "mysql_user mysql_db mysql_role mariadb_user mariadb_db"},

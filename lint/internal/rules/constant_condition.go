@@ -9,6 +9,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/results"
 	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/state"
 )
 
 func init() {
@@ -31,18 +32,24 @@ func init() {
 
 func checkConstantTest(p *Pass, use simulate.Use) {
 	c, constant := flowOf(p).Constant(use)
-	if !constant || !logic.Possible(use.When()) {
+	if !constant || !logic.Possible(use.When()) || onlyDecidesOutput(p, use) {
 		return
 	}
-	decidesFailure := len(use.Step.FailedWhen) > 0 && !use.Step.IgnoresErrors
-	onlyReports := use.Part == simulate.InVerdict && len(use.Step.Notifies) == 0 && !decidesFailure && !use.DecidesRetries()
 	p.ReportOnce(c.Task, Finding{
 		Pos: use.Pos, Hosts: use.Step.Play.Pattern, Cause: use.Name,
 		Message: strings.Join(append([]string{use.Name}, use.Fields...), ".") + " " + c.Why + ", so this test always gives the same answer",
 		Trace:   []Note{at(c.Task, "registers %s", use.Name), {use.Pos, "tested here"}},
 		Help:    c.Instead,
-		Doubts:  doubt.If(c.Idle || use.Step.OnlyPrints() || onlyReports, doubt.MayNotMatter),
+		Doubts:  doubt.If(c.Idle, doubt.MayNotMatter),
 	})
+}
+
+// onlyDecidesOutput recognises the condition of a message, and a `changed_when` that nothing acts on.
+func onlyDecidesOutput(p *Pass, use simulate.Use) bool {
+	step := use.Step
+	decidesFailure := len(step.FailedWhen) > 0 && !step.IgnoresErrors
+	isActedOn := len(step.Notifies) > 0 || isReadBy(p, step, func(reader *Step) bool { return reader != step && anyOf(reader.Reads, state.AsksIfChanged) })
+	return step.OnlyPrints() || use.Part == simulate.InVerdict && !isActedOn && !decidesFailure && !use.DecidesRetries()
 }
 
 func checkFieldOfLoop(p *Pass, use simulate.Use) {

@@ -26,7 +26,7 @@ func checkLostRestarts(p *Pass) {
 	for _, stale := range p.Facts(state.Stale) {
 		change, restart := stale.Since, stale.End
 		if !stale.EndsByOwnHandler() || change.Step.Handler != nil || change.Step.Play.ForceHandlers ||
-			anyOf(after(p.About(stale.Subject), change), func(e *Event) bool { return e.Current }) {
+			!isKind(change, effect.Write, effect.Remove, effect.Install) || isMendedByRerun(p, stale) {
 			continue
 		}
 		risk := first(between(risks, change, restart), func(e *Event) bool {
@@ -44,6 +44,14 @@ func checkLostRestarts(p *Pass) {
 			})
 		}
 	}
+}
+
+// isMendedByRerun reports whether the next run has a service take a change up, though it finds that change made.
+func isMendedByRerun(p *Pass, stale *state.Fact) bool {
+	return anyOf(after(p.About(stale.Subject), stale.Since), func(e *Event) bool {
+		isEveryRun := !looksFirst(e) || e.Step.Handler != nil && alwaysNotifies(e.Step) != nil
+		return e.Current || e.Refreshes() && isEveryRun && stale.IsFollowedBy(e) && !isOptIn(e.Step)
+	})
 }
 
 // isLikelyToFail recognises what depends on another machine, or on a service that is coming up.

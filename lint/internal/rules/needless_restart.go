@@ -99,7 +99,7 @@ func checkRestartsAfterStart(p *Pass) {
 		}
 		changes := before(notifyingWrites(restart.Step), start)
 		// A container sets its data up on its first start.
-		isSlow := server.IsSlow() && !server.Agents || anyOf(changes, func(e *Event) bool { return effect.DefinesContainers(e.Path) })
+		isSlow := server.IsSlow() && !server.Agents && (server.Data != "" || server.MigratesOnStart) || anyOf(changes, func(e *Event) bool { return effect.DefinesContainers(e.Path) })
 		if len(changes) > 0 && isSlow && !starting.IsSleptOn(restart.Event) && !simulate.AsksTheHost(restart.Step.Guard) {
 			p.Report(Finding{
 				Pos: start.Step.Pos, Hosts: p.Describe(start), Cause: start.Service,

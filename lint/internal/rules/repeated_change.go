@@ -42,7 +42,8 @@ func checkRepeatedChange(p *Pass, e *Event) {
 		return // each host makes a change of its own
 	}
 	doubts, many := byManyHosts(p, step)
-	if !many {
+	showsSeveral := !p.Standalone && (mostHostsOf(p, step.Play) > 1 || mindsOtherHosts(p, step))
+	if !many || thing.FromAfar && !showsSeveral {
 		return
 	}
 	trace := []Note{playsOn(step)}

@@ -20,7 +20,7 @@ func init() {
 					continue
 				}
 				o := p.OutageAt(e, tier)
-				if !o.LosesAll() {
+				if !o.LosesAll() || e.Stops() && p.MeantStart(e) == nil { // a stop for good is meant
 					continue
 				}
 				if needed, doubts := isPlannedOutage(p, e); !needed {

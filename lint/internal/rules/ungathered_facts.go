@@ -45,13 +45,16 @@ func checkFactIsGathered(p *Pass, use simulate.Use, gathered *logic.Cond, doubts
 	if fact == "" || !logic.Possible(of, logic.Not(gathered)) || !use.Needed() || !logic.Possible(use.When()) {
 		return
 	}
+	// Without an inventory, one group may lie within another. Those of the project may tell.
+	mayBeWithin := p.Inventory == nil && gathered != logic.False && !liesOutside(p.Project, simulate.Groups(of), gathered)
+	if mayBeWithin && hasMembersIn(p.Project, simulate.Groups(of)) {
+		return
+	}
 	lacking := logic.And(of, logic.Not(gathered))
 	whose := cmp.Or(strings.Join(simulate.Groups(of), " and "), "these hosts")
 	if names := p.HostNames(lacking); len(names) > 0 {
 		whose = names[0]
 	}
-	// Without an inventory, one group may lie within another.
-	mayBeWithin := p.Inventory == nil && gathered != logic.False && !liesOutside(p.Project, simulate.Groups(of), gathered)
 	given := anyOf(p.Project.Inventories, func(inv *inventory.Inventory) bool { return inv.Spread(fact) > 0 })
 	p.ReportOnce(use.Step.Play, Finding{
 		Pos: use.Step.Pos, Hosts: use.Step.Play.Pattern, Cause: fact,
@@ -59,6 +62,13 @@ func checkFactIsGathered(p *Pass, use simulate.Use, gathered *logic.Cond, doubts
 		Trace:   []Note{playsOn(use.Step), {use.Pos, "reads the fact"}},
 		Help:    "gather them first: in a play on those hosts or, if --limit may leave them out, with `setup`, `delegate_to` and `delegate_facts`",
 		Doubts:  doubts | doubt.If(mayBeWithin || given, doubt.UnseenCure) | doubt.If(simulate.IsOff(use.When()), doubt.MayNotRun),
+	})
+}
+
+// hasMembersIn reports whether an inventory of the project has hosts in each of some groups.
+func hasMembersIn(project *Project, groups []string) bool {
+	return len(groups) > 0 && anyOf(project.Inventories, func(inv *inventory.Inventory) bool {
+		return allOf(groups, func(group string) bool { return !inv.MemberSet(group).Empty() })
 	})
 }
 

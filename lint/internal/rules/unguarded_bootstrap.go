@@ -24,7 +24,7 @@ func init() {
 
 func checkBootstraps(p *Pass) {
 	for _, e := range p.Of(effect.Bootstrap, effect.Reset) {
-		if looksFirst(e) || e.Step.OnFailure() {
+		if looksFirst(e) || e.Step.OnFailure() || isOptIn(e.Step) || e.Kind == effect.Bootstrap && expectsFailure(e.Step) {
 			continue
 		}
 		// A reset that nothing is built on afterwards is what its playbook is for, as is making a cluster anew from a backup.
@@ -50,13 +50,16 @@ func checkBootstraps(p *Pass) {
 	}
 }
 
+// expectsFailure recognises a task that leaves it to the command to refuse a second run.
+func expectsFailure(step *Step) bool {
+	return !canStop(step) || len(step.FailedWhen) > 0 || isRescued(step)
+}
+
 func bootstrapDoubts(p *Pass, e *Event) doubt.Set {
 	step := e.Step
-	expectsFailure := !canStop(step) || len(step.FailedWhen) > 0 || step.Block != nil && step.Block.HasRescue
 	hasOtherCondition := simulate.WhateverHost(entity.ForChosenHost(step.Guard)) != logic.True
-	return doubt.If(e.Conditional || isOptIn(step), doubt.MayNotRun) |
+	return doubt.If(e.Conditional, doubt.MayNotRun) |
 		doubt.If(step.Via == nil && isLooseFile(p), doubt.UnknownPlay) |
-		doubt.If(e.Kind == effect.Bootstrap && expectsFailure, doubt.Deliberate) |
 		doubt.If(step.Changed == logic.False, doubt.MayNotMatter) |
 		doubt.If(hasOtherCondition, doubt.PartialCure)
 }

@@ -36,11 +36,11 @@ func checkSkippedUpgrades(p *Pass) {
 		}
 		// What an earlier task removes is not there to be found.
 		removed := anyOf(before(p.Of(effect.Remove), write), func(e *Event) bool { return effect.Under(guard, e.Path) && e.Meets(write) })
-		if version == "" || removed || strings.Contains(strings.NewReplacer("_", ".", "-", ".").Replace(guard), version) {
+		if !settable || removed || mayHoldVersion(guard, version) {
 			continue
 		}
 		f := Finding{
-			Pos: write.Step.Pos, Hosts: p.Describe(write), Doubts: doubt.If(!settable, doubt.FixedContent) | guardDoubts(write, guard),
+			Pos: write.Step.Pos, Hosts: p.Describe(write), Doubts: guardDoubts(write, guard),
 			Message: "a new version never arrives: this takes version " + version + " only while " + guard + " is absent, and that is there after any version",
 			Trace:   []Note{at(write.Step, "skipped once any version is installed")},
 			Help:    "put the version into the guarded path, or compare the installed version with the wanted one",
@@ -53,8 +53,13 @@ func checkSkippedUpgrades(p *Pass) {
 	}
 }
 
+// mayHoldVersion reports whether a path may change with a version: it has that or another one in it, or ends in a name that is not known.
+func mayHoldVersion(file, version string) bool {
+	return strings.Contains(strings.NewReplacer("_", ".", "-", ".").Replace(file), version) || simulate.NamesVersion(file) || effect.Unknown(path.Base(file))
+}
+
 func guardDoubts(write *Event, guard string) doubt.Set {
-	mayNotBlock := effect.Unknown(guard) || effect.IsScratch(guard) || simulate.NamesVersion(path.Base(guard))
+	mayNotBlock := effect.Unknown(guard) || effect.IsScratch(guard)
 	// A task that notifies a restart is meant to run again. Any other may be for the first install alone.
 	notifiesRestart := len(entity.Refreshed(write.Step)) > 0
 	return doubt.If(mayNotBlock, doubt.MayNotMatter) | doubt.If(!notifiesRestart, doubt.FirstRunOnly)

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/jinja"
@@ -48,7 +49,7 @@ func (u Use) Fact() (name string, of *logic.Cond) {
 		return "", nil
 	}
 	e := u.Step.anyItem()
-	if len(e.w.facts.set[name]) > 0 || e.hasValue(name) {
+	if len(e.w.facts.set[name]) > 0 || e.hasValue(name) || slices.Contains(path, "ansible_facts") && e.declaresFacts() {
 		return "", nil
 	}
 	if u.Name != "hostvars" || isThisHost(u.Key(0, e)) {
@@ -57,7 +58,17 @@ func (u Use) Fact() (name string, of *logic.Cond) {
 	if of = e.hostsMeant(u.Key(0, e)); of == nil {
 		return "", nil
 	}
+	if e.hosts.inventory == nil && !mentions(of, e.w.controller) {
+		of = logic.And(of, logic.Not(e.w.controller)) // as for a play's hosts
+	}
 	return name, of
+}
+
+// declaresFacts reports whether variables stand in for `ansible_facts`, as for a system that is being installed.
+func (e *env) declaresFacts() bool {
+	found := &candidates{context: e.context, remaining: logic.True}
+	e.offerDeclared(found, "ansible_facts")
+	return len(found.cases) > 0
 }
 
 // isGathered knows the common facts of the module setup, without their prefix.

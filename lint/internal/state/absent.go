@@ -44,7 +44,7 @@ func (s *State) Absent() (found []Absence) {
 				thing.Name = top
 			}
 			maker := simulate.First(makers[thing], isOnSameHost)
-			if maker == nil || maker.Step.Index <= use.Step.Index || !maker.Meets(use) || isGuarded(use) {
+			if maker == nil || maker.Step.Index <= use.Step.Index || !maker.Meets(use) || isGuarded(use) || areForOtherOccasions(use, maker) {
 				continue
 			}
 			a := Absence{Thing: thing, Use: use, Maker: maker}
@@ -65,11 +65,16 @@ func (s *State) doubtsOfAbsence(a Absence) doubt.Set {
 	mayBeAnother := isApart && effect.Unknown(a.Name) && a.Kind != "folder"
 	// An account that is only given a key or a group may be the one that Ansible logs in as.
 	mayBeKnownAccount := use.Tool == "authorized_key" || maker.Kind == effect.Configure && maker.Edit || a.Kind == "group" && maker.Tool == "user"
-	// Roles and plays that are written apart may count on a host that something else has prepared.
+	// Roles that are written apart may count on a host that something else has prepared.
 	// And the machine that runs Ansible is no new host.
-	mayBePrepared := isApart && (use.Step.Play != maker.Step.Play || use.Stops()) || s.IsErrand(use)
+	mayBePrepared := isApart && use.Stops() || s.IsErrand(use)
 	return doubt.If(isOff, doubt.MayNotRun) | doubt.If(maker.Upgrade, doubt.Planned) |
 		doubt.If(mayBeAnother, doubt.GuessedLink) | doubt.If(mayBeKnownAccount || mayBePrepared, doubt.UnseenCure)
+}
+
+// areForOtherOccasions reports whether two events share neither a role or file nor a play. Such plays are run on their own, or on other hosts.
+func areForOtherOccasions(a, b *Event) bool {
+	return a.Step.Play != b.Step.Play && !a.Step.WrittenWith(b.Step)
 }
 
 // isGuarded reports whether a use depends on what the host has, other than by the changes that notify a handler.
@@ -81,7 +86,7 @@ func (s *State) makers() (makers map[effect.Thing][]*Event, end int) {
 	for _, e := range s.Of(effect.Configure, effect.Write, effect.Install) {
 		var things []effect.Thing
 		switch {
-		case e.Step.OnFailure():
+		case e.Step.OnFailure(), e.Kind == effect.Configure && e.Edit && e.Step.HasLiteral("groups"): // it is about that group, and takes the account for granted
 		case e.Kind == effect.Configure:
 			things = e.Makes()
 		case e.Kind == effect.Install:
