@@ -112,11 +112,12 @@ func needsHandler(e *event, sent *simulate.Notification, flushIsGone bool) bool 
 	return mayNeedService(e) && firstWith(sent.Runs, isForIt) != nil
 }
 
-// isDoneByTask reports whether a new task, ahead of a step, does to a service what a pending handler would.
+// isDoneByTask reports whether a new task, ahead of a step, does to a service what a pending handler would, or restarts the one that the step asks.
 func (c *comparison) isDoneByTask(sent *simulate.Notification, user *step) bool {
 	return slices.ContainsFunc(c.now.between(sent.Step, user), func(task *step) bool {
 		return c.now.isNew(task, func(e *event) bool {
-			return (e.Starts() || e.Refreshes()) && firstWith(sent.Runs, func(h *event) bool {
+			isAsked := e.Refreshes() && has(user, func(request *event) bool { return request.Kind == effect.Use && serves(e, request) })
+			return isAsked || (e.Starts() || e.Refreshes()) && firstWith(sent.Runs, func(h *event) bool {
 				return sameService(h.Service, e.Service) && (h.Kind == e.Kind || e.Kind == effect.Restart)
 			}) != nil
 		})

@@ -36,8 +36,9 @@ func (c *comparison) protects(r reaction, change *event) bool {
 	case r.kind != Handler || entity.PromisesRestart(r.name):
 		return true
 	}
-	// Of the others, those that apply a file do. So does any whose name has gone wrong.
-	return isUnanswered(change.Step) || change.Kind == effect.Write && firstWith(r.sent.Runs, ofKind(effect.Start)) == nil
+	// Of the others, those that apply a file do, as against starting or checking. So does any whose name has gone wrong.
+	onlyChecks := firstWith(r.sent.Runs, ofKind(effect.Probe)) != nil && firstWith(r.sent.Runs, changes) == nil
+	return isUnanswered(change.Step) || change.Kind == effect.Write && firstWith(r.sent.Runs, ofKind(effect.Start)) == nil && !onlyChecks
 }
 
 // startsAfresh reports whether a task starts the service of a package after it is installed.
@@ -73,31 +74,4 @@ func (c *comparison) isRetired(r reaction, change *event) bool {
 	}
 	isTask := func(e *event) bool { return e.Step.Handler == nil }
 	return r.by.Service != "" && slices.ContainsFunc(c.old.About(r.by.Service), isTask) && len(c.now.About(r.by.Service)) == 0
-}
-
-// mayBeHabit recognises a restart or reload for what a running service seldom reads: an account or a new package.
-func (l lack) mayBeHabit() bool {
-	isNewPackage := l.heir.Kind == effect.Install && !l.heir.Upgrade && l.by != nil && !isAddOn(l.heir, l.by)
-	isAccount := l.heir.Kind == effect.Configure && slices.Contains([]string{"user", "group"}, l.heir.Name)
-	return (l.outcome == Restart || l.outcome == Reload) && (isNewPackage || isAccount)
-}
-
-// isSwitchedOffFromAfar reports whether a change and its handler are both written as before, so that a variable has made a choice.
-func (c *comparison) isSwitchedOffFromAfar(l lack) bool {
-	if l.by == nil || l.sent == nil || l.sent.Handlers == nil {
-		return false
-	}
-	handler := l.sent.Handlers[0].Pos
-	isSame := func(n *simulate.Notification) bool {
-		return n.Name == l.sent.Name && n.Handlers != nil && n.Handlers[0].Pos == handler
-	}
-	isTheirs := func(file string) bool {
-		return file == l.heir.Step.Pos.Path || file == l.by.Step.Pos.Path || file == handler.Path
-	}
-	return slices.ContainsFunc(l.heir.Step.Notifies, isSame) && !slices.ContainsFunc(c.edits.Files, isTheirs)
-}
-
-// wasNeverAnswered recognises a notification that promised no restart, and had no handler in sight.
-func (l lack) wasNeverAnswered() bool {
-	return l.kind == Handler && l.sent.Handlers == nil && !l.sent.Templated && !entity.PromisesRestart(l.name) && !isUnanswered(l.heir.Step)
 }

@@ -146,6 +146,8 @@ func (c *comparison) lostUndoings() {
 			switch {
 			case was.First(state.Ends) != nil && now.First(state.Ends) == nil && !slices.ContainsFunc(c.now.Steps[s.Index:], mayBeHidden):
 				c.report(Undo, s, "%s is no longer brought back after %s", subjectOf(now.Since), quoted(s))
+				end := was.First(state.Ends).Step
+				c.doubtLast(unsureIf(!slices.Contains(c.edits.Files, end.Pos.Path) && (end.Play != was.Since.Step.Play || c.old.twin(end) != nil), wasUndoneApart))
 			case endsOnFailure(was) && !endsOnFailure(now):
 				c.report(Undo, s, "%s is no longer brought back if a task fails after %s", subjectOf(now.Since), quoted(s))
 			}

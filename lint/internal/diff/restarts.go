@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
@@ -74,8 +73,7 @@ func (c *comparison) lostReactions() {
 		}
 		at := c.blame(lack.reaction, lack.heir.Step)
 		i := slices.IndexFunc(losses, func(l *loss) bool { return l.at == at && l.outcome == lack.outcome && l.name == lack.name })
-		why := cmp.Or(unsureIf(lack.mayBeHabit(), seldomRead), unsureIf(c.isSwitchedOffFromAfar(lack), chosenFromAfar),
-			unsureIf(lack.wasNeverAnswered(), hadNoHandler))
+		why := c.doubtOf(lack)
 		if i < 0 {
 			i, losses = len(losses), append(losses, &loss{reaction: lack.reaction, at: at, outcome: lack.outcome, unsure: why})
 		}

@@ -23,7 +23,7 @@ func (c *comparison) rewritten() (places []source.Pos) {
 			continue // the same change has the service take it up
 		}
 		asked[f.Since] = true
-		if c.now.settingsOf(s, f.Since.Path) != c.old.settingsOf(c.now.twin(s), f.Since.Path) {
+		if settings := c.now.settingsOf(s, f.Since.Path); settings != "" && settings != c.old.settingsOf(c.now.twin(s), f.Since.Path) {
 			places = appendNew(places, s.Pos)
 		}
 	}

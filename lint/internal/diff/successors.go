@@ -36,6 +36,9 @@ func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
 			return ""
 		}
 	}
+	if lost.by != nil && c.mayBeAppliedUnseen(lost, heir.Step) {
+		return ""
+	}
 	if lost.kind == Handler && (lost.sent.Handlers == nil && !c.wasAnswered(lost.sent) || c.becameTask(lost.sent, heir.Step)) {
 		return ""
 	}
@@ -56,6 +59,20 @@ func (c *comparison) becameTask(sent *simulate.Notification, cause *step) bool {
 	return sent.Runs != nil && slices.ContainsFunc(tasksOf(after(cause)), func(task *step) bool {
 		return c.now.twin(task) == nil && c.sameDefinition(sent.Runs[0], task)
 	})
+}
+
+// mayBeAppliedUnseen reports whether a new command that cannot be seen into asks if a step changed, or stands where a lost task did.
+func (c *comparison) mayBeAppliedUnseen(lost reaction, change *step) bool {
+	isNewCommand := func(s *step) bool { return c.now.isNew(s, ofKind(effect.Opaque)) }
+	if slices.ContainsFunc(c.now.followers[change], isNewCommand) {
+		return true
+	}
+	task := lost.by.Step
+	if task.Handler != nil || task.Index == 0 {
+		return false
+	}
+	previous := c.old.twin(c.old.Steps[task.Index-1])
+	return previous != nil && len(after(previous)) > 0 && isNewCommand(after(previous)[0])
 }
 
 // isDealtOut recognises a loop over the files of several services that is split, so that each file keeps only its own service's reaction.

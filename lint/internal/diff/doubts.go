@@ -1,0 +1,64 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/entity"
+	"github.com/interlock/interlock/lint/internal/simulate"
+)
+
+// doubtOf says why a reaction that is lost may not be missed, or is "".
+func (c *comparison) doubtOf(l lack) Reason {
+	return cmp.Or(
+		unsureIf(l.mayBeHabit(), seldomRead),
+		unsureIf(c.isSwitchedOffFromAfar(l), chosenFromAfar),
+		unsureIf(l.isKeptToOtherHosts(), forOtherHosts),
+		unsureIf(l.wasNeverAnswered(), hadNoHandler),
+		unsureIf(c.isSpare(l), servesAnother),
+	)
+}
+
+// mayBeHabit recognises a restart or reload for what a running service seldom reads: an account or a new package.
+func (l lack) mayBeHabit() bool {
+	isNewPackage := l.heir.Kind == effect.Install && !l.heir.Upgrade && l.by != nil && !isAddOn(l.heir, l.by)
+	isAccount := l.heir.Kind == effect.Configure && slices.Contains([]string{"user", "group"}, l.heir.Name)
+	return (l.outcome == Restart || l.outcome == Reload) && (isNewPackage || isAccount)
+}
+
+// isSwitchedOffFromAfar reports whether a change and its handler are both written as before, so that a variable has made a choice.
+func (c *comparison) isSwitchedOffFromAfar(l lack) bool {
+	if l.by == nil || l.sent == nil || l.sent.Handlers == nil {
+		return false
+	}
+	handler := l.sent.Handlers[0].Pos
+	isSame := func(n *simulate.Notification) bool {
+		return n.Name == l.sent.Name && n.Handlers != nil && n.Handlers[0].Pos == handler
+	}
+	isTheirs := func(file string) bool {
+		return file == l.heir.Step.Pos.Path || file == l.by.Step.Pos.Path || file == handler.Path
+	}
+	return slices.ContainsFunc(l.heir.Step.Notifies, isSame) && !slices.ContainsFunc(c.edits.Files, isTheirs)
+}
+
+// wasNeverAnswered recognises a notification that promised no restart, and had no handler in sight.
+func (l lack) wasNeverAnswered() bool {
+	return l.kind == Handler && l.sent.Handlers == nil && !l.sent.Templated && !entity.PromisesRestart(l.name) && !isUnanswered(l.heir.Step)
+}
+
+// isKeptToOtherHosts recognises a handler that is still notified, and whose new condition leaves only these hosts out.
+func (l lack) isKeptToOtherHosts() bool {
+	return l.sent != nil && slices.ContainsFunc(l.heir.Step.Notifies, func(n *simulate.Notification) bool {
+		return n.Name == l.sent.Name && slices.ContainsFunc(n.Skipped, func(handler *step) bool {
+			return slices.ContainsFunc(handler.Mentions(), func(name string) bool { return name == "group_names" || name == "inventory_hostname" })
+		})
+	})
+}
+
+// isSpare reports whether a change still has another service take it up, and nothing else ties it to the one that it has lost.
+func (c *comparison) isSpare(l lack) bool {
+	isForAnother := func(r reaction) bool { return (r.kind == Restart || r.kind == Reload) && !sameService(r.name, l.name) }
+	return (l.kind == Restart || l.kind == Reload) && slices.ContainsFunc(c.now.reactionsTo(l.heir.Step), isForAnother) &&
+		!entity.LinksTo(c.now.Readers(l.heir), l.by.Service)
+}
