@@ -55,10 +55,13 @@ func (c *comparer) onlyCameToLight(f suspect, mended map[string]bool) bool {
 		return false
 	}
 	story := map[string][]source.Pos{f.Pos.Path: {f.Pos}}
-	for _, note := range f.Trace {
-		story[note.Pos.Path] = append(story[note.Pos.Path], note.Pos)
+	// One that --strict showed before is old while its own task is, whatever has settled the doubt.
+	if !f.wasDoubted {
+		for _, note := range f.Trace {
+			story[note.Pos.Path] = append(story[note.Pos.Path], note.Pos)
+		}
 	}
-	doesOtherwise := func(pos source.Pos) bool { return c.rewritten[pos] || c.redirected[pos] && !mendsAny }
+	doesOtherwise := func(pos source.Pos) bool { return c.rewritten[pos] || c.redirected[pos] && !mendsAny && !f.wasDoubted }
 	for path, places := range story {
 		if slices.ContainsFunc(places, doesOtherwise) || !mended[path] && c.alters(path, places) {
 			return false
