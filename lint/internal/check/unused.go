@@ -54,7 +54,7 @@ func isWrongAsWritten(f *rules.Finding) bool {
 }
 
 func (s *session) isSample(path string) bool {
-	const words = "example examples sample samples molecule test tests vagrant doc docs"
+	const words = "example examples sample samples molecule test tests fixture fixtures vagrant doc docs"
 	return effect.HasAnyWord(strings.TrimSuffix(s.asSeen(path), filepath.Ext(path)), words)
 }
 

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"strings"
+
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
@@ -36,7 +38,9 @@ func init() {
 
 func tierDoubts(p *Pass, e *Event, tier entity.Cluster, o state.Outage) doubt.Set {
 	play := e.Step.Play
-	mayBeFewer := !o.Counted && (tier.ByProduct && !p.ListsPeers(e) || play.Rolls())
+	// A group in the project's own inventory may hold hosts that only have the product in common.
+	isKnownTier := o.Counted && (!tier.ByProduct || !p.Project.Whole || strings.Contains(play.Pattern, e.Product().Name))
+	mayBeFewer := !isKnownTier && (tier.ByProduct && !p.ListsPeers(e) || play.Rolls())
 	isBackAtOnce := e.Kind == effect.Restart && tier.ByProduct && !e.Product().IsSlow()
 	return doubt.If(mostHostsOf(p, play) == 1 || mayBeFewer, doubt.NotACluster) |
 		doubt.If(isBackAtOnce, doubt.MayNotMatter) |

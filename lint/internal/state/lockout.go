@@ -27,7 +27,7 @@ func (s *State) Lockouts() (lockouts []Lockout) {
 	var changes []*Event
 	port := "22"
 	for _, e := range s.Events {
-		if e.Access != (effect.Access{}) && !e.Step.DryRun && !e.Step.OnFailure() {
+		if e.Access != (effect.Access{}) && !e.Local && !e.Step.DryRun && !e.Step.OnFailure() {
 			changes, port = append(changes, e), cmp.Or(e.Access.MovesTo, port)
 		}
 	}
