@@ -27,6 +27,13 @@ func (s *session) editedTargets(edited []string) *targets {
 			t.owners[s.files.Real(path)], t.paths[filepath.Base(path)], t.needsContext = true, true, true
 		case file.Role == "" && (file.Kind == project.Other || file.Kind == project.Data) && !s.project.PassesOver(path):
 			paths = append(s.usersOf(path), path)
+		case file.Kind == project.Asset:
+			// Another role can reach it only by a path.
+			paths = slices.DeleteFunc(s.project.Mentioning(strings.TrimPrefix(path, file.Role+"/")), func(user string) bool {
+				text, _ := s.files.Text(user) // it has been read
+				return !strings.Contains(text, "../") && !strings.Contains(text, filepath.Base(file.Role)+"/")
+			})
+			paths = append(paths, path)
 		default:
 			paths = []string{path}
 		}

@@ -7,17 +7,21 @@ import (
 	"github.com/interlock/interlock/lint/internal/diff"
 	"github.com/interlock/interlock/lint/internal/project"
 	"github.com/interlock/interlock/lint/internal/rules"
+	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
 	"github.com/interlock/interlock/lint/internal/state"
 )
 
-// leftOut returns the edited parts of a playbook to which no host of its runs gets: plays by their place, and files with no line.
+// leftOut returns the edited parts of a playbook to which no host of its runs gets: plays by their place, and files and roles with no line.
 func leftOut(want *targets, walked *outcome) (parts []source.Pos) {
 	runs := walked.runs
 	for _, target := range want.files {
 		isNamed := walked.passed[target.Path] || target.Kind == project.Tasks && walked.passed[target.Role]
 		if isNamed && (runs == nil || target.Kind == project.Tasks && !walked.reached[target.Path]) {
 			parts = append(parts, source.Pos{Path: target.Path})
+		}
+		if target.Kind == project.Asset && walked.passed[target.Role] && !runsByDefault(runs, target.Role) {
+			parts = append(parts, source.Pos{Path: target.Role})
 		}
 	}
 	hasHosts := map[source.Pos]bool{}
@@ -34,8 +38,17 @@ func leftOut(want *targets, walked *outcome) (parts []source.Pos) {
 	return parts
 }
 
+// runsByDefault reports whether some host gets to a role with no switch turned on, or a run is for any hosts already.
+func runsByDefault(runs []*state.State, role string) bool {
+	return slices.ContainsFunc(runs, func(run *state.State) bool {
+		return run.Inventory == nil || slices.ContainsFunc(run.Steps, func(step *simulate.Step) bool {
+			return step.Role != nil && step.Role.Dir == role && !simulate.IsOff(step.When)
+		})
+	})
+}
+
 // compareForAnyHosts compares the parts of a playbook that the project's own inventory, which may be a sample, leaves out.
-// It keeps their lost safety steps, and adds to an outcome the findings that are wrong on any host.
+// It keeps their changes, and adds to an outcome the findings that are wrong on any host.
 func (c *comparer) compareForAnyHosts(file project.File, want *targets, walked *outcome) {
 	parts := leftOut(want, walked)
 	if parts == nil || file.Kind != project.Playbook || c.now.options.Inventory != nil || c.now.isNarrowed() || !c.old.files.Exists(file.Path) {
@@ -61,11 +74,11 @@ func (c *comparer) compareForAnyHosts(file project.File, want *targets, walked *
 		}
 	}
 	isLeftOut := func(pos source.Pos) bool {
-		return slices.Contains(parts, pos) || slices.Contains(parts, source.Pos{Path: pos.Path})
+		return slices.Contains(parts, pos) || slices.ContainsFunc(parts, func(part source.Pos) bool { return part.Line == 0 && project.Within(pos.Path, part.Path) })
 	}
 	outcome := c.differences(before, after)
 	changes := slices.DeleteFunc(outcome.Changes, func(change diff.Change) bool {
-		return !change.Loses() || !isLeftOut(change.Pos) && !slices.ContainsFunc(change.Also, isLeftOut)
+		return !isLeftOut(change.Pos) && !slices.ContainsFunc(change.Also, isLeftOut)
 	})
 	c.mu.Lock()
 	defer c.mu.Unlock()

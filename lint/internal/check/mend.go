@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/atomicfile"
 	"github.com/interlock/interlock/lint/internal/fix"
@@ -22,8 +23,8 @@ type Repair struct {
 	// Mends are the findings, each with the fingerprint of the one that shows it.
 	Mends []Finding
 
-	// Hazards names the rules that it would leave or bring a finding of, if it is withheld.
-	Hazards []string
+	// Harm completes "it would ...", if it is withheld.
+	Harm string
 
 	asked rules.Fix
 }
@@ -89,9 +90,16 @@ type mender struct {
 }
 
 func (m mender) repairs(found *Result) (kept, withheld []Repair, err error) {
-	offered := m.offers(found)
+	var offered []Repair
+	for _, r := range m.offers(found) {
+		if r.Harm == "" {
+			offered = append(offered, r)
+		} else {
+			withheld = append(withheld, r)
+		}
+	}
 	if offered == nil {
-		return nil, nil, nil
+		return nil, withheld, nil
 	}
 	before, err := m.tally(nil)
 	if err != nil {
@@ -112,9 +120,10 @@ func (m mender) repairs(found *Result) (kept, withheld []Repair, err error) {
 		maps.DeleteFunc(left, func(h hazard, n int) bool { return n <= before[h] })
 		var innocent []Repair
 		for _, r := range queue[0] {
-			if r.Hazards = r.blamedFor(left, len(queue[0]) == 1); r.Hazards == nil {
+			if blamed := r.blamedFor(left, len(queue[0]) == 1); blamed == nil {
 				innocent = append(innocent, r)
 			} else {
+				r.Harm = "leave or bring " + strings.Join(blamed, ", ")
 				withheld = append(withheld, r)
 			}
 		}
@@ -156,7 +165,7 @@ func (m mender) offers(found *Result) (offered []Repair) {
 			patch, ok := fix.Make(files, f.Fix)
 			clashes := func(r Repair) bool { return r.Touches(patch) || r.asked.At == f.Fix.At }
 			if ok && m.mayEdit(patch.Path) && !slices.ContainsFunc(offered, clashes) {
-				offered = append(offered, Repair{Patch: patch, Mends: []Finding{f}, asked: f.Fix})
+				offered = append(offered, Repair{Patch: patch, Mends: []Finding{f}, Harm: f.Fix.Harm, asked: f.Fix})
 			}
 		}
 	}

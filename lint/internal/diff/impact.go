@@ -30,7 +30,7 @@ func (c *comparison) impacts() {
 			continue
 		}
 		for _, r := range c.now.reactionsTo(s) {
-			if r.kind != Restart && r.kind != Reload || !logic.Possible(simulate.ByDefault(logic.And(hosts, s.When, r.by.When))) {
+			if r.kind != Restart && r.kind != Reload || !c.happensByDefault(s.Play, logic.And(hosts, s.When, r.by.When)) {
 				continue
 			}
 			i := slices.IndexFunc(all, func(m *impact) bool { return m.kind == r.kind && m.name == r.name && m.cause.Play == s.Play })
@@ -51,6 +51,14 @@ func (c *comparison) impacts() {
 	}
 }
 
+// happensByDefault reports whether a condition can hold with no switch turned on. Where no inventory tells, a play is taken to have hosts.
+func (c *comparison) happensByDefault(play *simulate.Play, when *logic.Cond) bool {
+	if c.now.Inventory == nil {
+		when = logic.Given(when, play.Hosts)
+	}
+	return logic.Possible(simulate.ByDefault(when))
+}
+
 func (c *comparison) where(m *impact) string {
 	s := m.by.Step
 	if c.now.Standalone {
@@ -63,6 +71,8 @@ func (c *comparison) where(m *impact) string {
 	switch p := paceOf(s); {
 	case len(names) == 1:
 		return " on " + names[0]
+	case len(names) > 1 && p.limit == unknownLimit && (p.kind == Throttle || together >= len(names)):
+		return fmt.Sprintf(" on %s (%d hosts, a batch at a time)", s.Play.Pattern, len(names))
 	case len(names) > 1 && together >= len(names):
 		return fmt.Sprintf(" on %s (%d hosts, all at once)", s.Play.Pattern, len(names))
 	case len(names) > 1:

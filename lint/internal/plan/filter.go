@@ -15,10 +15,26 @@ func changes(step *simulate.Step) bool {
 
 func (d *painter) servicesOf(step *simulate.Step) (services []string) {
 	for _, event := range step.Events {
-		for _, service := range d.states.concerned(event) {
+		concerned := d.states.concerned(event)
+		if simulate.IsOff(event.When) { // the picture follows only what happens by default
+			concerned = append(concerned, d.servicesBehindSwitch(event)...)
+		}
+		for _, service := range concerned {
 			if service = d.Redact(service); !slices.Contains(services, service) {
 				services = append(services, service)
 			}
+		}
+	}
+	return services
+}
+
+func (d *painter) servicesBehindSwitch(e *simulate.Event) (services []string) {
+	if keepsRunning(e) || e.Stops() && e.Service != "" {
+		services = append(services, e.Service)
+	}
+	for _, link := range d.State.Readers(e) {
+		if !link.Doubts.Has(unsureLink) {
+			services = append(services, link.Service)
 		}
 	}
 	return services

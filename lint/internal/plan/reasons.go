@@ -25,7 +25,7 @@ type notifier struct {
 
 // reasonsFor leaves out the conditions of the includes around a step where those stand right above it.
 func (p Plan) reasonsFor(step *simulate.Step, showsIncludes bool) reasons {
-	r := reasons{When: []string{}, Throttle: step.Throttle, NotifiedBy: []notifier{}}
+	r := reasons{When: []string{}, Throttle: p.Redact(step.Throttle), NotifiedBy: []notifier{}}
 	conditions := step.Conditions()
 	for via := step.Via; via != nil && !showsIncludes; via = via.Parent {
 		if via.Step != nil {

@@ -26,6 +26,9 @@ func (l look) MarshalText() ([]byte, error) {
 
 var looks = map[state.Property]look{state.Stale: stale, state.Down: stopped, state.Held: held}
 
+// unsureLink are the doubts with which a file is not drawn as its service's.
+const unsureLink = doubt.GuessedLink | doubt.ReadPerUse
+
 // track is one service in one lane.
 type track struct {
 	Lane    int    `json:"lane"`
@@ -70,7 +73,7 @@ func newTracker(p Plan, l lanes, unitsOf func(*simulate.Event) logic.HostSet) *t
 	}
 	for _, property := range []state.Property{state.Held, state.Down, state.Stale} {
 		for _, f := range p.State.Facts(property) {
-			if f.Link.Doubts.Has(doubt.GuessedLink|doubt.ReadPerUse) || simulate.IsOff(f.Since.When) {
+			if f.Link.Doubts.Has(unsureLink) || simulate.IsOff(f.Since.When) {
 				continue
 			}
 			if property != state.Stale || k.services[f.Subject] == nil {

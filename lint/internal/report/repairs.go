@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	textdiff "github.com/rogpeppe/go-internal/diff"
 
@@ -20,7 +19,7 @@ func (r Report) WriteRepairs(w io.Writer, m *check.Mended) {
 		fmt.Fprintf(w, "%s: %s   %s\n", r.Paint(display.Green, "fixed["+repair.Mends[0].Rule+"]"), r.sentence(repair.Summary), r.Paint(display.Faint, r.Place(repair.Edits[0].From)))
 	}
 	for _, repair := range m.Withheld {
-		why := "the edit to " + repair.Summary + " would leave or bring " + strings.Join(repair.Hazards, ", ")
+		why := "the edit to " + repair.Summary + " would " + repair.Harm
 		fmt.Fprintf(w, "%s: %s   %s\n", r.Paint(display.Yellow, "not fixed["+repair.Mends[0].Rule+"]"), r.sentence(why), r.Paint(display.Faint, r.Place(repair.Mends[0].Pos)))
 	}
 	if len(m.Repairs)+len(m.Withheld) > 0 {

@@ -1,9 +1,17 @@
 package rules
 
-import "github.com/interlock/interlock/lint/internal/source"
+import (
+	"path"
+	"strings"
+
+	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/simulate"
+	"github.com/interlock/interlock/lint/internal/source"
+)
 
 // Fix describes the edit that mends a finding. A rule sets one only where
-// exactly one edit is right, and never one that adds a restart of a quorum:
+// exactly one edit suggests itself:
 //
 //	Fix: Fix{Kind: AddNotify, At: write.Step.Pos, Text: handler.Name}
 //
@@ -16,6 +24,38 @@ type Fix struct {
 	Text string
 	// Before is set for MoveBefore.
 	Before source.Pos
+	// Harm completes "the edit would ..." for one that is left to the user, and is else "".
+	Harm string
+}
+
+// harmOfRestart is the Harm of an edit by which the task of an event comes to restart a service.
+func harmOfRestart(p *Pass, at *Event, service string) string {
+	restart := *at
+	restart.Effect = effect.Effect{Kind: effect.Restart, Service: service}
+	if _, votes := p.QuorumAt(&restart); votes {
+		return "add a restart of a quorum"
+	}
+	return ""
+}
+
+// harmOfCorrection is the Harm of sending a notification to the handlers of another name.
+func harmOfCorrection(p *Pass, n *simulate.Notification, name string) string {
+	task := &Event{Step: n.Step, When: n.Step.When, On: n.Step.When}
+	for _, handler := range n.Step.Play.HandlersFor(name) {
+		for _, would := range handler.WouldCause() {
+			isAnotherService := func(word string) bool {
+				isOfTask := anyOf(n.Step.Events, func(e *Event) bool { return effect.IsNamedAfter(path.Dir(e.Path), word) })
+				return !effect.IsNamedAfter(name, word) && !effect.SameService(word, would.Service) && (isOfTask || product.OfService(word) != nil)
+			}
+			if would.Service != "" && anyOf(strings.Fields(strings.ToLower(n.Name)), isAnotherService) {
+				return "notify the handler of another service"
+			}
+			if harm := harmOfRestart(p, task, would.Service); harm != "" && (would.Kind == effect.Restart || would.Stops()) {
+				return harm
+			}
+		}
+	}
+	return ""
 }
 
 // FixKind is a kind of edit. Each kind's comment names the fields that it reads.

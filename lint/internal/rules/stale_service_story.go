@@ -119,7 +119,7 @@ func adviseRestart(p *Pass, stale *state.Fact, service string, vain *state.Turn,
 		case vain.Kind == effect.Start && !promised && len(entity.Refreshed(change.Step)) > 0:
 			// The start only makes sure of what another service needs.
 		case vain.Kind == effect.Start:
-			return "let the handler say `state: restarted`", Fix{Kind: SetRestarted, At: vain.Step.Pos}
+			return "let the handler say `state: restarted`", Fix{Kind: SetRestarted, At: vain.Step.Pos, Harm: harmOfRestart(p, change, service)}
 		case vain.KeepsContainers:
 			return "have the handler bring the project up, as `docker compose up -d` and `state: present` do", Fix{}
 		case vain.Kind == effect.Restart:
@@ -127,7 +127,11 @@ func adviseRestart(p *Pass, stale *state.Fact, service string, vain *state.Turn,
 		}
 	}
 	if handler, exists := p.HandlerFor(change, stale.Link); exists && change.Step.Handler == nil && entity.RestartSetting(change) == "" {
-		return fmt.Sprintf("add `notify: %s` to this task", handler.Name), Fix{Kind: AddNotify, At: change.Step.Pos, Text: handler.Name}
+		fix = Fix{Kind: AddNotify, At: change.Step.Pos, Text: handler.Name}
+		if handler.Kind == effect.Restart {
+			fix.Harm = harmOfRestart(p, change, service)
+		}
+		return fmt.Sprintf("add `notify: %s` to this task", handler.Name), fix
 	}
 	return "notify a handler that restarts " + service, Fix{}
 }

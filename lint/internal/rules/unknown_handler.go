@@ -133,7 +133,7 @@ func unknownHandler(p *Pass, n *simulate.Notification) (f Finding, misspelt, unk
 		f.Trace = f.Trace[1:] // it is wrong in every play
 	}
 	if len(slips) == 1 && !n.Templated && !elsewhere {
-		f.Fix = Fix{Kind: CorrectNotify, At: n.Pos, Text: slips[0]}
+		f.Fix = Fix{Kind: CorrectNotify, At: n.Pos, Text: slips[0], Harm: harmOfCorrection(p, n, slips[0])}
 	}
 	isMisspelt, isNear := len(slips) > 0, suggestion != ""
 	isNewToProject := func() bool {

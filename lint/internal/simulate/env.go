@@ -121,6 +121,14 @@ func (e *env) text(node *source.Node) string {
 	return e.show(jinja.Eval(node, e))
 }
 
+// textOrTemplate is text, but gives a keyword as it is written where its value is not known.
+func (e *env) textOrTemplate(node *source.Node) string {
+	if text := e.text(node); !placeholder.MatchString(text) {
+		return text
+	}
+	return node.Text()
+}
+
 func (e *env) show(value jinja.Value) string {
 	if likely := e.likeliest(value); likely != nil && likely != omitted {
 		return jinja.Show(likely)

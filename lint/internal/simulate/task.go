@@ -129,7 +129,7 @@ func (w *walker) newStep(t *taskRun, e *env) *Step {
 		Reached: t.reached, Aborts: logic.False, Handler: s.handler, Triggers: s.triggers,
 		Register: t.Register, Looped: t.Loop != nil, Retries: mayRetry(t.Task),
 		RunOnce:        e.flag(k.RunOnce),
-		Throttle:       e.text(k.Throttle),
+		Throttle:       e.textOrTemplate(k.Throttle),
 		IgnoresErrors:  e.mayBeTrue(k.IgnoreErrors),
 		NeverFails:     len(t.FailedWhen) == 1 && isLiteralFalse(t.FailedWhen[0]),
 		AnyErrorsFatal: e.flag(k.AnyErrorsFatal),

@@ -109,9 +109,12 @@ func (s *Step) Inputs(wanted func(variable string) bool) (in Inputs) {
 			}
 		}
 		for _, node := range nodes {
-			for _, name := range jinja.Names(node, false) {
-				if _, ofLoop := e.values[name]; !ofLoop && in.Variables[name] == nil && wanted(name) {
-					in.Variables[name] = e.valuesOf(name)
+			for _, use := range jinja.Uses(node, false) {
+				if _, ofLoop := e.values[use.Name]; ofLoop || !wanted(use.Name) {
+					continue
+				}
+				if name, value := e.partUsed(use); in.Variables[name] == nil {
+					in.Variables[name] = e.valuesOf(value)
 				}
 			}
 		}
@@ -171,8 +174,25 @@ func (e *env) sourceOf(s *Step) string {
 	return ""
 }
 
-func (e *env) valuesOf(name string) (values []Value) {
-	for _, c := range possibleCases(jinja.Assume(e.byHost(jinja.Assume(e.Lookup(name)))), e.context) {
+// partUsed follows a use into a dictionary, as far as its keys are written out and exist.
+func (e *env) partUsed(use jinja.Use) (name string, value jinja.Value) {
+	name, value = use.Name, jinja.Assume(e.Lookup(use.Name))
+	for _, key := range use.Fields {
+		dict, isDict := value.(*jinja.Dict)
+		if !isDict {
+			break
+		}
+		entry, exists := dict.Get(key)
+		if !exists {
+			break
+		}
+		name, value = name+"."+key, jinja.Assume(entry)
+	}
+	return name, value
+}
+
+func (e *env) valuesOf(value jinja.Value) (values []Value) {
+	for _, c := range possibleCases(jinja.Assume(e.byHost(value)), e.context) {
 		// Placeholders are numbered as the walk goes, so their names say nothing of a change.
 		values = append(values, Value{c.When, placeholder.ReplaceAllString(fmt.Sprint(jinja.Plain(c.Value)), "{{}}")})
 	}
