@@ -27,8 +27,11 @@ type notifier struct {
 func (p Plan) reasonsFor(step *simulate.Step, showsIncludes bool) reasons {
 	r := reasons{When: []string{}, Throttle: p.Redact(step.Throttle), NotifiedBy: []notifier{}}
 	conditions := step.Conditions()
-	for via := step.Via; via != nil && !showsIncludes; via = via.Parent {
-		if via.Step != nil {
+	for via := step.Via; via != nil; via = via.Parent {
+		if via.Choice != "" {
+			conditions = append([]string{via.Choice}, conditions...)
+		}
+		if via.Step != nil && !showsIncludes {
 			conditions = append(via.Step.Conditions(), conditions...)
 		}
 	}

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/jinja"
@@ -160,6 +161,9 @@ func (w *walker) load(task *playbook.Task, step *Step, target includeTarget, out
 	s := outer.including(task.Pos, target.path)
 	s.guard, s.via.static = logic.And(s.guard, target.when), isStatic(task) && task.Module != "include"
 	s.via.Stage, s.via.Step, s.via.tags = stageOf(task, e), step, e.renderTags(s.keywords.Tags)
+	if name := task.Args[playbook.FreeForm].Text(); target.when != logic.True && target.role == nil && jinja.IsTemplate(name) {
+		s.via.Choice = `"` + name + `" is "` + filepath.Base(target.path) + `"`
+	}
 	if !w.mayRecurse(task, outer, target.path) {
 		return func() bool { return true }
 	}

@@ -259,6 +259,8 @@ type Inclusion struct {
 	Parent *Inclusion
 	// Stage is the number that it passes on in a variable such as `step`, or "".
 	Stage string
+	// Choice words the condition that a name with a template in it means this file, or is "".
+	Choice string
 	// Step is the include itself, and nil for an import.
 	Step *Step
 
