@@ -22,7 +22,7 @@ func (c *comparison) doubtOf(l lack) Reason {
 
 // mayBeHabit recognises a restart or reload for what a running service seldom reads: an account or a new package.
 func (l lack) mayBeHabit() bool {
-	isNewPackage := l.heir.Kind == effect.Install && !l.heir.Upgrade && l.by != nil && !isAddOn(l.heir, l.by)
+	isNewPackage := l.heir.Kind == effect.Install && !l.heir.Upgrade && l.by != nil && (l.sent == nil || !isAddOn(l.heir, l.by))
 	isAccount := l.heir.Kind == effect.Configure && slices.Contains([]string{"user", "group"}, l.heir.Name)
 	return (l.outcome == Restart || l.outcome == Reload) && (isNewPackage || isAccount)
 }

@@ -19,7 +19,7 @@ func (c *comparison) rewritten() (places []source.Pos) {
 			continue
 		}
 		isRefreshed := slices.ContainsFunc(c.refreshed, func(service string) bool { return sameService(service, f.Subject) })
-		if f.Property == state.Stale && (f.End != nil || isRefreshed) {
+		if f.Property == state.Stale && (f.End != nil || isRefreshed) || f.Property == state.Unread && c.now.startedWhile(f) == nil {
 			continue // the same change has the service take it up
 		}
 		asked[f.Since] = true

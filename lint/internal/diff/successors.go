@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"path"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -12,8 +13,11 @@ import (
 // fateOf returns the kind of change if the new run lacks a reaction, and "" if it has it or something in its place.
 func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
 	had, now := c.old.reactionsTo(cause), slices.Clip(c.now.reactionsTo(heir.Step))
+	if lost.kind == Handler && reachesHandler(heir.Step, lost.name) {
+		return ""
+	}
 	if lost.by != nil {
-		now = append(now, c.laterRefreshes(heir)...)
+		now = slices.Concat(now, c.laterRefreshes(heir), c.reactionsToWhole(heir))
 		if !simulate.IsOff(lost.by.When) {
 			isSwitchedOff := func(r reaction) bool { return r.by != nil && simulate.IsOff(r.by.When) && !simulate.IsOff(heir.When) }
 			now = slices.DeleteFunc(slices.Clone(now), isSwitchedOff)
@@ -43,6 +47,20 @@ func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
 		return ""
 	}
 	return lost.kind
+}
+
+// reachesHandler reports whether a step sets off the handler of a name, by whatever topic.
+func reachesHandler(s *step, name string) bool {
+	return slices.ContainsFunc(s.Causes(), func(run *step) bool { return run.Handler.Name == name })
+}
+
+// reactionsToWhole returns the reactions to a later task that makes another file from the folder of a changed one.
+func (c *comparison) reactionsToWhole(part *event) []reaction {
+	whole := firstWith(tasksOf(after(part.Step)), func(e *event) bool { return e.Kind == effect.Write && e.From == path.Dir(part.Path) })
+	if whole == nil {
+		return nil
+	}
+	return c.now.reactionsTo(whole)
 }
 
 // hasMovedTo recognises a file that is now written where another service reads it, and no longer where the old one did.
