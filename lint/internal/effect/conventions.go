@@ -199,7 +199,7 @@ func DefinesContainers(file string) bool {
 func SettlesLocalLogin(text string) bool { return strings.Contains("\n"+text, "\nlocal") }
 
 // IsTargetList recognises a file for file_sd_configs, which Prometheus and its kin watch.
-func IsTargetList(file string) bool { return HasAnyWord(path.Base(file), "targets") }
+func IsTargetList(file string) bool { return HasAnyWord(path.Base(file), "targets sd") }
 
 // NamesFilePerRequest reports whether a line of a web server's settings names a file that it opens for each request.
 func NamesFilePerRequest(line string) bool {

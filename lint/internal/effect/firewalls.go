@@ -138,3 +138,6 @@ func firewallCmd(c command) []Effect {
 	rule := slices.DeleteFunc(slices.Sorted(slices.Values(c.args)), func(arg string) bool { return arg == "--permanent" })
 	return marked(effects, func(e *Effect) { e.Access.Rule = strings.Join(rule, " ") })
 }
+
+// DumpsFirewall reports whether the effect prints the rules that are in force.
+func (e Effect) DumpsFirewall() bool { return among(e.Tool, "iptables-save ip6tables-save") }

@@ -22,6 +22,11 @@ func (t Thing) String() string { return "the " + t.Kind + " " + t.Name }
 const systemAccounts = `root nobody nogroup daemon bin sys adm wheel sudo staff users mail lp www-data backup operator disk tty dialout
 	audio video games news uucp proxy list irc man shadow utmp plugdev systemd-journal systemd-network syslog ssh input kvm render ftp src`
 
+// IsLoginOfImage reports whether the thing is an account that common cloud and virtual machine images come with.
+func (t Thing) IsLoginOfImage() bool {
+	return (t.Kind == "user" || t.Kind == "group") && among(t.Name, "vagrant ubuntu debian centos rocky almalinux fedora ec2-user cloud-user azureuser core pi")
+}
+
 // NeededAccounts returns the users and groups without which a call fails.
 func NeededAccounts(call Call) (things []Thing) {
 	a := args{call}

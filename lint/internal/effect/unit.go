@@ -80,7 +80,7 @@ func (u *Unit) read(text string) {
 	settings, supervising := 0, 0
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
 		key, value, isSetting := strings.Cut(line, "=")
-		if name := strings.TrimLeft(key, " \t#"); isSetting && !strings.Contains(strings.TrimSpace(name), " ") {
+		if name := strings.TrimSpace(key); isSetting && !strings.ContainsAny(name, " #;") {
 			if settings++; OnlySupervises(name) {
 				supervising++
 			}

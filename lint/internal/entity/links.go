@@ -64,7 +64,7 @@ func (e Evidence) String() string {
 // Readers returns the services that read or run what an event changes.
 func (w *World) Readers(e *Event) []Link {
 	mayBeRead := len(e.Step.Notifies) > 0 || e.Kind == effect.Write || e.Kind == effect.Remove || e.Kind == effect.Install
-	if !mayBeRead || !e.Changes() || e.Runtime == effect.StaticPod || w.IsErrand(e) {
+	if !mayBeRead || !e.Changes() || e.Runtime == effect.StaticPod || w.IsErrand(e) || savesLiveRules(e) {
 		return nil
 	}
 	links, known := w.links[e]
@@ -73,6 +73,11 @@ func (w *World) Readers(e *Event) []Link {
 		w.links[e] = links
 	}
 	return links
+}
+
+// savesLiveRules recognises a file that is written from what a firewall has in force already.
+func savesLiveRules(e *Event) bool {
+	return e.Kind == effect.Write && slices.ContainsFunc(e.Step.Events, func(dump *Event) bool { return dump.DumpsFirewall() })
 }
 
 // readers joins what the task's author says, by a notify, with what the change itself shows.

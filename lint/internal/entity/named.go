@@ -77,7 +77,8 @@ func (w *World) byProduct(e *Event) []Link {
 	}
 	link := Link{Evidence: ProductTable, Reloadable: role == product.Config && owner.ReloadTakesUp(e.Path)}
 	if role == product.Config {
-		mayBeNoSettings := effect.IsScript(e.Path) || e.Tree || e.Path == "/etc/"+owner.Name || w.isOddKind(e) && !product.Lists(e.Path) || effect.IsTargetList(e.Path)
+		mayBeNoSettings := effect.IsScript(e.Path) || e.Tree || e.Path == "/etc/"+owner.Name || w.isOddKind(e) && !product.Lists(e.Path) ||
+			effect.IsTargetList(e.Path) || effect.IsTargetList(e.Source)
 		link.Doubts = doubt.If(mayBeNoSettings, doubt.ReadPerUse)
 	}
 	reads := func(service string) bool { return product.OfService(service).Reads(owner) }

@@ -35,6 +35,16 @@ func init() {
 
 const byDefinitionOrder = ": handlers run in the order in which they are defined"
 
+// whyLater explains why one handler runs after another, also where it seems to be defined first.
+func whyLater(late, early *Step) string {
+	if late.Handler != nil && early.Handler != nil && anyOf(late.Play.Handlers, func(h *simulate.Handler) bool {
+		return h.Name == late.Handler.Name && h.Index < early.Handler.Index
+	}) {
+		return fmt.Sprintf(": %q is defined again later, as by a role that is loaded twice, and today's Ansible runs it in that last place", late.Handler.Name)
+	}
+	return byDefinitionOrder
+}
+
 // checkRestartBeforeReload finds one change that notifies both, where the restart is defined first.
 func checkRestartBeforeReload(p *Pass) {
 	reloads := p.Of(effect.DaemonReload)
@@ -58,7 +68,7 @@ func checkRestartBeforeReload(p *Pass) {
 			p.Report(Finding{
 				Pos: restart.Step.Pos, Hosts: p.Describe(restart), Doubts: doubt.If(unit == nil, doubt.MayNotMatter),
 				Fix:     Fix{Kind: MoveBefore, At: reload.Step.Pos, Before: restart.Step.Pos},
-				Message: restart.Service + " is restarted before systemd is reloaded" + byDefinitionOrder,
+				Message: restart.Service + " is restarted before systemd is reloaded" + whyLater(reload.Step, restart.Step),
 				Trace: []Note{
 					at(trigger.Step, "notifies both"), at(restart.Step, "the restart is defined first"), at(reload.Step, "the reload runs after it"),
 				},
@@ -82,7 +92,7 @@ func checkRestartBeforeValidation(p *Pass) {
 			if restart != nil {
 				p.Report(Finding{
 					Pos: restart.Step.Pos, Hosts: p.Describe(restart), Cause: "validation", Severity: Warning,
-					Message: restart.Service + " is " + restart.Kind.String() + "ed before its settings are checked" + byDefinitionOrder,
+					Message: restart.Service + " is " + restart.Kind.String() + "ed before its settings are checked" + whyLater(check.Step, restart.Step),
 					Trace:   []Note{at(trigger.Step, "notifies both"), at(restart.Step, "is defined first"), at(check.Step, "the check runs after it")},
 					Help:    "define the check first",
 				})

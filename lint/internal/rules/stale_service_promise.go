@@ -89,6 +89,10 @@ func followsOnlyInstalls(play *simulate.Play, h *simulate.Handler) bool {
 // hasRestartingPartner reports whether a handler listens to a topic that another one answers with a restart.
 func hasRestartingPartner(play *simulate.Play, h *simulate.Handler) bool {
 	return anyOf(append([]string{h.Name}, h.Listen...), func(topic string) bool {
-		return anyOf(play.HandlersFor(topic), func(other *simulate.Handler) bool { return anyOf(other.WouldCause(), effect.Effect.Refreshes) })
+		return anyOf(play.HandlersFor(topic), func(other *simulate.Handler) bool {
+			return other != h && anyOf(other.WouldCause(), func(e effect.Effect) bool {
+				return e.Refreshes() || e.Kind == effect.Opaque && entity.PromisesRestart(other.Name)
+			})
+		})
 	})
 }

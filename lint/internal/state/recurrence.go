@@ -49,7 +49,9 @@ func (f *Fact) BrokenPromise() *Turn {
 // sharesRestart reports whether another handler answers the same notification with the restart that it asks for.
 func sharesRestart(handler *simulate.Step) bool {
 	return slices.ContainsFunc(handler.Triggers, func(n *simulate.Notification) bool {
-		return slices.ContainsFunc(n.Runs, func(other *simulate.Step) bool { return slices.ContainsFunc(other.Events, (*Event).Refreshes) })
+		return slices.ContainsFunc(n.Runs, func(other *simulate.Step) bool {
+			return other != handler && slices.ContainsFunc(other.Events, func(e *Event) bool { return e.Refreshes() || isCalledRestart(e) })
+		})
 	})
 }
 

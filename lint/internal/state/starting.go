@@ -3,6 +3,7 @@ package state
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -51,6 +52,8 @@ func (s *State) returnsReady(start *Event) (proven bool, doubts doubt.Set) {
 		return false, doubt.None
 	case start.Kind == effect.Reboot:
 		return false, doubt.If(start.Awaited, doubt.MayBeReady) // a host that answers ssh may not serve yet
+	case strings.HasSuffix(start.Service, ".socket"): // systemd itself listens
+		return true, doubt.None
 	case start.Awaited || start.Runtime != effect.System:
 		return start.Awaited, doubt.None
 	}

@@ -115,7 +115,7 @@ func (s *State) mayApply(step *simulate.Step, f *Fact) bool {
 	return slices.ContainsFunc(step.Events, func(e *Event) bool {
 		switch e.Kind {
 		case effect.Opaque:
-			return vain == nil || !f.Causes(vain.Event) || e.MayControl(f.Subject)
+			return vain == nil || !f.Causes(vain.Event) || e.MayControl(f.Subject) || isCalledRestart(e) && e.Step != vain.Step && effect.IsNamedAfter(e.Step.Name, f.Subject)
 		case effect.Use, effect.Write, effect.Configure:
 			isLastWord := len(step.Notifies) == 0 && (vain == nil || (e.Loopback || e.Kind == effect.Use && e.Service != "") && !f.Causes(vain.Event))
 			isRequestTask := e.Kind == effect.Use && step.Handler == nil

@@ -27,6 +27,7 @@ var paths = sync.OnceValue(func() pathIndex {
 			}
 		}
 	}
+	slices.SortStableFunc(ix.patterns, func(a, b entry) int { return strings.Count(a.pattern, "*") - strings.Count(b.pattern, "*") })
 	return ix
 })
 

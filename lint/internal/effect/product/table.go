@@ -413,7 +413,7 @@ var table = []Product{
 	{Name: "autofs", Config: "/etc/auto.master /etc/auto.master.d /etc/autofs.conf", HostAgent: true},
 	{Name: "vsftpd", Config: "/etc/vsftpd.conf /etc/vsftpd/vsftpd.conf", Ports: []int{21}},
 	{Name: "opendkim", Config: "/etc/opendkim.conf /etc/opendkim"},
-	{Name: "rspamd", Accounts: "_rspamd", Config: "/etc/rspamd/*/*.conf /etc/rspamd/*/*.inc", Watched: "/etc/rspamd/*/*.map"},
+	{Name: "rspamd", Accounts: "_rspamd", Config: "/etc/rspamd/*/*.conf /etc/rspamd/*/*.inc", Watched: "/etc/rspamd/*/*.map /etc/rspamd/maps.d/*.inc /etc/rspamd/local.d/maps.d/*.inc"},
 	{Name: "strongswan", Services: "ipsec strongswan-starter", Config: "/etc/ipsec.conf /etc/ipsec.secrets /etc/strongswan.conf", Unreloaded: "/etc/ipsec.secrets", Commands: Commands{Reload: "ipsec reload, ipsec update", Restart: "ipsec restart"}},
 	{Name: "krb5kdc", Services: "krb5-kdc", Config: "/etc/krb5kdc/kdc.conf /var/kerberos/krb5kdc/kdc.conf", Ports: []int{88}, Clients: "kinit kadmin", Tier: true, Commands: Commands{Bootstrap: "kdb5_util create"}},
 	{
