@@ -85,9 +85,15 @@ func unfolded(findings []Finding) (all []Finding) {
 func (c *comparer) match(now, old []Finding) (suspects []suspect, gone []Finding) {
 	now, old = slices.Clone(now), slices.Clone(old)
 	code := func(f Finding) string { return strings.Trim(f.Excerpt, " \t-") }
+	vacated := map[source.Pos]bool{}
+	for _, origin := range c.origins {
+		vacated[origin] = true
+	}
 	place := func(f Finding, isNew bool) string {
 		if origin, moved := c.origins[f.Pos]; moved && isNew {
 			return origin.String()
+		} else if isNew && vacated[f.Pos] {
+			return "" // a new task, on the line that an old one has left
 		}
 		return f.Pos.String()
 	}

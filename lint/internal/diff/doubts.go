@@ -17,7 +17,16 @@ func (c *comparison) doubtOf(l lack) Reason {
 		unsureIf(l.isKeptToOtherHosts(), forOtherHosts),
 		unsureIf(l.wasNeverAnswered(), hadNoHandler),
 		unsureIf(c.isSpare(l), servesAnother),
+		unsureIf(c.onlyHappenedToFollow(l), wasIncidental),
 	)
+}
+
+// onlyHappenedToFollow recognises a task of another role that took up a change unasked, and has gone with its file.
+func (c *comparison) onlyHappenedToFollow(l lack) bool {
+	if l.sent != nil || c.old.follows[l.by.Step] || l.by.Step.Role == nil || l.heir.Step.Role == nil {
+		return false
+	}
+	return l.by.Step.Role.Dir != l.heir.Step.Role.Dir && c.wentWithItsFile(l.by.Step) && !slices.Contains(c.edits.Files, l.heir.Step.Pos.Path)
 }
 
 // mayBeHabit recognises a restart or reload for what a running service seldom reads: an account or a new package.

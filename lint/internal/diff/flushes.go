@@ -28,16 +28,17 @@ func mayRelyOnHandler(e *event) bool {
 // lostFlushes reports the steps that ran after some handlers, and now run while those are pending.
 func (c *comparison) lostFlushes() {
 	reported := map[*step]bool{}
-	report := func(user *step, handlers string) {
+	report := func(user *step, handlers string, why Reason) {
 		if !reported[user] {
 			reported[user] = true
 			c.report(Flush, user, "%s now runs before %s, no longer after", quoted(user), handlers)
+			c.doubtLast(why)
 		}
 	}
 	for _, cause := range c.now.Steps {
 		for _, sent := range cause.Notifies {
 			if user := c.overtaker(sent); user != nil {
-				report(user, "the handler "+quoted(sent.Runs[0]))
+				report(user, "the handler "+quoted(sent.Runs[0]), unsureIf(isOnlyAheadOfFlush(user, sent), flushIsLater))
 			}
 		}
 	}
@@ -49,10 +50,20 @@ func (c *comparison) lostFlushes() {
 		if user := firstWith(tasksOf(after(flush)), mayRelyOnHandler); user != nil && near(user, flush) && c.old.twin(user) != nil {
 			isNewFlush := func(s *step) bool { return s.Flushes && c.now.twin(s) == nil }
 			if twin := c.old.twin(user); !slices.ContainsFunc(before(twin), isNewFlush) && !c.flushPrecedes(twin) {
-				report(twin, "the handlers that are pending")
+				report(twin, "the handlers that are pending", "")
 			}
 		}
 	}
+}
+
+// isOnlyAheadOfFlush reports whether a flush still runs a handler, after a step that neither asks anything nor names its service.
+func isOnlyAheadOfFlush(user *step, sent *simulate.Notification) bool {
+	isTied := func(e *event) bool {
+		return mayNeedService(e) && e.Kind != effect.Opaque || firstWith(sent.Runs, func(h *event) bool {
+			return h.Kind == effect.DaemonReload && e.Starts() || serves(h, e) || e.Names(h.Service)
+		}) != nil
+	}
+	return flushOf(sent.Runs[0]) != nil && !has(user, isTied)
 }
 
 // flushPrecedes reports whether nothing is notified between the last flush and a step.

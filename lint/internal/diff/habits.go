@@ -19,7 +19,7 @@ func (c *comparison) protects(r reaction, change *event) bool {
 		return false
 	case c.isRetired(r, change):
 		return false
-	case change.Kind == effect.Write && r.by != nil && entity.IsWatchedBy(r.by, change.Path):
+	case r.by != nil && needsNoNotice(r.by, change):
 		return false
 	case change.Kind == effect.Write && r.by != nil && r.by.Kind == effect.Start && r.by.Converges && entity.SeemsMounted(change.Path):
 		return false // that never replaced a container
@@ -39,6 +39,14 @@ func (c *comparison) protects(r reaction, change *event) bool {
 	// Of the others, those that apply a file do, as against starting or checking. So does any whose name has gone wrong.
 	onlyChecks := firstWith(r.sent.Runs, ofKind(effect.Probe)) != nil && firstWith(r.sent.Runs, changes) == nil
 	return isUnanswered(change.Step) || change.Kind == effect.Write && firstWith(r.sent.Runs, ofKind(effect.Start)) == nil && !onlyChecks
+}
+
+// needsNoNotice reports whether the service of a restart sees a change by itself: it watches the file, or a timer starts it afresh.
+func needsNoNotice(refresh, change *event) bool {
+	if change.Kind == effect.Configure && (change.Name == "cron" || change.Name == "cronvar") {
+		return entity.IsWatchedBy(refresh, "/etc/crontab")
+	}
+	return change.Kind == effect.Write && (entity.IsWatchedBy(refresh, change.Path) || effect.IsPackagedJob(refresh.Service))
 }
 
 // startsAfresh reports whether a task starts the service of a package after it is installed.

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -52,7 +53,10 @@ func (c *comparison) lostPreparations() {
 			})
 			if !isPrepared && !c.isForAnotherStop(f, protected) && !c.isRestartedInstead(f, protected) {
 				c.report(p.kind, protected.Step, "%s is no longer %s before %s", subjectOf(f.Since), p.done, quoted(protected.Step))
-				c.doubtLast(unsureIf(p.property == state.Down && c.isFarFromItsStop(f, protected), stopWasFar))
+				if p.property == state.Down {
+					c.doubtLast(cmp.Or(unsureIf(c.isFarFromItsStop(f, protected), stopWasFar),
+						unsureIf(protected.Kind == effect.Uninstall && actsOn(protected.Step, f.Subject), packageStops)))
+				}
 			}
 		}
 	}

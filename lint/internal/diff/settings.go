@@ -23,15 +23,46 @@ func (c *comparison) rewritten() (places []source.Pos) {
 			continue // the same change has the service take it up
 		}
 		asked[f.Since] = true
-		if settings := c.now.settingsOf(s, f.Since.Path); settings != "" && settings != c.old.settingsOf(c.now.twin(s), f.Since.Path) {
+		if settings := c.now.settingsOf(s, f.Since.Path); settings != nil && !mayBeSame(c.old.settingsOf(c.now.twin(s), f.Since.Path), settings) {
 			places = appendNew(places, s.Pos)
 		}
 	}
 	return places
 }
 
-// settingsOf returns the text that a step writes into a file, without its comments, layout and templates.
-func (s *side) settingsOf(of *step, file string) string {
+// mayBeSame reports whether two sorted lists of settings differ at most in values that have become variables.
+func mayBeSame(was, is []string) bool {
+	gone := slices.DeleteFunc(slices.Clone(was), func(line string) bool { return isAmong(is, line) })
+	for _, line := range is {
+		if isAmong(was, line) {
+			continue
+		}
+		start, _, isTemplated := strings.Cut(line, anyValue)
+		if !isTemplated || start == "" {
+			return false
+		}
+		end := line[strings.LastIndex(line, anyValue)+len(anyValue):]
+		i := slices.IndexFunc(gone, func(old string) bool {
+			return strings.HasPrefix(old, start) && strings.HasSuffix(old[len(start):], end) && !strings.Contains(old, anyValue)
+		})
+		if i < 0 {
+			return false
+		}
+		gone = slices.Delete(gone, i, i+1)
+	}
+	return len(gone) == 0
+}
+
+func isAmong(sorted []string, line string) bool {
+	_, found := slices.BinarySearch(sorted, line)
+	return found
+}
+
+// anyValue stands for an expression in a setting.
+const anyValue = "{{}}"
+
+// settingsOf returns the lines that a step writes into a file, sorted, and without comments, layout and templates.
+func (s *side) settingsOf(of *step, file string) []string {
 	var lines []string
 	for _, e := range of.Events {
 		if e.Path != file {
@@ -44,12 +75,12 @@ func (s *side) settingsOf(of *step, file string) string {
 		for line := range strings.Lines(content.Text) {
 			line = strings.TrimSpace(line)
 			if !comment.MatchString(line) && (e.Unit == nil || !effect.OnlySupervises(line) && !aroundTheProcess.MatchString(line)) {
-				lines = append(lines, strings.Join(strings.Fields(expression.ReplaceAllString(line, "{{}}")), ""))
+				lines = append(lines, strings.Join(strings.Fields(expression.ReplaceAllString(line, anyValue)), ""))
 			}
 		}
 	}
 	slices.Sort(lines)
-	return strings.Join(slices.Compact(lines), "\n")
+	return slices.Compact(lines)
 }
 
 var comment = regexp.MustCompile(`^(?:$|#|;|//|\{#|\{\{\s*ansible_managed)`)

@@ -63,8 +63,20 @@ func (c *comparison) lostWaits() {
 			why = cmp.Or(why, unsureIf(!awaited.Play.Rolls() && !c.wasWaitForStart(wait, awaited), nothingFollows))
 		}
 		c.doubtLast(cmp.Or(why, unsureIf(c.old.workGoneAround(wait) >= fewestInProcedure, wentWithOthers),
-			unsureIf(twin == nil && has(wait, isRetriedWork), didOwnWork)))
+			unsureIf(twin == nil && has(wait, isRetriedWork), didOwnWork),
+			unsureIf(twin == nil && !awaited.Play.Rolls() && keepsAnotherWait(awaited, next), otherWaitIsLeft)))
 	}
+}
+
+// keepsAnotherWait reports whether a wait is written with the start before a step, and comes no later than the next, which may be nil.
+func keepsAnotherWait(awaited, next *step) bool {
+	start := awaited
+	if earlier := lastWith(before(awaited), takesTime); !has(awaited, takesTime) && earlier != nil {
+		start = earlier
+	}
+	return slices.ContainsFunc(after(start), func(s *step) bool {
+		return has(s, waits) && near(s, awaited) && (next == nil || s.Index <= next.Index)
+	})
 }
 
 // wasWaitForStart reports whether an old step asked if a start that was written with it had succeeded.

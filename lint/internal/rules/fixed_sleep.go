@@ -24,6 +24,9 @@ func checkFixedSleeps(p *Pass) {
 		if cause == nil || sleep.Name == "0s" || sleep.Step.Retries || sleep.Step.OnFailure() {
 			continue
 		}
+		if sleep.Hasty && cause.Step != sleep.Step {
+			continue // the run does not wait for it
+		}
 		check := checkAfter(p, sleep, cause)
 		if check != nil && check.Step.Play == sleep.Step.Play && (state.IsWait(check) || check.Gone) {
 			continue
