@@ -51,7 +51,7 @@ func (p *Project) Identify(path string) File {
 	for dir := filepath.Dir(path); dir != p.Root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		switch part := filepath.Base(dir); part {
 		case "group_vars", "host_vars":
-			if isYAML(name) || filepath.Ext(name) == "" || part == "host_vars" && !isForeign(name) && filepath.Ext(name) != ".txt" {
+			if holdsVars(dir, path) {
 				file.Kind, file.VarsDir = Vars, dir
 			}
 			return file
@@ -113,6 +113,20 @@ func kindInRole(part, name string) Kind {
 	return Vars
 }
 
+// holdsVars reports whether Ansible may read a file in group_vars or host_vars. At the top, its name is a group's or a host's.
+func holdsVars(varsDir, path string) bool {
+	name, isAtTop := filepath.Base(path), filepath.Dir(path) == varsDir
+	switch ext := filepath.Ext(name); ext {
+	case ".yml", ".yaml", ".json":
+		return true
+	case "":
+		return !isAtTop || !isForeign(name)
+	case ".txt", ".cfg", ".conf", ".ini", ".toml", ".cue", ".j2":
+		return false
+	}
+	return isAtTop && filepath.Base(varsDir) == "host_vars" && !isForeign(name) // the last part of a domain
+}
+
 func isYAML(name string) bool {
 	return strings.HasSuffix(name, ".yml") || strings.HasSuffix(name, ".yaml")
 }
@@ -127,7 +141,7 @@ func isForeign(name string) bool {
 		".gz", ".tgz", ".zip", ".jar", ".orig", ".bak", ".rej", ".retry", ".swp":
 		return true
 	}
-	return strings.HasSuffix(name, "~")
+	return strings.HasSuffix(name, "~") || slices.Contains([]string{"README", "LICENSE", "CHANGELOG", "TODO"}, name)
 }
 
 func isTemplate(path string) bool {

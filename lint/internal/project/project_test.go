@@ -28,6 +28,18 @@ const tree = `
 one
 -- group_vars/web --
 port: 80
+-- host_vars/db.example.com --
+port: 81
+-- host_vars/README --
+One file for each host.
+-- host_vars/example.cfg --
+[defaults]
+-- host_vars/one/key.pub --
+ssh-ed25519 AAAA
+-- roles/web/README --
+- name: Write a task like this one
+  template: src=a dest=b
+and then run it.
 -- checks.yml --
 - {name: disk, command: df}
 - {name: load, command: uptime, every: 1m}
@@ -80,7 +92,7 @@ func TestDiscover(t *testing.T) {
 	want := map[string]Kind{
 		"site.yml": Playbook, "old.yml": Playbook, "chosen.yml": Playbook, "steps.yml": Tasks, "hosts": Inventory,
 		"smoke/tasks/main.yml": Playbook, "schema/defaults/machine.yml": Data,
-		"group_vars/web": Vars, "checks.yml": Data, "chart/templates/job.yaml": Data,
+		"group_vars/web": Vars, "host_vars/db.example.com": Vars, "checks.yml": Data, "chart/templates/job.yaml": Data,
 		"roles/web/tasks/main.yml": Tasks, "roles/web/tasks/files/copy.yml": Tasks, "roles/web/meta/main.yml": Vars,
 		"roles/base/tasks/main.yml": Tasks, "roles/db_one/tasks/main.yml": Tasks,
 	}

@@ -23,7 +23,7 @@ import (
 )
 
 // lint checks a project's first file: a playbook, an inventory, or a file of a
-// role, which stands for the role. A file named inventory.* is given with -i,
+// role, which stands for the role. A file or folder named inventory.* is given with -i,
 // declared.yml holds a rules.Declared, and a file named WHOLE makes it a run on
 // the whole folder.
 func lint(t *testing.T, project []txtar.File) (dir string, findings []rules.Finding) {
@@ -44,6 +44,9 @@ func lint(t *testing.T, project []txtar.File) (dir string, findings []rules.Find
 		path, parts := filepath.Join(dir, file.Name), strings.Split(file.Name, "/")
 		switch {
 		case strings.Contains(parts[0], "inventory"):
+			if parts[0] == "inventory.d" {
+				path = filepath.Dir(path)
+			}
 			inv := inventory.Load(files, []string{path})
 			if known.Inventories = append(known.Inventories, inv); strings.HasPrefix(file.Name, "inventory.") {
 				given = inv

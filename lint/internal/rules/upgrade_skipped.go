@@ -62,5 +62,6 @@ func guardDoubts(write *Event, guard string) doubt.Set {
 	mayNotBlock := effect.Unknown(guard) || effect.IsScratch(guard)
 	// A task that notifies a restart is meant to run again. Any other may be for the first install alone.
 	notifiesRestart := len(entity.Refreshed(write.Step)) > 0
-	return doubt.If(mayNotBlock, doubt.MayNotMatter) | doubt.If(!notifiesRestart, doubt.FirstRunOnly)
+	isOptionOff := simulate.IsOff(write.When) && !simulate.IsOff(write.Step.When)
+	return doubt.If(mayNotBlock, doubt.MayNotMatter) | doubt.If(isOptionOff, doubt.MayNotRun) | doubt.If(!notifiesRestart, doubt.FirstRunOnly)
 }

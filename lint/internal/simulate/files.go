@@ -152,7 +152,7 @@ func (w *walker) entryPoints(kind, glob string, paths []string, s *scope) []stri
 		return paths
 	}
 	parts := map[string]bool{}
-	if kind != "vars" && strings.HasPrefix(filepath.Base(glob), "*.") {
+	if holdsTasks := kind == "tasks" || kind == "handlers"; holdsTasks && strings.HasPrefix(filepath.Base(glob), "*.") {
 		for _, path := range paths {
 			// A file with one task only is another name for what it includes.
 			if tasks, _ := w.loader.Tasks(path); len(tasks) > 1 || len(tasks) == 1 && tasks[0].IsBlock {

@@ -129,6 +129,8 @@ func (v *hostView) symbolicTerm(term inventory.Term) *logic.Cond {
 		members = v.members("all")
 	}
 	switch part := term.Subscript; {
+	case part == nil && v.isListedHost(term.Name):
+		return logic.And(members, nthOf(members, 0))
 	case part == nil:
 		return members
 	case !part.Range || part.From == part.To:
@@ -139,6 +141,12 @@ func (v *hostView) symbolicTerm(term inventory.Term) *logic.Cond {
 		subject := term.Name + "[" + strconv.Itoa(part.From) + ":" + strconv.Itoa(part.To) + "]"
 		return logic.And(members, logic.Is(&logic.Atom{Subject: "in " + subject, Origin: InPartOfGroup{}}))
 	}
+}
+
+// isListedHost reports whether a name is that of a host in the static part of an inventory which also has a dynamic one.
+func (v *hostView) isListedHost(name string) bool {
+	inv := v.w.options.Inventory
+	return inv != nil && inv.Host(name) != nil && inv.Group(name) == nil
 }
 
 // ordered lists the hosts of a condition in the inventory's order.
