@@ -20,6 +20,9 @@ func mayNeedService(e *event) bool {
 	return false
 }
 
+// asksService picks out those of them that can be seen into.
+func asksService(e *event) bool { return mayNeedService(e) && e.Kind != effect.Opaque }
+
 // mayRelyOnHandler picks out what an author may have written a flush for.
 func mayRelyOnHandler(e *event) bool {
 	return mayNeedService(e) || e.Starts() || e.Kind == effect.Probe
@@ -59,7 +62,7 @@ func (c *comparison) lostFlushes() {
 // isOnlyAheadOfFlush reports whether a flush still runs a handler, after a step that neither asks anything nor names its service.
 func isOnlyAheadOfFlush(user *step, sent *simulate.Notification) bool {
 	isTied := func(e *event) bool {
-		return mayNeedService(e) && e.Kind != effect.Opaque || firstWith(sent.Runs, func(h *event) bool {
+		return asksService(e) || firstWith(sent.Runs, func(h *event) bool {
 			return h.Kind == effect.DaemonReload && e.Starts() || serves(h, e) || e.Names(h.Service)
 		}) != nil
 	}
@@ -114,9 +117,8 @@ func needsHandler(e *event, sent *simulate.Notification, flushIsGone bool) bool 
 		return false // the handler does as much after it
 	}
 	isNear := near(e.Step, sent.Step)
-	asks := mayNeedService(e) && e.Kind != effect.Opaque
 	mayRely := mayRelyOnHandler(e) && e.Kind != effect.Probe
-	if asks && (flushIsGone || isNear && e.Product() == nil) || mayRely && flushIsGone && isNear {
+	if asksService(e) && (flushIsGone || isNear && e.Product() == nil) || mayRely && flushIsGone && isNear {
 		return true
 	}
 	isForIt := func(h *event) bool { return serves(h, e) || e.Names(h.Service) && !e.Step.Looped }

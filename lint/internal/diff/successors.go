@@ -12,15 +12,15 @@ import (
 
 // fateOf returns the kind of change if the new run lacks a reaction, and "" if it has it or something in its place.
 func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
-	had, now := c.old.reactionsTo(cause), slices.Clip(c.now.reactionsTo(heir.Step))
 	if lost.kind == Handler && reachesHandler(heir.Step, lost.name) {
 		return ""
 	}
+	had, now := c.old.reactionsTo(cause), c.now.reactionsTo(heir.Step)
 	if lost.by != nil {
 		now = slices.Concat(now, c.laterRefreshes(heir), c.reactionsToWhole(heir))
 		if !simulate.IsOff(lost.by.When) {
 			isSwitchedOff := func(r reaction) bool { return r.by != nil && simulate.IsOff(r.by.When) && !simulate.IsOff(heir.When) }
-			now = slices.DeleteFunc(slices.Clone(now), isSwitchedOff)
+			now = slices.DeleteFunc(now, isSwitchedOff)
 		}
 	}
 	if slices.ContainsFunc(now, func(r reaction) bool { return r.covers(lost) || c.isSameAsWritten(r, lost) }) {

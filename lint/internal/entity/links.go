@@ -64,7 +64,7 @@ func (e Evidence) String() string {
 // Readers returns the services that read or run what an event changes.
 func (w *World) Readers(e *Event) []Link {
 	mayBeRead := len(e.Step.Notifies) > 0 || e.Kind == effect.Write || e.Kind == effect.Remove || e.Kind == effect.Install
-	if !mayBeRead || !e.Changes() || e.Runtime == effect.StaticPod || w.IsErrand(e) || savesLiveRules(e) {
+	if !mayBeRead || !e.Changes() || e.Runtime == effect.StaticPod || w.IsErrand(e) {
 		return nil
 	}
 	links, known := w.links[e]
@@ -82,6 +82,9 @@ func savesLiveRules(e *Event) bool {
 
 // readers joins what the task's author says, by a notify, with what the change itself shows.
 func (w *World) readers(e *Event) []Link {
+	if savesLiveRules(e) {
+		return nil
+	}
 	links := w.notified(e)
 	said := len(links)
 	for _, own := range w.owners(e, said > 0) {

@@ -108,8 +108,10 @@ func (s *State) makers() (makers map[effect.Thing][]*Event, end int) {
 
 func needsOf(e *Event, accounts, folders bool) (things []effect.Thing) {
 	standsForTask := e == e.Step.Events[0] || e.Step.Looped
-	if standsForTask && accounts && !namesLogin(e.Step) {
-		things = e.NeededAccounts()
+	if standsForTask && accounts {
+		if needed := e.NeededAccounts(); len(needed) > 0 && !namesLogin(e.Step) {
+			things = needed
+		}
 	}
 	if standsForTask && folders {
 		if folder := e.NeededFolder(); folder != "" {
