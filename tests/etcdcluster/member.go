@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -263,6 +264,20 @@ func (m *Member) Request(method, path, body string) (status int, answer string, 
 	data, err := io.ReadAll(response.Body)
 	return response.StatusCode, string(data), err
 }
+
+// WaitWatched waits until a client watches a key on the member.
+func (m *Member) WaitWatched() {
+	m.cluster.t.Helper()
+	m.cluster.Eventually("a watcher on "+m.Name, func() error {
+		_, metrics, err := m.Request(http.MethodGet, "/metrics", "")
+		if err == nil && !hasWatcher.MatchString(metrics) {
+			return errors.New("its metrics count none")
+		}
+		return err
+	})
+}
+
+var hasWatcher = regexp.MustCompile(`(?m)^etcd_debugging_mvcc_watcher_total [1-9]`)
 
 // PID returns the ID of the member's latest process.
 func (m *Member) PID() int { return m.process.Pid }

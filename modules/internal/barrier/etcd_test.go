@@ -63,6 +63,8 @@ func TestOutageIsNamed(t *testing.T) {
 	cluster := etcdcluster.Start(t, etcdcluster.Config{Members: 1})
 	r := run(with(newRun(t, cluster.Options()), args{"timeout": 8, "connect_timeout": 2}))
 	api := r.waiting(t, "api", 1)
+	// Others can read an arrival before its own write has been answered.
+	cluster.Members[0].WaitWatched()
 	cluster.Members[0].Kill()
 	r.arrive("db", 1).mustFail(t, "could not read the run", cluster.Members[0].URL)
 	(<-api).mustFail(t, "etcd has not answered", "db (has finished no step)")
