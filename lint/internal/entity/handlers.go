@@ -176,6 +176,11 @@ func IsCalledRestart(handler *simulate.Step) bool {
 	return slices.ContainsFunc(handler.Triggers, func(n *simulate.Notification) bool { return PromisesRestart(n.Name) })
 }
 
+// MayRefresh reports whether an effect restarts or reloads a service, or is a command whose task says that it does.
+func MayRefresh(e effect.Effect, taskName string) bool {
+	return e.Refreshes() || e.Kind == effect.Opaque && (PromisesRestart(taskName) || effect.HasAnyWord(taskName, "sighup hup"))
+}
+
 // PromisesRestart reports whether a handler's name says that it restarts or reloads a service, and not only systemd.
 func PromisesRestart(name string) bool {
 	if effect.HasAnyWord(name, "without no not") {

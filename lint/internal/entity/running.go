@@ -38,7 +38,7 @@ func (w *World) handledAt(e *Event) (services []string) {
 
 // ifItRuns keeps a link whose service runs where the event lands.
 func (w *World) ifItRuns(e *Event, link Link) []Link {
-	if w.hasTimer(link.Service) {
+	if w.HasTimer(link.Service) {
 		link.Doubts |= doubt.ReadPerUse
 	}
 	runs := func(service string) bool { return w.runsAt(e, service) }
@@ -66,7 +66,7 @@ func (w *World) among(e *Event, link Link, candidates []string, fits func(servic
 			services = keep(services, preferred)
 		}
 	}
-	if len(services) > 0 && w.hasTimer(services[0]) {
+	if len(services) > 0 && w.HasTimer(services[0]) {
 		link.Doubts |= doubt.ReadPerUse
 	}
 	return oneOf(services, link)
@@ -102,8 +102,8 @@ func (w *World) ownInstance(e *Event, service string) string {
 	return ""
 }
 
-// hasTimer recognises a job, which runs only for a moment.
-func (w *World) hasTimer(service string) bool {
+// HasTimer recognises a job, which runs only for a moment.
+func (w *World) HasTimer(service string) bool {
 	return effect.IsPackagedJob(service) ||
 		slices.ContainsFunc(w.Spellings(service+".timer"), func(name string) bool { return strings.HasSuffix(name, ".timer") })
 }
@@ -118,7 +118,7 @@ func (w *World) runsAnotherProgram(service string, link *Event) bool {
 // RunsAndExits reports whether a service is a job, which each start runs afresh.
 func (w *World) RunsAndExits(service string) bool {
 	isOneShot := func(e *Event) bool { return e.Unit != nil && e.Unit.Type == "oneshot" && !e.Unit.Remains }
-	return w.hasTimer(service) || slices.ContainsFunc(w.About(service), isOneShot)
+	return w.HasTimer(service) || slices.ContainsFunc(w.About(service), isOneShot)
 }
 
 // DoubtsOfCare weighs whether the role of a change looks after the service that reads it. One

@@ -100,7 +100,7 @@ func (b *builder) readFile(name string) {
 		b.skip(path, "the file is empty, as after a command that failed")
 	case extension == ".toml":
 		b.skip(path, "TOML inventories are not read")
-	case looksLikeYAML(text) || isYAMLExtension(extension) && !looksLikeINI(text):
+	case looksLikeYAML(text) || source.IsDataExtension(extension) && !looksLikeINI(text):
 		b.readYAML(name, text)
 	default:
 		b.checkINIEncoding(path, text)
@@ -175,6 +175,6 @@ func (b *builder) readYAML(name, text string) {
 // copied before it is used.
 func namedAsYAML(path string) bool {
 	extension := filepath.Ext(path)
-	return extension == "" || extension == filepath.Base(path) || isYAMLExtension(extension) ||
-		isYAMLExtension(filepath.Ext(strings.TrimSuffix(path, extension)))
+	return extension == "" || extension == filepath.Base(path) || source.IsDataExtension(extension) ||
+		source.IsDataExtension(filepath.Ext(strings.TrimSuffix(path, extension)))
 }

@@ -16,7 +16,7 @@ func IsInventory(files *source.Files, path string) bool {
 		return false
 	}
 	// YAML is by far the commonest case, and its parse is needed anyway.
-	if isYAMLExtension(extension) {
+	if source.IsDataExtension(extension) {
 		if root, err := files.Peek(path); err == nil && (root == nil || root.Kind != source.Scalar) {
 			return holdsGroups(root)
 		}

@@ -107,14 +107,10 @@ func (v *variables) reader(files *source.Files, dir string) func(name string) so
 
 // ownerOf returns the group or host that an entry of group_vars or host_vars is for.
 func ownerOf(entry string) string {
-	if extension := filepath.Ext(entry); isYAMLExtension(extension) {
+	if extension := filepath.Ext(entry); source.IsDataExtension(extension) {
 		return strings.TrimSuffix(entry, extension)
 	}
 	return entry
-}
-
-func isYAMLExtension(extension string) bool {
-	return extension == ".yml" || extension == ".yaml" || extension == ".json"
 }
 
 func (v *variables) indexHosts() map[string][]int {

@@ -116,9 +116,11 @@ func kindInRole(part, name string) Kind {
 // holdsVars reports whether Ansible may read a file in group_vars or host_vars. At the top, its name is a group's or a host's.
 func holdsVars(varsDir, path string) bool {
 	name, isAtTop := filepath.Base(path), filepath.Dir(path) == varsDir
-	switch ext := filepath.Ext(name); ext {
-	case ".yml", ".yaml", ".json":
+	extension := filepath.Ext(name)
+	if source.IsDataExtension(extension) {
 		return true
+	}
+	switch extension {
 	case "":
 		return !isAtTop || !isForeign(name)
 	case ".txt", ".cfg", ".conf", ".ini", ".toml", ".cue", ".j2":

@@ -43,8 +43,7 @@ func checkRepeatedChange(p *Pass, e *Event) {
 	}
 	doubts, many := byManyHosts(p, step)
 	showsSeveral := !p.Standalone && (mostHostsOf(p, step.Play) > 1 || mindsOtherHosts(p, step))
-	isEachHostsOwn := thing.Scope == effect.OfApplication && (hasOwnDatabase(p, step) || mostHostsOf(p, step.Play) == 1)
-	if !many || thing.FromAfar && !showsSeveral || isEachHostsOwn {
+	if !many || thing.FromAfar && !showsSeveral {
 		return
 	}
 	trace := []Note{playsOn(step)}
@@ -62,7 +61,7 @@ func checkRepeatedChange(p *Pass, e *Event) {
 func raceDoubts(p *Pass, step *Step, thing effect.Shared) doubt.Set {
 	// A group in some inventory of the project may hold staging and production alike.
 	several := step.Play.Pattern != "all" && (!p.Project.Whole && mostHostsOf(p, step.Play) > 1 || !p.Standalone && mindsOtherHosts(p, step))
-	mayBeEachHostsOwn := thing.Scope == effect.OfServer && p.Inventory == nil
+	mayBeEachHostsOwn := thing.Scope == effect.OfApplication && hasOwnDatabase(p, step) || thing.Scope == effect.OfServer && p.Inventory == nil
 	hasSwitch := simulate.ByDefault(simulate.WhateverHost(step.Guard)) != logic.True && !simulate.AsksTheHost(step.Guard)
 	return doubt.If(!several || mayBeEachHostsOwn, doubt.NotACluster) |
 		doubt.If(thing.Settles || !canStop(step), doubt.MayNotMatter) |

@@ -90,9 +90,7 @@ func followsOnlyInstalls(play *simulate.Play, h *simulate.Handler) bool {
 func hasRestartingPartner(play *simulate.Play, h *simulate.Handler) bool {
 	return anyOf(append([]string{h.Name}, h.Listen...), func(topic string) bool {
 		return anyOf(play.HandlersFor(topic), func(other *simulate.Handler) bool {
-			return other != h && anyOf(other.WouldCause(), func(e effect.Effect) bool {
-				return e.Refreshes() || e.Kind == effect.Opaque && entity.PromisesRestart(other.Name)
-			})
+			return other != h && anyOf(other.WouldCause(), func(e effect.Effect) bool { return entity.MayRefresh(e, other.Name) })
 		})
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/source"
 )
 
 // Content is what a write puts into its file.
@@ -92,6 +93,13 @@ func (e *Event) Render(text string) string {
 
 // NeededAccounts returns the users and groups without which the event's task fails.
 func (e *Event) NeededAccounts() []effect.Thing { return effect.NeededAccounts(newCall(e.run, e.item)) }
+
+// LogsInAs reports whether Ansible runs the event's task as an account, which must therefore be there.
+func (e *Event) LogsInAs(account string) bool {
+	return slices.ContainsFunc([]string{"ansible_user", "ansible_ssh_user", "ansible_user_id"}, func(variable string) bool {
+		return e.item.text(source.NewScalar("{{ "+variable+" }}", e.Step.Pos)) == account
+	})
+}
 
 // NeededFolder returns the folder without which it fails, or "".
 func (e *Event) NeededFolder() string { return effect.NeededFolder(newCall(e.run, e.item)) }

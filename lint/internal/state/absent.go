@@ -64,7 +64,8 @@ func (s *State) doubtsOfAbsence(a Absence) doubt.Set {
 	isOff := simulate.IsOff(use.When) || simulate.IsOff(logic.Given(maker.When, use.When))
 	mayBeAnother := isApart && effect.Unknown(a.Name) && a.Kind != "folder"
 	// An account that is only given a key or a group may be the one that Ansible logs in as.
-	mayBeKnownAccount := use.Tool == "authorized_key" || a.IsLoginOfImage() || maker.Kind == effect.Configure && maker.Edit || a.Kind == "group" && maker.Tool == "user"
+	mayBeKnownAccount := use.Tool == "authorized_key" || a.IsLoginOfImage() || maker.Kind == effect.Configure && maker.Edit ||
+		a.Kind == "group" && (maker.Tool == "user" || use.LogsInAs(a.Name))
 	// Roles that are written apart may count on a host that something else has prepared.
 	// And the machine that runs Ansible is no new host.
 	mayBePrepared := isApart && use.Stops() || s.IsErrand(use)
@@ -109,9 +110,7 @@ func (s *State) makers() (makers map[effect.Thing][]*Event, end int) {
 func needsOf(e *Event, accounts, folders bool) (things []effect.Thing) {
 	standsForTask := e == e.Step.Events[0] || e.Step.Looped
 	if standsForTask && accounts {
-		if needed := e.NeededAccounts(); len(needed) > 0 && !namesLogin(e.Step) {
-			things = needed
-		}
+		things = e.NeededAccounts()
 	}
 	if standsForTask && folders {
 		if folder := e.NeededFolder(); folder != "" {
@@ -130,16 +129,9 @@ func needsOf(e *Event, accounts, folders bool) (things []effect.Thing) {
 	return things
 }
 
-// namesLogin reports whether a step is about the account that Ansible has logged in as, which must be there.
-func namesLogin(step *simulate.Step) bool {
-	return slices.ContainsFunc(step.Mentions(), func(name string) bool {
-		return name == "ansible_user" || name == "ansible_ssh_user" || name == "ansible_user_id"
-	})
-}
-
 // isProvided says whether the system, or something before the use, brings the thing along.
 func (s *State) isProvided(a Absence) (proven bool, doubts doubt.Set) {
-	if a.ComesWithTheSystem() {
+	if a.ComesWithTheSystem() || a.Kind == "user" && a.Use.LogsInAs(a.Name) {
 		return true, doubt.None
 	}
 	for _, e := range simulate.Before(s.Events, a.Use) {

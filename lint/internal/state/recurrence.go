@@ -50,7 +50,7 @@ func (f *Fact) BrokenPromise() *Turn {
 func sharesRestart(handler *simulate.Step) bool {
 	return slices.ContainsFunc(handler.Triggers, func(n *simulate.Notification) bool {
 		return slices.ContainsFunc(n.Runs, func(other *simulate.Step) bool {
-			return other != handler && slices.ContainsFunc(other.Events, func(e *Event) bool { return e.Refreshes() || isCalledRestart(e) })
+			return other != handler && slices.ContainsFunc(other.Events, func(e *Event) bool { return entity.MayRefresh(e.Effect, other.Name) })
 		})
 	})
 }
