@@ -116,9 +116,8 @@ func (c *comparer) match(now, old []Finding) (suspects []suspect, gone []Finding
 			}
 			was := old[waiting[k][0]]
 			isSettled := c.rewritten[f.Pos] && was.Doubts.Has(doubt.FixedContent)
-			wasInUse := !was.Doubts.Has(doubt.Unused | doubt.UnknownPlay | doubt.UnseenCure)
 			if (isSettled || !c.old.shows(was)) && c.now.shows(f) {
-				suspects = append(suspects, suspect{f, wasInUse})
+				suspects = append(suspects, suspect{f, wasWhole(was)})
 			}
 			taken[waiting[k][0]], waiting[k] = true, waiting[k][1:]
 			return true

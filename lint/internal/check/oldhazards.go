@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/diff"
+	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/rules"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
@@ -13,8 +14,14 @@ import (
 // suspect is a finding that the old version did not show.
 type suspect struct {
 	Finding
-	// wasDoubted says that the old version had it under --strict, in a run that was seen whole.
+	// wasDoubted says that the old version had all of it, under --strict.
 	wasDoubted bool
+}
+
+// wasWhole reports whether an old finding had all that makes its hazard. A play can add to one that was
+// found without any. So can the run around the tasks, for a rule that reads more than its story.
+func wasWhole(old Finding) bool {
+	return !old.Doubts.Has(doubt.UnknownPlay) && (restsOnItsTasks(old.Rule) || !old.Doubts.Has(doubt.Unused|doubt.UnseenCure))
 }
 
 // madeByChange returns the findings among some suspects that are the change's own doing.
@@ -63,7 +70,7 @@ func (c *comparer) onlyCameToLight(f suspect, mended map[string]bool) bool {
 	}
 	doesOtherwise := func(pos source.Pos) bool { return c.rewritten[pos] || c.redirected[pos] && !mendsAny && !f.wasDoubted }
 	for path, places := range story {
-		if slices.ContainsFunc(places, doesOtherwise) || !mended[path] && c.alters(path, places) {
+		if slices.ContainsFunc(places, doesOtherwise) || !mended[path] && c.alters(path, places, !f.wasDoubted) {
 			return false
 		}
 	}
@@ -76,15 +83,15 @@ func restsOnItsTasks(name string) bool {
 	return slices.ContainsFunc(rules.All(), func(rule *rules.Rule) bool { return rule.Name == name && rule.Protects == rules.Services })
 }
 
-// alters reports whether the tasks at some places of a file are new, edited or in another order, or the file has lost a task.
-func (c *comparer) alters(path string, places []source.Pos) bool {
+// alters reports whether the tasks at some places of a file are new, edited or in another order, or, if that counts, the file has lost a task.
+func (c *comparer) alters(path string, places []source.Pos, lossCounts bool) bool {
 	if !slices.Contains(c.edits.Files, path) {
 		return false
 	}
 	oldRoot, _ := c.old.files.Peek(path) // one that is new has no entries
 	root, _ := c.now.files.Peek(path)
 	was, is := entriesOf(oldRoot, ""), entriesOf(root, "")
-	if len(is) == 0 || len(is) < len(was) {
+	if len(is) == 0 || lossCounts && len(is) < len(was) {
 		return true
 	}
 	for i, now := range is {
@@ -114,6 +121,11 @@ func entriesOf(list *source.Node, around string) (all []entry) {
 		for _, field := range item.Fields {
 			switch field.Name {
 			case "name", "tags", "vars":
+			case "when":
+				// A block's condition switches a change and its cure alike.
+				if item.Get("block") == nil {
+					spelling += field.Name + simulate.Spelling(field.Value)
+				}
 			case "tasks", "pre_tasks", "post_tasks", "handlers", "block", "rescue", "always":
 				inner = append(inner, field.Value)
 			default:

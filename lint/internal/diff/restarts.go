@@ -116,7 +116,7 @@ func (c *comparison) heirsOf(s *step) (heirs []*event) {
 		if twin != nil && has(twin, same) {
 			heirs = append(heirs, find(twin, same))
 		} else if e.Kind == effect.Write { // split off, or joined to another task
-			if i := slices.IndexFunc(c.now.Steps, func(other *step) bool { return c.now.isNew(other, same) }); i >= 0 {
+			if i := slices.IndexFunc(c.now.Steps, func(other *step) bool { return c.now.isNew(other, same) }); i >= 0 && !leadsTo(find(c.now.Steps[i], same), twin) {
 				heirs = append(heirs, find(c.now.Steps[i], same))
 			}
 		}
@@ -128,6 +128,11 @@ func (c *comparison) heirsOf(s *step) (heirs []*event) {
 		return []*event{{Step: twin, When: twin.When, On: twin.When}}
 	}
 	return heirs
+}
+
+// leadsTo reports whether a write only links to, or copies, a file that a step writes.
+func leadsTo(write *event, s *step) bool {
+	return s != nil && write.From != "" && has(s, func(e *event) bool { return e.Kind == effect.Write && e.Path == write.From })
 }
 
 func causeName(e *event) string {
