@@ -108,7 +108,7 @@ const (
 	packageStops    Reason = "a package stops its service as it is removed"
 	otherWaitIsLeft Reason = "another wait is still there"
 	flushIsLater    Reason = "the flush only comes later, and nothing ties the task to the handler"
-	wasIncidental   Reason = "it was written in another role, and only happened to follow"
+	wasIncidental   Reason = "nothing asked for it, and it may only have happened to follow"
 	isAtomic        Reason = "a whole file is replaced in one step, however many hosts write it"
 )
 

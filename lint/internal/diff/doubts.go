@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/simulate"
@@ -21,12 +22,18 @@ func (c *comparison) doubtOf(l lack) Reason {
 	)
 }
 
-// onlyHappenedToFollow recognises a task of another role that took up a change unasked, and has gone with its file.
+// onlyHappenedToFollow recognises a task that took up a change unasked, where nothing
+// sure ties the two together, or where it was another role's and has gone with its file.
 func (c *comparison) onlyHappenedToFollow(l lack) bool {
-	if l.sent != nil || c.old.follows[l.by.Step] || l.by.Step.Role == nil || l.heir.Step.Role == nil {
+	if l.sent != nil || c.old.follows[l.by.Step] {
 		return false
 	}
-	return l.by.Step.Role.Dir != l.heir.Step.Role.Dir && c.wentWithItsFile(l.by.Step) && !slices.Contains(c.edits.Files, l.heir.Step.Pos.Path)
+	isSurelyIts := func(link entity.Link) bool { return link.Is(l.by.Service) && link.Doubts == doubt.None }
+	if l.kind != DaemonReload && !slices.ContainsFunc(c.now.Readers(l.heir), isSurelyIts) {
+		return true
+	}
+	isOfAnotherRole := l.by.Step.Role != nil && l.heir.Step.Role != nil && l.by.Step.Role.Dir != l.heir.Step.Role.Dir
+	return isOfAnotherRole && c.wentWithItsFile(l.by.Step) && !slices.Contains(c.edits.Files, l.heir.Step.Pos.Path)
 }
 
 // mayBeHabit recognises a restart or reload for what a running service seldom reads: an account or a new package.
