@@ -140,6 +140,8 @@ var moduleExamples = map[string]string{
 	`wait_for_pid pid: 1`:                                                            "wait until gone",
 	`wait_for port: '{{mysql_port}}'`:                                                "wait mysql",
 	`uri url: '{{grafana_url}}/api/health'`:                                          "probe grafana",
+	`uri url: 'http://elasticsearch.{{domain}}/_template/a', method: put`:            "use elasticsearch",
+	`uri url: 'https://elasticsearch.example.test/a'`:                                "probe port 443",
 	`uri url: 'http://localhost:3000/'`:                                              "probe port 3000",
 	`assert that: a`:                                                                 "assert",
 	`service_current name: a`:                                                        "daemon-reload; restart a",

@@ -41,6 +41,10 @@ func toURL(method, url string) Effect {
 	if p := product.OfVariable(rest, "_url _api_url _endpoint _address _addr _host"); p != nil && e.Service == "" {
 		e.Service = p.Name
 	}
+	// In a domain that a variable gives, and so the project's own, a host is named after what it serves.
+	if name, domain, _ := strings.Cut(host, "."); e.Service == "" && !Unknown(name) && Unknown(domain) && product.OfService(name) != nil {
+		e.Service = product.OfService(name).Name
+	}
 	// Prometheus began this custom, and the programs around it follow it.
 	if kind == Use && e.Service != "" && strings.HasSuffix(rest, "/-/reload") {
 		return Effect{Kind: Reload, Service: e.Service, IfRunning: true, Remote: true}

@@ -167,6 +167,20 @@ func (w *walker) entryPoints(kind, glob string, paths []string, s *scope) []stri
 	})
 }
 
+// withoutOwnParts drops, from several files that fit an include, those that its own file includes by name elsewhere.
+func (w *walker) withoutOwnParts(include *playbook.Task, glob string, paths []string, s *scope) []string {
+	if isInPlaybook := s.role == nil && s.timesInside(include.Pos.Path) == 0; isInPlaybook || !strings.Contains(glob, "*") {
+		return paths
+	}
+	parts := map[string]bool{}
+	tasks, _ := w.loader.Tasks(include.Pos.Path)
+	includedByName(tasks, parts)
+	if rest := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return parts[filepath.Base(path)] }); len(rest) > 0 {
+		return rest
+	}
+	return paths
+}
+
 func includedByName(tasks []*playbook.Task, names map[string]bool) {
 	for _, task := range tasks {
 		includedByName(slices.Concat(task.Block, task.Rescue, task.Always), names)

@@ -132,7 +132,7 @@ func (w *walker) includeTargets(task *playbook.Task, e *env) []includeTarget {
 	name := e.arg(task, playbook.FreeForm)
 	var targets []includeTarget
 	found := w.findFiles(name, e, func(name string) []string {
-		return w.filesNamed(name, e.scope, kind, "tasks")
+		return w.withoutOwnParts(task, name, w.filesNamed(name, e.scope, kind, "tasks"), e.scope)
 	})
 	for _, file := range found {
 		targets = append(targets, includeTarget{when: file.when, path: file.path})
