@@ -40,6 +40,8 @@ type comparer struct {
 	changes               []diff.Change
 	rewritten, redirected map[source.Pos]bool
 	origins               map[source.Pos]source.Pos
+	// moves gives the old paths of files, also where no two runs could be paired.
+	moves map[string]string
 }
 
 // Compare checks what has changed in the project around the working directory.
@@ -92,7 +94,7 @@ func (c *comparer) compare(out *Compared) error {
 	if want.isEmpty() && wanted.isEmpty() {
 		return nil
 	}
-	c.edits.MayDiffer = c.mayDiffer(want.files)
+	c.edits.MayDiffer, c.moves = c.mayDiffer(want.files), c.findMoves()
 
 	c.now.compare, c.old.compare = c.walkBoth, c.walkOld
 	is := c.now.walkAll(want)

@@ -90,7 +90,7 @@ func (c *comparer) match(now, old []Finding) (suspects []suspect, gone []Finding
 		vacated[origin] = true
 	}
 	place := func(f Finding, isNew bool) string {
-		if origin, moved := c.origins[f.Pos]; moved && isNew {
+		if origin, moved := c.originOf(f.Pos); moved && isNew {
 			return origin.String()
 		} else if isNew && vacated[f.Pos] {
 			return "" // a new task, on the line that an old one has left

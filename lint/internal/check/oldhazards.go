@@ -85,7 +85,7 @@ func restsOnItsTasks(name string) bool {
 
 // alters reports whether the tasks at some places of a file are new, edited or in another order, or, if that counts, the file has lost a task.
 func (c *comparer) alters(path string, places []source.Pos, lossCounts bool) bool {
-	if !slices.Contains(c.edits.Files, path) {
+	if !slices.Contains(c.edits.Files, path) || c.moves[path] != "" {
 		return false
 	}
 	oldRoot, _ := c.old.files.Peek(path) // one that is new has no entries

@@ -51,6 +51,9 @@ func describe(effects []Effect) string {
 
 var moduleExamples = map[string]string{
 	"set_key src: /etc/a.yaml, key: a, value: b":                                     "write /etc/a.yaml",
+	"systemd name: api":                                                              "probe api",
+	"systemd name: api, enabled: '{{wanted}}'":                                       "",
+	`shell cmd: "sg docker -c 'systemctl stop api'"`:                                 "stop api",
 	"systemd name: api.service, state: restarted, daemon_reload: 'yes'":              "daemon-reload; restart api",
 	"service name: api, state: started, enabled: true":                               "enable api; start api",
 	"systemd_service name: api.socket, masked: true, state: stopped":                 "mask api.socket; stop api.socket",

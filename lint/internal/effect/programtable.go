@@ -14,7 +14,7 @@ func programRows() []row[command] {
 		{"chroot flock", wrapper("-w --timeout", 1)},
 		{"nsenter", wrapper("-t --target", 0)},
 		{"xargs", xargs},
-		{"sh bash dash ksh zsh su runuser", interpreter},
+		{"sh bash dash ksh zsh su sg runuser", interpreter},
 		{"java", java},
 		{`set cd export unset umask exit return break continue true false : echo printf source . shift trap wait sync pushd popd read mktemp
 			logger yes shopt ulimit`, always[command]()},

@@ -23,6 +23,9 @@ func serviceOptions(a args) []Effect {
 	if service == "" {
 		return effects
 	}
+	if a.value("state", "enabled", "masked") == nil && effects == nil {
+		return one(Effect{Kind: Probe, Service: service}) // it only returns the unit's status
+	}
 	toggle := func(option string, on, off Kind) {
 		switch a.truth(option) {
 		case isTrue:
