@@ -3,6 +3,7 @@ package entity
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -143,8 +144,10 @@ func (w *World) notified(e *Event) (links []Link) {
 	}
 	for _, handler := range e.Step.Causes() {
 		for _, start := range handler.Events {
-			if start.Kind == effect.Start && start.Service != "" && !start.Converges && !isReadByNoServer(e.Path) && start.Service != e.Name {
-				add(start.Service, doubt.If(!IsCalledRestart(handler), doubt.Deliberate))
+			// A timer holds no file open. A target stands for its services, which do.
+			onlyTriggers := HasNoProcess(start.Service) && !strings.HasSuffix(start.Service, ".target")
+			if start.Kind == effect.Start && start.Service != "" && !onlyTriggers && !start.Converges && !isReadByNoServer(e.Path) && start.Service != e.Name {
+				add(start.Service, doubt.If(!IsCalledRestart(handler), doubt.Deliberate)|doubt.If(w.RunsAndExits(start.Service), doubt.ReadPerUse))
 			}
 		}
 	}

@@ -89,7 +89,9 @@ func checkRestartBeforeValidation(p *Pass) {
 			restart := first(before(inPlay(p.Of(effect.Restart, effect.Reload), check.Step.Play), check), func(e *Event) bool {
 				return e.Product() == product.OfService(check.Validates) && e.Step != check.Step && slices.Contains(siblings, e.Step)
 			})
-			if restart != nil {
+			// One notification has its handlers in each flush that may take it.
+			checksFirst := func(e *Event) bool { return e.Validates == check.Validates && slices.Contains(siblings, e.Step) }
+			if restart != nil && !anyOf(before(p.Of(effect.Probe), restart), checksFirst) {
 				p.Report(Finding{
 					Pos: restart.Step.Pos, Hosts: p.Describe(restart), Cause: "validation", Severity: Warning,
 					Message: restart.Service + " is " + restart.Kind.String() + "ed before its settings are checked" + whyLater(check.Step, restart.Step),
