@@ -116,8 +116,12 @@ func (c *comparison) heirsOf(s *step) (heirs []*event) {
 		if twin != nil && has(twin, same) {
 			heirs = append(heirs, find(twin, same))
 		} else if e.Kind == effect.Write { // split off, or joined to another task
-			if i := slices.IndexFunc(c.now.Steps, func(other *step) bool { return c.now.isNew(other, same) }); i >= 0 && !leadsTo(find(c.now.Steps[i], same), twin) {
-				heirs = append(heirs, find(c.now.Steps[i], same))
+			i := slices.IndexFunc(c.now.Steps, func(other *step) bool { return c.now.isNew(other, same) })
+			if i < 0 {
+				continue
+			}
+			if write := find(c.now.Steps[i], same); !leadsTo(write, twin) {
+				heirs = append(heirs, write)
 			}
 		}
 	}

@@ -42,8 +42,10 @@ func toURL(method, url string) Effect {
 		e.Service = p.Name
 	}
 	// In a domain that a variable gives, and so the project's own, a host is named after what it serves.
-	if name, domain, _ := strings.Cut(host, "."); e.Service == "" && !Unknown(name) && Unknown(domain) && product.OfService(name) != nil {
-		e.Service = product.OfService(name).Name
+	if name, domain, _ := strings.Cut(host, "."); e.Service == "" && !Unknown(name) && Unknown(domain) {
+		if p := product.OfService(name); p != nil {
+			e.Service = p.Name
+		}
 	}
 	// Prometheus began this custom, and the programs around it follow it.
 	if kind == Use && e.Service != "" && strings.HasSuffix(rest, "/-/reload") {

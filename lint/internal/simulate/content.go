@@ -8,7 +8,6 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/jinja"
-	"github.com/interlock/interlock/lint/internal/source"
 )
 
 // Content is what a write puts into its file.
@@ -97,7 +96,7 @@ func (e *Event) NeededAccounts() []effect.Thing { return effect.NeededAccounts(n
 // LogsInAs reports whether Ansible runs the event's task as an account, which must therefore be there.
 func (e *Event) LogsInAs(account string) bool {
 	return slices.ContainsFunc([]string{"ansible_user", "ansible_ssh_user", "ansible_user_id"}, func(variable string) bool {
-		return e.item.text(source.NewScalar("{{ "+variable+" }}", e.Step.Pos)) == account
+		return e.item.show(jinja.Render("{{ "+variable+" }}", e.item.env)) == account
 	})
 }
 

@@ -7,13 +7,12 @@ import (
 	"strings"
 )
 
-// DataExtensions are those that Ansible tries for a file of tasks or variables, in its order.
-var DataExtensions = []string{".yml", ".yaml", ".json"}
+var varsExtensions = []string{"", ".yml", ".yaml", ".json"}
 
 // IsDataExtension reports whether Ansible reads a file with an extension as YAML or JSON.
-func IsDataExtension(extension string) bool { return slices.Contains(DataExtensions, extension) }
-
-var varsExtensions = append([]string{""}, DataExtensions...)
+func IsDataExtension(extension string) bool {
+	return extension != "" && slices.Contains(varsExtensions, extension)
+}
 
 // VarsAt reads the variables that Ansible finds under a name such as
 // group_vars/all: the first of base, base.yml, base.yaml and base.json, and of a
