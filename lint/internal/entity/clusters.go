@@ -81,7 +81,8 @@ func (w *World) MakesCluster(e *Event) bool {
 		return false
 	}
 	events := simulate.InPlay(w.About(e.Service), e.Step.Play)
-	return slices.ContainsFunc(events, func(other *Event) bool {
+	installsIt := func(install *Event) bool { return !install.Upgrade && e.Product().Answers(install.Product()) }
+	return slices.ContainsFunc(simulate.InPlay(w.Of(effect.Install), e.Step.Play), installsIt) || slices.ContainsFunc(events, func(other *Event) bool {
 		setsUp := other.Kind == effect.Bootstrap || other.Kind == effect.Enable || other.Unit != nil && !other.Unit.DropIn
 		return setsUp || other.Kind == effect.Start && !slices.ContainsFunc(simulate.Before(events, other), (*Event).Stops)
 	})

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,10 +18,13 @@ func HoldsSecret(name string, value *source.Node) bool {
 	case int:
 		return v >= leastPIN && IsSecret(name)
 	case string:
-		return hasURLPassword(v) || v != "" && !isTemplated(v) && (IsSecret(name) || isVaultFile(value.Pos.Path))
+		return hasURLPassword(v) || v != "" && !isTemplated(v) && (IsSecret(name) && !pathOnHost.MatchString(v) || isVaultFile(value.Pos.Path))
 	}
 	return false
 }
+
+// pathOnHost tells where a key is kept from the key itself.
+var pathOnHost = regexp.MustCompile(`^/(etc|opt|usr|var|srv|run|home|root)(/[\w.@-]+)+/?$`)
 
 // leastPIN tells a password of digits from a count, such as password_min_length.
 const leastPIN = 1000

@@ -30,9 +30,7 @@ type Fix struct {
 
 // harmOfRestart is the Harm of an edit by which the task of an event comes to restart a service.
 func harmOfRestart(p *Pass, at *Event, service string) string {
-	restart := *at
-	restart.Effect = effect.Effect{Kind: effect.Restart, Service: service}
-	if _, votes := p.QuorumAt(&restart); votes {
+	if p.isOfQuorum(restartBy(at, service)) {
 		return "add a restart of a quorum"
 	}
 	return ""

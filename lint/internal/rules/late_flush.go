@@ -137,6 +137,8 @@ func reportLateFlush(p *Pass, change, use, restart *Event, doubts doubt.Set) {
 	switch {
 	case use.Kind == effect.Uncordon || use.Kind == effect.Attach:
 		finding.Message = "the host is put back to work while the " + restart.Kind.String() + " of " + name + " is still pending"
+	case name == product.TrustStore:
+		finding.Message = "the trusted certificates are used while their update is still pending, so the new one is not among them"
 	case use.Starts():
 		finding.Message = use.Service + " is started before " + name + " has applied the new settings"
 	}

@@ -33,6 +33,10 @@ func checkLostRestarts(p *Pass) {
 			return e.Step != change.Step && e.Step.Handler == nil && e.Step.WrittenWith(change.Step) && stale.HoldsAt(e)
 		})
 		if risk != nil {
+			help := "put `meta: flush_handlers` before the task that can fail"
+			if risk.Kind == effect.Write || risk.Kind == effect.Install {
+				help = "move the task that can fail before this one" // a flush could start the service without what that brings
+			}
 			p.ReportOnce(risk.Step.Pos, Finding{
 				Pos: change.Step.Pos, Hosts: p.Describe(change), Cause: stale.Subject, Doubts: stale.Doubts,
 				Message: "if a later task fails, " + stale.Subject + " never takes this change up: " +
@@ -40,7 +44,7 @@ func checkLostRestarts(p *Pass) {
 				Trace: []Note{
 					at(change.Step, "notifies a handler"), at(risk.Step, "%s, which can fail", risk.Effect), at(restart.Step, "the handler comes only now"),
 				},
-				Help: "put `meta: flush_handlers` before the task that can fail, or use service_current, which needs no notification",
+				Help: help + ", or use service_current, which needs no notification",
 			})
 		}
 	}

@@ -33,9 +33,8 @@ func checkRestartsOnEveryRun(p *Pass) {
 		}
 		step := restart.Step
 		cause, why := step, "restarts it all the same"
-		help := "restart it in a handler that the tasks which change its files notify, and say `state: started` here"
 		if step.Handler != nil {
-			cause, why, help = alwaysNotifies(step), "reports a change on every run, and notifies the restart", "give this task `changed_when` or `creates`"
+			cause, why = alwaysNotifies(step), "reports a change on every run, and notifies the restart"
 		}
 		if cause == nil || cause == step && looksFirst(restart) {
 			continue
@@ -52,9 +51,22 @@ func checkRestartsOnEveryRun(p *Pass) {
 			Doubts:  doubts | needlessDoubts(p, restart, setting, cause),
 			Message: serviceOf(restart) + " is restarted on every run, whether or not anything has changed",
 			Trace:   []Note{at(setting.Step, "%s seldom changes", setting.Path), at(cause, "%s", why)},
-			Help:    help,
+			Help:    adviseOnlyAfterChange(p, restart, setting),
 		})
 	}
+}
+
+func adviseOnlyAfterChange(p *Pass, restart, setting *Event) string {
+	if restart.Step.Handler != nil {
+		return "give this task `changed_when` or `creates`"
+	}
+	if help := adviseRoll(p, restart, restart.Service); help != "" {
+		return help
+	}
+	if handler, exists := p.HandlerFor(setting, entity.Link{Service: restart.Service}); exists {
+		return "add `notify: " + handler.Name + "` to the tasks that change its files, and say `state: started` here"
+	}
+	return "restart it in a handler that the tasks which change its files notify, and say `state: started` here"
 }
 
 func needlessDoubts(p *Pass, restart, setting *Event, cause *Step) doubt.Set {

@@ -46,6 +46,9 @@ func checkRestored(p *Pass) {
 			Trace:   []Note{at(out.Step, "%s, on %s", out.Effect, out.Step.Play.Pattern)},
 			Help:    undo.String() + " it on these hosts once the work is done",
 		}
+		if undo == effect.Uncordon && out.Service != "" {
+			finding.Help = "put it back to work in " + out.Service + " once the work is done"
+		}
 		switch vain, partly := f.First(state.InVain), f.First(state.Ends); {
 		case vain != nil:
 			finding.Message += ": " + strings.Replace(vain.Why, "this ", "a later task ", 1)

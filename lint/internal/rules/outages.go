@@ -137,8 +137,8 @@ func tellOutage(p *Pass, e *Event, c entity.Cluster, o state.Outage, whole strin
 		f.Help = "loop over an include that stops, changes and starts one member; or use a play on the members with `serial: 1`"
 	case step.Play.Rolls():
 		f.Trace = playStory(p, step, "a batch of this play is too large")
-	case !c.Tier && p.MakesCluster(e):
-		f.Help = rollHelp
+	case (!c.Tier || e.Product().IsSlow()) && p.MakesCluster(e):
+		f.Help = rollHelp(e.Service)
 	case e.Kind == effect.Restart || e.Kind == effect.Reboot:
 		f.Help += "; or, if the task returns only once the member is ready, add `throttle: 1` to it"
 	}

@@ -42,10 +42,6 @@ func init() {
 	})
 }
 
-// rollHelp is safe on a first run too, when one member waits for the others.
-const rollHelp = "use service_current with `quorum` and `throttle: 1`, which starts a new cluster and rolls a running one; " +
-	"`serial: 1` would hang a first install"
-
 // isVariantOf recognises one change that is written twice, as for two init systems.
 func isVariantOf(e, other *Event) bool {
 	a, b := e.Step, other.Step

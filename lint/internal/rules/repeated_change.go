@@ -30,9 +30,10 @@ func init() {
 
 func checkRepeatedChange(p *Pass, e *Event) {
 	step := e.Step
-	thing := step.Shares()
+	thing, help := step.Shares(), "leave it to one host with `when: inventory_hostname == ansible_play_hosts_all[0]`, or let them take turns with `throttle: 1`"
 	if thing.What == "" && joinsOneByOne(p, e) {
 		thing = effect.Shared{What: "the members of " + serviceOf(e), Scope: effect.OfCluster, Settles: true}
+		help = "let them join in turn, with `throttle: 1`"
 	}
 	if thing.What == "" || thing.Scope == effect.OfServer && !isReplicated(p, step, thing.Store) {
 		return
@@ -54,7 +55,7 @@ func checkRepeatedChange(p *Pass, e *Event) {
 		Pos: step.Pos, Hosts: step.Play.Pattern, Doubts: doubts | doubt.If(!same, doubt.PartialCure) | raceDoubts(p, step, thing),
 		Message: "every host of the play changes " + thing.What + " at the same moment, so they race and some may fail",
 		Trace:   append(trace, at(step, "each makes the same change")),
-		Help:    "leave it to one host with `when: inventory_hostname == ansible_play_hosts_all[0]`, or let them take turns with `throttle: 1`",
+		Help:    help,
 	})
 }
 

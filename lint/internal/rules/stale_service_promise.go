@@ -43,7 +43,7 @@ func checkRestartsInNameOnly(p *Pass, seen map[source.Pos]bool) {
 				Help:    "let the handler say `state: restarted`",
 			}
 			if name, votes := p.QuorumOf(start.Service); votes {
-				f.Help = "restart one member of " + name + " at a time: " + rollHelp
+				f.Help = "restart one member of " + name + " at a time: " + rollHelp(start.Service)
 			} else if f.Doubts == doubt.None {
 				f.Fix = Fix{Kind: SetRestarted, At: h.Pos}
 			}

@@ -14,7 +14,7 @@ import (
 // tellStale words a Stale fact, and returns what it shares with others that one edit would mend.
 func tellStale(p *Pass, stale *state.Fact, promise *state.Turn) (f Finding, cause any) {
 	change, service := stale.Since, stale.Subject
-	vain := cmp.Or(promise, stale.First(state.InVain))
+	vain := cmp.Or(promise, stale.FirstCaused(state.InVain), stale.First(state.InVain))
 	if vain != nil && vain.Service != "" && stale.Link.Is(vain.Service) {
 		service = vain.Service
 	}
@@ -35,7 +35,7 @@ func tellStale(p *Pass, stale *state.Fact, promise *state.Turn) (f Finding, caus
 		f.Trace = []Note{at(stop.Step, "stopped here"), startedAgain(restarted)}
 	}
 	f.Trace = append(f.Trace, at(change.Step, "%s changes while it runs (%s)", cmp.Or(change.Path, change.Name, "something"), stale.Link.Evidence))
-	why, notes := whyNoCure(stale)
+	why, notes := whyNoCure(p, stale)
 	if f.Trace = append(f.Trace, notes...); why != "" {
 		f.Message += ": " + why
 	}
@@ -59,6 +59,8 @@ func oldThing(change *Event) string {
 		return "its old version, unless its package restarts it"
 	case change.Kind == effect.Remove && change.Path != "":
 		return "with the removed " + change.Path
+	case change.Tree:
+		return "with the old files in " + change.Path
 	case change.Kind == effect.Write:
 		return "with the old " + change.Path
 	}
@@ -66,7 +68,7 @@ func oldThing(change *Event) string {
 }
 
 // whyNoCure tells what looks like a cure for a fact and is none. The reason is set for a handler, which the reader will point to.
-func whyNoCure(f *state.Fact) (reason string, notes []Note) {
+func whyNoCure(p *Pass, f *state.Fact) (reason string, notes []Note) {
 	const most = 3
 	for _, turn := range f.Turns {
 		why := turn.Why
@@ -78,10 +80,12 @@ func whyNoCure(f *state.Fact) (reason string, notes []Note) {
 			continue
 		}
 		if notes = append(notes, Note{turn.Step.Pos, why}); reason == "" && turn.Outcome == state.InVain && f.Causes(turn.Event) {
-			reason = strings.Replace(why, "this ", "its handler ", 1)
+			if reason = strings.Replace(why, "this ", "its handler ", 1); turn.Step.Handler == nil {
+				reason = strings.Replace(why, "this ", "its "+turn.Kind.String()+" ", 1)
+			}
 		}
 	}
-	for _, step := range append(f.Since.Step.Causes(), f.Since.Step) {
+	for _, step := range slices.Concat(f.Since.Step.Causes(), []*Step{f.Since.Step}, reloadAfter(p, f.Since)) {
 		if step.NotifiesInVain() {
 			reason = "the task that notifies never reports a change"
 			if anyOf(step.Events, func(e *Event) bool { return e.Kind == effect.DaemonReload }) {
@@ -96,6 +100,14 @@ func whyNoCure(f *state.Fact) (reason string, notes []Note) {
 	return reason, notes
 }
 
+// reloadAfter returns the task, if any, that has systemd read the unit of a write.
+func reloadAfter(p *Pass, write *Event) []*Step {
+	if unread := p.Begun(state.Unread, write); unread != nil && unread.End != nil && unread.End.Step.Handler == nil && unread.End.Step.WrittenWith(write.Step) {
+		return []*Step{unread.End.Step}
+	}
+	return nil
+}
+
 // refreshedInstead returns the services that the handlers of a change are for, unless the stale one is among them.
 func refreshedInstead(f *state.Fact) []string {
 	if others := entity.Refreshed(f.Since.Step); !anyOf(others, f.Link.Is) {
@@ -107,10 +119,14 @@ func refreshedInstead(f *state.Fact) []string {
 // adviseRestart names the handler that exists, and never has a whole quorum restart at once.
 func adviseRestart(p *Pass, stale *state.Fact, service string, vain *state.Turn, promised bool) (help string, fix Fix) {
 	change := stale.Since
-	restart := *change
-	restart.Effect = effect.Effect{Kind: effect.Restart, Service: service}
-	if c, votes := p.QuorumAt(&restart); votes && p.OutageAt(&restart, c).LosesMajority() {
-		return "restart one member of " + c.Name + " at a time: " + rollHelp, Fix{}
+	if help = adviseRoll(p, change, service); help != "" {
+		return help, Fix{}
+	}
+	if change.Step.NotifiesInVain() {
+		return "let this task report its change: drop its `changed_when`", Fix{}
+	}
+	if handlers := those(change.Step.Causes(), (*Step).NotifiesInVain); len(handlers) > 0 {
+		return fmt.Sprintf("give %q `changed_when: true`, so that it passes the notification on", handlers[0].Name), Fix{}
 	}
 	if vain != nil && stale.Causes(vain.Event) && vain.Step.Handler != nil {
 		switch {
@@ -132,6 +148,9 @@ func adviseRestart(p *Pass, stale *state.Fact, service string, vain *state.Turn,
 			fix.Harm = harmOfRestart(p, change, service)
 		}
 		return fmt.Sprintf("add `notify: %s` to this task", handler.Name), fix
+	}
+	if change.Product() != nil && stale.Link.Reloadable && entity.RestartSetting(change) == "" {
+		return "notify a handler that reloads " + service + ", or restarts it if a setting needs that", Fix{}
 	}
 	return "notify a handler that restarts " + service, Fix{}
 }

@@ -56,11 +56,15 @@ func checkFactIsGathered(p *Pass, use simulate.Use, gathered *logic.Cond, doubts
 		whose = names[0]
 	}
 	given := anyOf(p.Project.Inventories, func(inv *inventory.Inventory) bool { return inv.Spread(fact) > 0 })
+	help := "give the play `gather_facts: true`, or run `setup` before this task"
+	if use.Name == "hostvars" {
+		help = "gather them first: in a play on those hosts or, if --limit may leave them out, with `setup`, `delegate_to` and `delegate_facts`"
+	}
 	p.ReportOnce(use.Step.Play, Finding{
 		Pos: use.Step.Pos, Hosts: use.Step.Play.Pattern, Cause: fact,
 		Message: "nothing has gathered the facts of " + whose + ", so " + fact + " is undefined and this task fails",
 		Trace:   []Note{playsOn(use.Step), {use.Pos, "reads the fact"}},
-		Help:    "gather them first: in a play on those hosts or, if --limit may leave them out, with `setup`, `delegate_to` and `delegate_facts`",
+		Help:    help,
 		Doubts:  doubts | doubt.If(mayBeWithin || given, doubt.UnseenCure) | doubt.If(simulate.IsOff(use.When()), doubt.MayNotRun),
 	})
 }

@@ -43,8 +43,8 @@ func checkBootstraps(p *Pass) {
 		}
 		p.Report(Finding{
 			Pos: e.Step.Pos, Hosts: p.Describe(e), Cause: e.Service, Doubts: doubts | bootstrapDoubts(p, e),
-			Message: fmt.Sprintf("the %s of %s runs on every run: %s", e.Kind, serviceOf(e), harm),
-			Trace:   append(playStory(p, e.Step, "in this play"), at(e.Step, "nothing checks whether %s is there already", serviceOf(e))),
+			Message: fmt.Sprintf("this %s by %s runs on every run: %s", e.Kind, e.Tool, harm),
+			Trace:   append(playStory(p, e.Step, "in this play"), at(e.Step, "nothing checks whether an earlier run has done it")),
 			Help:    "give the task `creates:` with a file that the first run leaves, or make it depend on a probe",
 		})
 	}

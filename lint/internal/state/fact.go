@@ -124,6 +124,16 @@ func (f *Fact) First(outcome Outcome) *Turn {
 	return nil
 }
 
+// FirstCaused is First among the turns that the fact's own change sets off.
+func (f *Fact) FirstCaused(outcome Outcome) *Turn {
+	for i, turn := range f.Turns {
+		if turn.Outcome == outcome && f.Causes(turn.Event) {
+			return &f.Turns[i]
+		}
+	}
+	return nil
+}
+
 // Causes reports whether the change that began a fact sets an event off, by a notify or by its result.
 func (f *Fact) Causes(e *Event) bool {
 	_, caused := f.where(e)

@@ -60,6 +60,8 @@ type Product struct {
 
 	// Quorum says that it is out of service while a majority of its members is down.
 	Quorum bool
+	// HasGate says that the module quorum_gate speaks its protocol.
+	HasGate bool
 	// AnyOne says that, unlike a true quorum, it serves while one member or its leader does.
 	AnyOne bool
 	// Clustered are words that show, in the name of a group, a role, a task or a

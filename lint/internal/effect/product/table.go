@@ -9,7 +9,7 @@ const TrustStore = "ca-certificates"
 var table = []Product{
 	// Coordination and control planes.
 	{
-		Name: "etcd", JoinsInTurn: true, NoReload: true, Services: "etcd-events etcd-container etcd[0-9]* etcd-member etcd-server", Packages: "etcd-server",
+		Name: "etcd", HasGate: true, JoinsInTurn: true, NoReload: true, Services: "etcd-events etcd-container etcd[0-9]* etcd-member etcd-server", Packages: "etcd-server",
 		Voters: "etcd etcds etcd_cluster etcd_servers etcd_nodes etcd_hosts",
 		Config: "/etc/etcd /etc/etcd.env /etc/etcd-events.env", Watched: "/etc/etcd/ssl /etc/etcd/ca /etc/etcd/generated_certs",
 		Data: "/var/lib/etcd /var/lib/etcd-events /var/lib/etcd/default /var/lib/etcd/default.etcd", Binaries: "etcd",
@@ -21,14 +21,14 @@ var table = []Product{
 		},
 	},
 	{
-		Name: "zookeeper", Watched: "/etc/zookeeper/conf/myid", NoReload: true, Services: "zookeeper-server confluent-zookeeper", Packages: "zookeeperd",
+		Name: "zookeeper", HasGate: true, Watched: "/etc/zookeeper/conf/myid", NoReload: true, Services: "zookeeper-server confluent-zookeeper", Packages: "zookeeperd",
 		Voters: "zookeeper zookeepers zk zookeeper_servers zookeeper_nodes",
 		Config: "/etc/zookeeper /opt/zookeeper*/conf /etc/kafka/zookeeper.properties /opt/kafka*/config/zookeeper.properties", Data: "/var/lib/zookeeper",
 		Ports: []int{2181, 2888, 3888}, Clients: "zkCli zookeeper-shell", Modules: "znode", Quorum: true, Slow: true,
 		Commands: Commands{Start: "zkServer start", Stop: "zkServer stop", Restart: "zkServer restart", Wait: "cub zk-ready"},
 	},
 	{
-		Name: "consul", Notify: true, RestartSettings: "bind_addr client_addr advertise_addr datacenter data_dir encrypt retry_join bootstrap_expect", Unreloaded: "/etc/consul.d/*.env", Services: "consul-server", Config: "/etc/consul /etc/consul.d", Data: "/var/lib/consul /opt/consul/data", Binaries: "consul",
+		Name: "consul", HasGate: true, Notify: true, RestartSettings: "bind_addr client_addr advertise_addr datacenter data_dir encrypt retry_join bootstrap_expect", Unreloaded: "/etc/consul.d/*.env", Services: "consul-server", Config: "/etc/consul /etc/consul.d", Data: "/var/lib/consul /opt/consul/data", Binaries: "consul",
 		Voters: "consul_server consul_servers",
 		Ports:  []int{8500, 8501, 8300}, Clients: "consul", Modules: "consul consul_*", Quorum: true, Agents: true, Slow: true,
 		Commands: Commands{
@@ -145,7 +145,7 @@ var table = []Product{
 		},
 	},
 	{
-		Name: "patroni", Hosts: "patroni patroni_cluster", AnyOne: true, Config: "/etc/patroni /etc/patroni.yml", Ports: []int{8008}, Clients: "patronictl",
+		Name: "patroni", HasGate: true, Hosts: "patroni patroni_cluster", AnyOne: true, Config: "/etc/patroni /etc/patroni.yml", Ports: []int{8008}, Clients: "patronictl",
 		Provides: "postgresql", Needs: "etcd consul zookeeper", Quorum: true, Slow: true,
 		Commands: Commands{Reload: "patronictl reload", Members: "patronictl list"},
 	},
