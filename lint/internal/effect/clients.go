@@ -88,6 +88,9 @@ func (c command) ofProduct() ([]Effect, bool) {
 			continue
 		}
 		e := Effect{Kind: p.kind, Service: p.product.Name, Guarded: p.guarded, Name: p.name, Validates: p.validates}
+		if c.has("--dry-run") {
+			return one(Effect{Kind: Probe}), true
+		}
 		switch p.kind {
 		case Opaque:
 			return c.opaque(), true
@@ -104,7 +107,7 @@ func (c command) ofProduct() ([]Effect, bool) {
 			e.Remote = e.Path == "" && product.OfClient(name) != nil
 		case Start, Restart:
 			// A product's own control program returns once it has done the work.
-			e.Awaited = !c.has("-W", "--no-wait")
+			e.Awaited = !c.has("-W", "--no-wait", "-daemon")
 		case Use:
 			if e.Remote = true; c.onlyReads() {
 				e.Kind = Probe

@@ -243,3 +243,14 @@ func runContainer(c command) []Effect {
 	}
 	return ofJob(image, c.run(words))
 }
+
+// Runtimes returns the container runtimes, one of which has to run what the effect starts.
+func (e Effect) Runtimes() []string {
+	switch {
+	case e.Runtime == Container && e.Starts() && strings.HasPrefix(e.Tool, "docker"):
+		return []string{"docker"}
+	case e.Tool == "kubeadm" && (e.Kind == Bootstrap || e.Kind == Join):
+		return []string{"containerd", "crio", "docker"}
+	}
+	return nil
+}

@@ -152,7 +152,7 @@ func IsNamedAfter(file, service string) bool {
 
 // IsAboutAccess reports whether a file is named as one that decides who may connect, and how.
 func IsAboutAccess(file string) bool {
-	return IsCertificate(file) || IsKeyStore(file) || hasAnyWord(product.Fold(path.Base(file)), "hba acl auth users userlist passwd password ssl tls plugins keyfile")
+	return IsCertificate(file) || IsKeyStore(file) || hasAnyWord(product.Fold(path.Base(file)), "hba acl auth users userlist passwd password ssl tls plugins keyfile cookie")
 }
 
 // IsScratch reports whether a file is in a temporary folder, or is a backup.

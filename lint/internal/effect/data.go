@@ -44,3 +44,15 @@ func databaseModule(a args) []Effect {
 func reloadsSettings(query string) bool {
 	return strings.Contains(strings.ToLower(query), "pg_reload_conf")
 }
+
+// postgresSetting changes a setting through the server, which applies at once all those that need no restart.
+func postgresSetting(a args) []Effect {
+	server := product.OfService("postgresql")
+	effects := one(Effect{Kind: Use, Service: server.Name, Remote: true})
+	if name := a.text("name", "param"); among(name, server.RestartSettings) {
+		write := edited("postgresql.auto.conf")
+		write.RestartSetting = name
+		effects = append(effects, write)
+	}
+	return effects
+}

@@ -158,6 +158,8 @@ type Effect struct {
 	RestartSetting string
 	// Access is what a change does to the way in by SSH.
 	Access Access
+	// Brings are the accounts and folders that a command creates, and Needs those without which it fails.
+	Brings, Needs []Thing
 	// Image is the container image that an edit of a manifest sets. It is never shown.
 	Image string
 

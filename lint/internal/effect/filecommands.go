@@ -151,3 +151,11 @@ func synchronizeModule(a args) []Effect {
 	}
 	return marked(treeModule(a), func(e *Effect) { e.OnOwnHost = !pulls })
 }
+
+func makeFolders(c command) []Effect {
+	e := Effect{Kind: Configure, Name: c.name}
+	for _, folder := range c.operands("-m --mode") {
+		e.Brings = append(e.Brings, Thing{"folder", cleanPath(folder)})
+	}
+	return one(e)
+}

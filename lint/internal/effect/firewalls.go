@@ -29,9 +29,12 @@ const AnyPort = "any"
 
 // LetsIn reports whether a rule admits connections to the port of sshd. What is not known is taken to.
 func (a Access) LetsIn(port string) bool {
-	return a.Allows == AnyPort || hasAnyWord(product.Fold(a.Allows), "ssh openssh sshd") && (port == "22" || Unknown(a.Allows)) ||
+	return a.Allows == AnyPort || a.IsForLoginPort() || hasAnyWord(product.Fold(a.Allows), "ssh openssh sshd") && (port == "22" || Unknown(a.Allows)) ||
 		slices.Contains(WordsOf(a.Allows), port) || a.Allows == port
 }
+
+// IsForLoginPort reports whether a rule takes its port from the variable by which Ansible connects.
+func (a Access) IsForLoginPort() bool { return HasAnyWord(a.Allows, "ansible-port ansible-ssh-port") }
 
 func ufwModule(a args) []Effect {
 	policy, incoming := a.text("default", "policy"), among(cmp.Or(a.text("direction"), "in"), "in incoming")
@@ -119,7 +122,7 @@ func firewalldModule(a args) []Effect {
 		effects = one(permanentRule(a.text("zone")))
 	}
 	if a.text("state") == "enabled" {
-		effects[0].Access = Access{Firewall: "firewalld", Allows: a.text("port", "service")}
+		effects[0].Access = Access{Firewall: "firewalld", Allows: strings.TrimSuffix(a.text("port", "service"), "/tcp")}
 	}
 	effects[0].Access.Rule = a.text("port", "service", "rich_rule", "source", "interface")
 	return effects
@@ -136,7 +139,12 @@ func firewallCmd(c command) []Effect {
 		effects = one(permanentRule(c.value("--zone")))
 	}
 	rule := slices.DeleteFunc(slices.Sorted(slices.Values(c.args)), func(arg string) bool { return arg == "--permanent" })
-	return marked(effects, func(e *Effect) { e.Access.Rule = strings.Join(rule, " ") })
+	denies := among(c.value("--set-default-zone"), "drop block")
+	access := Access{
+		Firewall: "firewalld", Rule: strings.Join(rule, " "), Denies: denies, Enables: denies,
+		Allows: strings.TrimSuffix(c.value("--add-port", "--add-service"), "/tcp"),
+	}
+	return marked(effects, func(e *Effect) { e.Access = access })
 }
 
 // DumpsFirewall reports whether the effect prints the rules that are in force.

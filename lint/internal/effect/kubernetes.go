@@ -108,3 +108,13 @@ func kubernetesModule(a args) []Effect {
 	}
 	return one(e)
 }
+
+func patchModule(a args) []Effect {
+	operations, _ := a.value("patch").([]any)
+	for _, operation := range operations {
+		if fields, _ := operation.(map[string]any); fields["path"] == "/spec/unschedulable" {
+			return schedulable(textOf(!strings.EqualFold(textOf(fields["value"]), "true")), a.text("name"), false)
+		}
+	}
+	return kubernetesModule(a)
+}

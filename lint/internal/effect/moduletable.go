@@ -55,9 +55,11 @@ func moduleRows() []row[args] {
 
 		{"k8s_drain", drainModule},
 		{"k8s", kubernetesModule},
+		{"k8s_json_patch", patchModule},
 		{"haproxy bigip_pool_member bigip_node netscaler netscaler_server elb_instance ec2_elb elb_target a10_server", balancerModule},
 		{"mysql_db postgresql_db mssql_db", databaseModule},
 
+		{"postgresql_set postgresql_alter_system", postgresSetting},
 		{"wait_for win_wait_for", waitModule},
 		{"wait_for_connection async_status", always[args](Effect{Kind: Wait})},
 		{"wait_for_pid", always[args](Effect{Kind: Wait, Gone: true})},

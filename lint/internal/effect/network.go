@@ -48,8 +48,8 @@ func toURL(method, url string) Effect {
 		}
 	}
 	// Prometheus began this custom, and the programs around it follow it.
-	if kind == Use && e.Service != "" && strings.HasSuffix(rest, "/-/reload") {
-		return Effect{Kind: Reload, Service: e.Service, IfRunning: true, Remote: true}
+	if kind == Use && strings.HasSuffix(rest, "/-/reload") && (e.Service != "" || Unknown(host)) {
+		return Effect{Kind: Reload, Service: cmp.Or(e.Service, "{{server}}"), IfRunning: true, Remote: true}
 	}
 	e.TLS = scheme == "https"
 	e.Loopback = strings.HasPrefix(host, "localhost") || strings.HasPrefix(host, "127.") || strings.HasPrefix(host, "[::1]") ||

@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -37,9 +38,15 @@ func packageModule(a args) []Effect {
 	})
 }
 
+// debFile finds the name and the version of a package in those of its file.
+var debFile = regexp.MustCompile(`(?:^|/)([a-z][a-z0-9.+-]*)_([^/]+?)(?:_[a-z0-9]+)?\.deb$`)
+
 func packages(kind Kind, latest bool, names []string) []Effect {
 	effects := make([]Effect, len(names))
 	for i, name := range names {
+		if file := debFile.FindStringSubmatch(name); file != nil {
+			name = file[1] + "=" + file[2]
+		}
 		pinned := kind == Install && namesVersion(name)
 		effects[i] = Effect{Kind: kind, Name: name, Upgrade: kind == Install && latest || pinned, Pinned: pinned}
 	}

@@ -23,11 +23,14 @@ func programRows() []row[command] {
 			getsebool lsblk blkid findmnt mountpoint lsmod lscpu lspci nproc lvs pvs vgs journalctl dpkg-query apt-cache repoquery lsb_release
 			ps pgrep pidof ss netstat lsof fuser needs-restarting uptime printenv dmidecode sestatus systemd-detect-virt uuidgen
 			iptables-save ip6tables-save`, always[command](Effect{Kind: Probe})},
-		{`mkdir chmod chown chgrp chcon chattr restorecon touch useradd usermod groupadd adduser addgroup modprobe swapoff swapon mkswap
+		{`chmod chgrp chcon chattr restorecon touch usermod modprobe swapoff swapon mkswap
 			setenforce setsebool setcap setfacl ldconfig umount rmdir locale-gen update-locale update-alternatives apt-mark
 			postmap postalias newaliases dpkg-reconfigure systemd-tmpfiles update-initramfs update-grub grub2-mkconfig dracut dkms semodule
 			localedef pam-auth-update yum-config-manager add-apt-repository apt-key udevadm ssh-keygen`,
 			func(c command) []Effect { return one(Effect{Kind: Configure, Name: c.name}) }},
+		{"useradd adduser groupadd addgroup", addAccount},
+		{"mkdir", makeFolders},
+		{"chown", changeOwner},
 		{"ip timedatectl hostnamectl loginctl semanage subscription-manager", hostTool},
 		{"keytool", keytool},
 		{"sysctl", sysctl},

@@ -198,14 +198,17 @@ func sysctl(c command) []Effect {
 	return one(Effect{Kind: Probe})
 }
 
-var rebootFlag = regexp.MustCompile(`^(?:--reboot|[-/][a-zA-Z]*r[a-zA-Z]*)$`)
+var (
+	rebootFlag = regexp.MustCompile(`^(?:--reboot|[-/][a-zA-Z]*r[a-zA-Z]*)$`)
+	laterTime  = regexp.MustCompile(`^(?:\+(?:[2-9]|\d\d+|\{\{.*)|\d+:\d+)$`)
+)
 
 // shutdown tells a reboot from a power-off that is only scheduled.
 func shutdown(c command) []Effect {
-	isDelay := func(arg string) bool { return strings.HasPrefix(arg, "+") && arg != "+0" && arg != "+1" }
+	isLater := slices.ContainsFunc(c.args, laterTime.MatchString)
 	reboots := c.name == "reboot" || slices.ContainsFunc(c.args, rebootFlag.MatchString)
-	if c.has("-c", "-k", "--show") || !reboots && slices.ContainsFunc(c.args, isDelay) {
+	if c.has("-c", "-k", "--show") || !reboots && isLater {
 		return one(Effect{Kind: Configure, Name: "a later power-off"})
 	}
-	return one(Effect{Kind: Reboot, PowersOff: !reboots})
+	return one(Effect{Kind: Reboot, PowersOff: !reboots, Conditional: isLater}) // the run may be over by then
 }

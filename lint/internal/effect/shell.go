@@ -93,11 +93,13 @@ type script struct {
 	effects []Effect
 	// values are the variables that the script has set.
 	values map[string]string
+	// mayBeDone says that the script may have ended, and with success.
+	mayBeDone bool
 }
 
 func (s *script) add(effects []Effect, conditional bool) {
 	for _, e := range effects {
-		e.Conditional = e.Conditional || conditional
+		e.Conditional = e.Conditional || conditional || s.mayBeDone
 		// A pipeline of filters is one read.
 		if e.Kind == Probe && !e.Remote && e.Service == "" && len(s.effects) > 0 && s.effects[len(s.effects)-1].Kind == Probe {
 			continue
@@ -242,6 +244,7 @@ func (s *script) call(cmd *syntax.CallExpr, input []*syntax.Word, conditional bo
 		c.input += " " + s.word(word, conditional)
 	}
 	s.add(c.effects(), conditional)
+	s.mayBeDone = s.mayBeDone || c.name == "exit" && (len(c.args) == 0 || c.args[0] == "0")
 }
 
 func (s *script) assign(assigns []*syntax.Assign, conditional bool) {

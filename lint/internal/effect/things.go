@@ -27,16 +27,20 @@ func (t Thing) IsLoginOfImage() bool {
 	return (t.Kind == "user" || t.Kind == "group") && among(t.Name, "vagrant ubuntu debian centos rocky almalinux fedora ec2-user cloud-user azureuser core pi")
 }
 
+// ownAccounts returns those users or groups that somebody has to create.
+func ownAccounts(kind string, names ...string) (things []Thing) {
+	for _, name := range names {
+		if name != "" && !among(name, systemAccounts) && strings.Trim(name, "0123456789") != "" {
+			things = append(things, Thing{kind, name})
+		}
+	}
+	return things
+}
+
 // NeededAccounts returns the users and groups without which a call fails.
 func NeededAccounts(call Call) (things []Thing) {
 	a := args{call}
-	account := func(kind string, names ...string) {
-		for _, name := range names {
-			if name != "" && !among(name, systemAccounts) && strings.Trim(name, "0123456789") != "" {
-				things = append(things, Thing{kind, name})
-			}
-		}
-	}
+	account := func(kind string, names ...string) { things = append(things, ownAccounts(kind, names...)...) }
 	account("user", call.Keyword("become_user"))
 	switch _, module := call.Module(); {
 	case a.text("state") == "absent":
@@ -55,6 +59,9 @@ func NeededAccounts(call Call) (things []Thing) {
 func NeededFolder(call Call) string {
 	a := args{call}
 	_, module := call.Module()
+	if IsCommand(module) {
+		return a.path("chdir")
+	}
 	if !among(module, "file copy template unarchive get_url lineinfile blockinfile replace") || a.text("state") == "absent" || a.mayBe("create") {
 		return ""
 	}
@@ -86,9 +93,18 @@ func Makes(call Call) []Thing {
 	return nil
 }
 
+// toolIn has, by their packages, the programs that the modules of the same names run. Many images have them already.
+var toolIn = map[string]string{"git": "git", "git-core": "git", "python3-pip": "pip", "python-pip": "pip", "npm": "npm"}
+
+// IsCommonTool reports whether the thing is one of those programs.
+func (t Thing) IsCommonTool() bool { return t.Kind == "program" && among(t.Name, "git pip npm") }
+
 // InPackage returns the accounts, units, folders and clients that a known product's package brings.
 func InPackage(name string) (things []Thing) {
 	known := product.OfPackage(name)
+	if tool := toolIn[name]; tool != "" {
+		return []Thing{{"program", tool}}
+	}
 	if known == nil {
 		return []Thing{{"unit", name}}
 	}

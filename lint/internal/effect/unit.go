@@ -2,6 +2,7 @@ package effect
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect/product"
@@ -23,8 +24,11 @@ type Unit struct {
 	After []string
 	// Programs are what ExecStart= runs.
 	Programs []string
+	// Folder is the value of WorkingDirectory=, or "".
+	Folder string
 	// Files are the paths among the arguments of ExecStart= and the values of Environment=.
-	Files            []string
+	Files []string
+	// EnvironmentFiles and credentials are read once, as the service starts.
 	EnvironmentFiles []string
 	// Requires are the services that are stopped or restarted along with this
 	// one's own: Requires=, BindsTo= and PartOf=.
@@ -78,6 +82,7 @@ func (e Effect) ShadowsMask() bool {
 // read adds what a unit's text says.
 func (u *Unit) read(text string) {
 	settings, supervising := 0, 0
+	var arguments []string
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
 		key, value, isSetting := strings.Cut(line, "=")
 		if name := strings.TrimSpace(key); isSetting && !strings.ContainsAny(name, " #;") {
@@ -98,8 +103,13 @@ func (u *Unit) read(text string) {
 		case "ExecStart":
 			if words := strings.Fields(value); len(words) > 0 {
 				u.Programs = append(u.Programs, cleanPath(strings.TrimLeft(words[0], "-@+!:")))
-				u.Files = appendPaths(u.Files, words[1:])
+				u.Files, arguments = appendPaths(u.Files, words[1:]), append(arguments, words[1:]...)
 			}
+		case "WorkingDirectory":
+			u.Folder = cleanPath(strings.TrimPrefix(value, "-"))
+		case "LoadCredential", "LoadCredentialEncrypted":
+			_, file, _ := strings.Cut(value, ":")
+			u.EnvironmentFiles = appendPaths(u.EnvironmentFiles, []string{file})
 		case "ExecStartPost":
 			u.Polls = u.Polls || hasAnyWord(product.Fold(value), "curl wget nc wait until while ready health healthcheck ping sleep")
 		case "Volume":
@@ -117,7 +127,27 @@ func (u *Unit) read(text string) {
 		}
 	}
 	u.OnlySupervises = settings > 0 && supervising == settings
+	if u.Folder == "" {
+		return
+	}
+	u.EnvironmentFiles = append(u.EnvironmentFiles, u.Folder+"/.env") // which most frameworks read as they start
+	for _, word := range arguments {
+		if file := word[strings.LastIndexByte(word, '=')+1:]; !path.IsAbs(file) && !strings.HasPrefix(file, "{{") && (isCode(file) || IsConfigName(file)) {
+			u.Files = append(u.Files, path.Join(u.Folder, file))
+		}
+	}
 }
+
+// Code returns the programs of a unit, the scripts and archives that they are given, and the folder in which they look for more.
+func (u *Unit) Code() []string {
+	code := slices.Concat(u.Programs, slices.DeleteFunc(slices.Clone(u.Files), func(file string) bool { return !isCode(file) }))
+	if u.Folder != "" {
+		code = append(code, u.Folder+"/*")
+	}
+	return code
+}
+
+func isCode(file string) bool { return among(path.Ext(file), ".js .mjs .py .rb .jar .war .dll") }
 
 // OnlySupervises reports whether a line of a unit tells systemd when to run the service, and not how. A daemon reload applies it.
 func OnlySupervises(line string) bool {

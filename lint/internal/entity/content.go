@@ -126,6 +126,20 @@ func (w *World) namesFile(config *Event, file string) bool {
 	return strings.Contains(rendered, file)
 }
 
+// includesByPattern reports whether a configuration takes in all files of a kind from the folder of one.
+func includesByPattern(config *Event, file string) bool {
+	text := config.Content().Text
+	return slices.ContainsFunc(includePatterns.Get(text, func() [][]string { return includeLine.FindAllStringSubmatch(text, -1) }), func(match []string) bool {
+		matches, _ := path.Match(config.Render(match[1]), file) // a broken pattern takes in nothing
+		return matches
+	})
+}
+
+var (
+	includeLine     = regexp.MustCompile(`(?mi)^\s*include\w*\s+"?([^;"\n]*/\*[\w.]*)`)
+	includePatterns parallel.Memo[string, [][]string]
+)
+
 var linesAboutFiles parallel.Memo[string, []string]
 
 // findLinesAboutFiles returns the lines of a template in which a variable may name a certificate or an included file.

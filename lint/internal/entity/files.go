@@ -44,8 +44,8 @@ func (w *World) indexFiles() {
 			continue
 		}
 		named := slices.Concat(e.Unit.Programs, e.Unit.EnvironmentFiles, e.Unit.Files)
-		for _, program := range e.Unit.Programs {
-			named = append(named, foldersAbove(program)...)
+		for _, code := range e.Unit.Code() {
+			named = append(named, foldersAbove(code)...)
 		}
 		for _, file := range appendNew(nil, named...) {
 			f.unitsNaming[file] = append(f.unitsNaming[file], e)

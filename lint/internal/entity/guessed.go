@@ -36,7 +36,10 @@ func (w *World) byName(e *Event) []Link {
 	mayBeAnothers := e.Tree || w.isOddKind(e) || isNamedAfterAnother(e.Path)
 	link := Link{Evidence: PathName, Reloadable: anyProduct.ReloadTakesUp(e.Path), Doubts: doubt.If(mayBeAnothers, doubt.ReadPerUse)}
 	candidates := w.namedIn(e.Path + " " + path.Base(e.Source))
-	if links := w.among(e, link, candidates, func(service string) bool { return effect.IsConfigOf(e.Path, service) }); links != nil {
+	readsIt := func(service string) bool {
+		return effect.IsConfigOf(e.Path, service) && (e.Compose == nil || service != "docker") // Compose reads those, and not the engine
+	}
+	if links := w.among(e, link, candidates, readsIt); links != nil {
 		links[0].Doubts |= doubt.If(!isMainSetting(e.Path, links[0].Service), doubt.GuessedLink)
 		return links
 	}

@@ -40,10 +40,7 @@ func HasNoProcess(unit string) bool {
 
 func (w *World) byUnit(e *Event) (links []Link) {
 	for _, unit := range w.files.unitsNaming[e.Path] {
-		runs := slices.Contains(unit.Unit.Programs, e.Path) || slices.Contains(unit.Unit.EnvironmentFiles, e.Path)
-		// An archive that is unpacked, or a link that is turned, replaces what lies below it.
-		runs = runs || (e.Tree || e.From != "") && effect.IsNamedAfter(e.Path+" "+path.Base(e.Source), unit.Service) &&
-			slices.ContainsFunc(unit.Unit.Programs, func(program string) bool { return effect.Under(program, e.Path) })
+		runs := slices.Contains(unit.Unit.Programs, e.Path) || slices.Contains(unit.Unit.EnvironmentFiles, e.Path) || replacesCode(e, unit)
 		named := runs || slices.Contains(unit.Unit.Files, e.Path)
 		if named && unit.Unit.Type != "oneshot" && unit.Meets(e) && !LinksTo(links, unit.Service) {
 			link := Link{Service: unit.Service, Evidence: UnitNames, Reloadable: !runs, Doubts: doubt.If(!runs && e.Tree, doubt.ReadPerUse)}
@@ -51,6 +48,14 @@ func (w *World) byUnit(e *Event) (links []Link) {
 		}
 	}
 	return links
+}
+
+// replacesCode reports whether an archive is unpacked, or a link is turned, above what a unit runs.
+func replacesCode(e, unit *Event) bool {
+	// A folder such as /opt or a home holds the code of many, and only the archive's name tells whose this is.
+	isShared := effect.Thing{Kind: "folder", Name: e.Path}.ComesWithTheSystem() || strings.HasSuffix(e.Path, "bin") || path.Dir(e.Path) == "/home"
+	isIts := effect.IsNamedAfter(e.Path+" "+path.Base(e.Source), unit.Service) || !isShared && e.Step.WrittenWith(unit.Step)
+	return (e.Tree || e.From != "") && isIts && slices.ContainsFunc(unit.Unit.Code(), func(code string) bool { return effect.Under(code, e.Path) })
 }
 
 func (w *World) byMount(e *Event) []Link {
@@ -72,12 +77,12 @@ func (w *World) byMount(e *Event) []Link {
 
 func (w *World) byProduct(e *Event) []Link {
 	owner, role := product.OfPath(e.Path)
-	if owner == nil || role == product.Config && effect.IsHelper(e.Path) && (effect.IsCertificate(e.Path) || path.Base(e.Path)[0] == '.') {
+	if owner == nil || role == product.Config && effect.IsHelper(e.Path) && (effect.IsCertificate(e.Path) || path.Base(e.Path)[0] == '.') && !product.Lists(e.Path) {
 		return nil
 	}
 	link := Link{Evidence: ProductTable, Reloadable: role == product.Config && owner.ReloadTakesUp(e.Path)}
 	if role == product.Config {
-		mayBeNoSettings := effect.IsScript(e.Path) || e.Tree || e.Path == "/etc/"+owner.Name || w.isOddKind(e) && !product.Lists(e.Path) ||
+		mayBeNoSettings := e.Tree || e.Path == "/etc/"+owner.Name || (effect.IsScript(e.Path) || w.isOddKind(e)) && !product.Lists(e.Path) ||
 			effect.IsTargetList(e.Path) || effect.IsTargetList(e.Source)
 		link.Doubts = doubt.If(mayBeNoSettings, doubt.ReadPerUse)
 	}
@@ -118,7 +123,13 @@ func (w *World) byConfig(e *Event) []Link {
 		return nil
 	}
 	for _, config := range w.roleOf(e).notifying {
-		if config.Path != e.Path && config.Unit == nil && w.namesFile(config, e.Path) {
+		if config.Path == e.Path || config.Unit != nil {
+			continue
+		}
+		if includesByPattern(config, e.Path) {
+			return oneOf(Refreshed(config.Step), Link{Evidence: ConfigNames, Reloadable: true})
+		}
+		if w.namesFile(config, e.Path) {
 			isReadAtStart := effect.IsKeyStore(e.Path) || effect.IsCertificate(e.Path) && !effect.IsHelper(e.Path)
 			return oneOf(Refreshed(config.Step), Link{Evidence: ConfigNames, Reloadable: true, Doubts: doubt.If(!isReadAtStart, doubt.ReadPerUse)})
 		}

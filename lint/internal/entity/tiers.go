@@ -1,12 +1,14 @@
 package entity
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/parallel"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -18,7 +20,7 @@ func (w *World) TierAt(e *Event) (c Cluster, ok bool) {
 		c.Name = play.Pattern
 	}
 	isServer := known == nil || !known.HostAgent && !effect.ComesWithTheSystem(e.Service)
-	drained := w.laterDrain(e)
+	drained, balancer := w.laterDrain(e), w.balancerFor(e)
 	switch {
 	case e.Kind == effect.Drain || e.Kind == effect.Detach:
 		c.Why = "taking a host out of work is of use only while others serve"
@@ -26,9 +28,12 @@ func (w *World) TierAt(e *Event) (c Cluster, ok bool) {
 		inOnePlaybook := drained.Step.Play.Pos.Path == play.Pos.Path
 		c.Why, c.Doubts = "a later play drains these hosts one by one", doubt.If(!inOnePlaybook, doubt.FirstRunOnly)
 	case w.rebootsLiveHosts(e):
-		c.Why, c.Doubts = "this also happens to hosts that are in service", doubt.NotACluster
+		c.Why, c.Doubts = "this also happens to hosts that are in service", doubt.If(balancer == nil, doubt.NotACluster)
 	case !isServer:
 		return c, false
+	case balancer != nil && e.Service != "":
+		isBackend := effect.IsNamedAfter(balancer.Content().Text+" "+play.Pattern, e.Service) || known != nil && (known.Balances || known.Slow)
+		c.Why, c.Doubts = "a load balancer lists these hosts", doubt.If(!isBackend, doubt.GuessedLink)
 	case known != nil && known.Tier:
 		c.Why, c.ByProduct = "its hosts are replicas of one another", true
 	case e.Service != "" && w.ListsPeers(e):
@@ -43,6 +48,34 @@ func (w *World) TierAt(e *Event) (c Cluster, ok bool) {
 		c.Why, c.ByProduct, c.Doubts = "the play is named as one that takes its hosts in turn", false, doubt.None
 	}
 	return c, true
+}
+
+var (
+	// backendList finds a loop over a group that gives a line to each of its hosts as a backend.
+	backendList  = regexp.MustCompile(`(?m)\{%-?\s*for\b[^%]*groups(?:\[['"]|\.)([\w-]+)[^%]*%\}(?:[^%]*\n)?\s*(?:server|BalancerMember|real_server)\s`)
+	backendLists parallel.Memo[string, [][]string]
+)
+
+// balancerFor returns the write of a load balancer's settings that lists the hosts of an event, or nil.
+func (w *World) balancerFor(e *Event) *Event {
+	if w.balancers == nil {
+		w.balancers = map[string]*Event{}
+		for _, write := range w.Of(effect.Write) {
+			if known := write.Product(); !write.Templated || known == nil || !known.Balances {
+				continue
+			}
+			text := write.Content().Text
+			for _, list := range backendLists.Get(text, func() [][]string { return backendList.FindAllStringSubmatch(text, -1) }) {
+				w.balancers[list[1]] = write
+			}
+		}
+	}
+	for _, group := range PlayGroups(e.Step.Play) {
+		if write := w.balancers[group]; write != nil && write.Product() != e.Product() {
+			return write
+		}
+	}
+	return nil
 }
 
 // laterDrain returns the first drain of an event's hosts in a later play, or nil.

@@ -52,6 +52,9 @@ func (w *World) indexRequests() *requests {
 	r := &requests{ofProduct: map[string][]*Event{}, ofUnit: map[string][]*Event{}, onPort: map[int][]*Event{}}
 	add := func(name string, e *Event) { r.ofProduct[name] = append(r.ofProduct[name], e) }
 	for _, e := range w.Events {
+		for _, runtime := range e.Runtimes() {
+			add(runtime, e)
+		}
 		switch known := e.Product(); {
 		case e.Step.OnFailure() || e.Step.DryRun:
 		case e.TLS && !e.Loopback && !e.Local:
@@ -145,7 +148,7 @@ func wayOf(e *Event, server *product.Product) Way {
 	switch {
 	case e.Starts():
 		return ByNeed
-	case server.Name == product.TrustStore || e.NetworkFS:
+	case server.Name == product.TrustStore || e.NetworkFS || server.RunsWorkloads && e.Tool == "kubeadm":
 		return ByHost
 	case e.Port != 0:
 		return ByPort

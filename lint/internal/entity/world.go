@@ -42,6 +42,8 @@ type World struct {
 	requests *requests
 	spoken   map[[3]string]bool
 	handled  map[*simulate.Play][]string
+	// balancers are the writes of load balancers' settings, by the groups that they list.
+	balancers map[string]*Event
 	// fileLines are the rendered lines of each configuration that may name a file.
 	fileLines map[*Event]string
 }

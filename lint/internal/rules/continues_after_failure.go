@@ -21,6 +21,7 @@ func init() {
 		Severity: Warning,
 		Check: func(p *Pass) {
 			checkIgnoredFailures(p)
+			checkIgnoredWaits(p)
 			checkTurnsInLoop(p)
 			checkDroppedHosts(p)
 		},

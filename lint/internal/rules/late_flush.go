@@ -63,13 +63,13 @@ func needsTheChange(p *Pass, stale *state.Fact, use entity.Use) bool {
 	change, isBeside := stale.Since, use.Step.WrittenWith(stale.Since.Step)
 	switch {
 	case use.How == entity.ByHost:
-		return change.Kind == effect.Write && isBeside
+		return change.Kind == effect.Write && (isBeside || isKind(use.Event, effect.Bootstrap, effect.Join))
 	case use.How == entity.ByNeed:
 		known := use.Product() // a quorum or a store checks the kernel as it starts
 		return effect.AppliesHostSettings(stale.Subject) && known != nil && (known.Quorum || known.Data != "")
 	case use.How == entity.ByPort && !use.Loopback && (use.Port == 0 || use.Product() != product.OfService(stale.Subject)):
 		return false // it may go to any server
-	case use.Kind == effect.Use:
+	case use.Kind == effect.Use || use.Kind == effect.Join:
 		return requestNeeds(p, stale, use)
 	}
 	return isBeside && use.How == entity.ByPort && use.Kind == effect.Probe && isLastTest(p, stale, use)

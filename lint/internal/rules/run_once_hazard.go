@@ -5,7 +5,6 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
-	"github.com/interlock/interlock/lint/internal/effect/product"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
@@ -18,6 +17,7 @@ func init() {
 		Severity: Error,
 		Check: func(p *Pass) {
 			checkFirstHostConditions(p)
+			checkOneLooksForAll(p)
 			for _, step := range p.Steps {
 				if change := changeRunOnce(p, step); change != nil {
 					checkRunsAgain(p, change)
@@ -67,20 +67,6 @@ func checkRunsAgain(p *Pass, change *Event) {
 	}
 	const help = "use `when: inventory_hostname == ansible_play_hosts_all[0]`, or move it to a play of its own"
 	p.ReportOnce(cause, onceFinding(change, doubts, message, help))
-}
-
-// checkOthersNeedIt finds the configuration of a service that all hosts of the play run.
-func checkOthersNeedIt(p *Pass, change *Event) {
-	known, role := product.OfPath(change.Path)
-	if change.Kind != effect.Write || change.Delegate != "" || change.Local || change.Service == "" && role != product.Config {
-		return
-	}
-	start := first(inPlay(p.Of(effect.Start), change.Step.Play), func(e *Event) bool {
-		return !e.Step.RunOnce && !p.OneHost(e.On) && (effect.SameService(e.Service, change.Service) || known != nil && e.Product() == known)
-	})
-	if start != nil && !anyOf(p.Of(effect.Write), func(e *Event) bool { return e.Path == change.Path && !e.Step.RunOnce }) {
-		p.Report(onceFinding(change, doubt.None, "only the first host gets this change, although every host runs "+start.Service, "drop `run_once`"))
-	}
 }
 
 // checkFirstHostDecides finds a change for all hosts that hangs on the first one's own result or name.

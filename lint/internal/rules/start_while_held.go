@@ -27,7 +27,7 @@ func checkStartsWhileHeld(p *Pass) {
 		for _, e := range after(p.About(held.Subject), hold) {
 			// Interlock's own modules know of holds, and say so themselves.
 			isOwn := e.Current || anyOf(e.Step.Events, func(other *Event) bool { return other.Kind == effect.Release })
-			if !e.Starts() && e.Kind != effect.Enable || isOwn || !canFail(e) || !held.HoldsAt(e) {
+			if !e.Starts() && e.Kind != effect.Enable || isOwn || !isFatal(e) || !held.HoldsAt(e) {
 				continue
 			}
 			mayBeAnother := e.Service != hold.Service && effect.Unknown(e.Service+hold.Service)

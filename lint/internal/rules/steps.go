@@ -77,7 +77,10 @@ func isRescued(step *Step) bool {
 // canStop reports whether a step's failure stops its host.
 func canStop(step *Step) bool { return !step.IgnoresErrors && !step.NeverFails }
 
-func canFail(e *Event) bool { return canStop(e.Step) && !e.Step.OnFailure() }
+// isFatal reports whether the failure of an event stops its host.
+func isFatal(e *Event) bool { return canStop(e.Step) && !e.Forgiven }
+
+func canFail(e *Event) bool { return isFatal(e) && !e.Step.OnFailure() }
 
 // notifyingWrites returns the changes of files that lead to a handler, in run order.
 func notifyingWrites(handler *Step) (writes []*Event) {

@@ -41,7 +41,7 @@ func tierDoubts(p *Pass, e *Event, tier entity.Cluster, o state.Outage) doubt.Se
 	// A group in the project's own inventory may hold hosts that only have the product in common.
 	isKnownTier := o.Counted && (!tier.ByProduct || !p.Project.Whole || strings.Contains(play.Pattern, e.Product().Name))
 	mayBeFewer := !isKnownTier && (tier.ByProduct && !p.ListsPeers(e) || play.Rolls())
-	isBackAtOnce := e.Kind == effect.Restart && tier.ByProduct && !e.Product().IsSlow()
+	isBackAtOnce := e.Kind == effect.Restart && (tier.ByProduct || e.Product() != nil && e.Product().Balances) && !e.Product().IsSlow()
 	return doubt.If(mostHostsOf(p, play) == 1 || mayBeFewer, doubt.NotACluster) |
 		doubt.If(isBackAtOnce, doubt.MayNotMatter) |
 		doubt.If(e.Stops() && !entity.CallsItselfRolling(play), doubt.Deliberate)

@@ -57,9 +57,16 @@ func expectsFailure(step *Step) bool {
 
 func bootstrapDoubts(p *Pass, e *Event) doubt.Set {
 	step := e.Step
-	hasOtherCondition := simulate.WhateverHost(entity.ForChosenHost(step.Guard)) != logic.True
+	hasOtherCondition := false
+	for atom := range simulate.WhateverHost(entity.ForChosenHost(step.Guard)).Literals() {
+		q, asks := simulate.Asks(atom)
+		hasOtherCondition = hasOtherCondition || !asks || !q.AboutPlatform()
+	}
+	followsCheck := anyOf(before(p.Of(effect.Assert), e), func(check *Event) bool {
+		return check.Step.Pos.Path == step.Pos.Path && simulate.AsksTheHost(check.Step.Aborts)
+	})
 	return doubt.If(e.Conditional, doubt.MayNotRun) |
 		doubt.If(step.Via == nil && isLooseFile(p), doubt.UnknownPlay) |
 		doubt.If(step.Changed == logic.False, doubt.MayNotMatter) |
-		doubt.If(hasOtherCondition, doubt.PartialCure)
+		doubt.If(hasOtherCondition || followsCheck, doubt.PartialCure)
 }

@@ -36,7 +36,11 @@ func checkSkippedUpgrades(p *Pass) {
 		}
 		// What an earlier task removes is not there to be found.
 		removed := anyOf(before(p.Of(effect.Remove), write), func(e *Event) bool { return effect.Under(guard, e.Path) && e.Meets(write) })
-		if !settable || removed || mayHoldVersion(guard, version) {
+		replaced := anyOf(after(p.WritesTo(write.Path), write), func(e *Event) bool {
+			other, _ := state.GuardOf(e)
+			return other == "" && e.Source == write.Source && e.Meets(write)
+		})
+		if !settable || removed || replaced || mayHoldVersion(guard, version) {
 			continue
 		}
 		f := Finding{

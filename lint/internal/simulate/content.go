@@ -100,6 +100,16 @@ func (e *Event) LogsInAs(account string) bool {
 	})
 }
 
+// LoginPort returns the port by which Ansible reaches the host, which is the usual one unless a variable is known to say otherwise.
+func (e *Event) LoginPort() string {
+	for _, variable := range [...]string{"ansible_port", "ansible_ssh_port"} {
+		if port := e.item.show(jinja.Render("{{ "+variable+" }}", e.item.env)); port != "" && !effect.Unknown(port) {
+			return port
+		}
+	}
+	return "22"
+}
+
 // NeededFolder returns the folder without which it fails, or "".
 func (e *Event) NeededFolder() string { return effect.NeededFolder(newCall(e.run, e.item)) }
 

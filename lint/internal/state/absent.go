@@ -39,7 +39,8 @@ func (s *State) Absent() (found []Absence) {
 		}
 		isOnSameHost := func(e *Event) bool { return logic.Possible(e.On, use.On) && s.IsErrand(e) == s.IsErrand(use) }
 		top := effect.SettingsFolderOf(use.Path)
-		for _, thing := range needsOf(use, use.Index < lastAccount, isMadeLater(use.Path) || isMadeLater(path.Dir(use.Path)) || isMadeLater(top)) {
+		mayLackFolder := use.Step.IsCommand() || isMadeLater(use.Path) || isMadeLater(path.Dir(use.Path)) || isMadeLater(top)
+		for _, thing := range needsOf(use, use.Index < lastAccount, mayLackFolder) {
 			if thing.Kind == "folder" && makers[thing] == nil && top != "" {
 				thing.Name = top
 			}
@@ -68,7 +69,7 @@ func (s *State) doubtsOfAbsence(a Absence) doubt.Set {
 		a.Kind == "group" && (maker.Tool == "user" || use.LogsInAs(a.Name))
 	// Roles that are written apart may count on a host that something else has prepared.
 	// And the machine that runs Ansible is no new host.
-	mayBePrepared := isApart && use.Stops() || s.IsErrand(use)
+	mayBePrepared := isApart && use.Stops() || s.IsErrand(use) || a.IsCommonTool()
 	return doubt.If(isOff, doubt.MayNotRun) | doubt.If(maker.Upgrade, doubt.Planned) |
 		doubt.If(mayBeAnother, doubt.GuessedLink) | doubt.If(mayBeKnownAccount || mayBePrepared, doubt.UnseenCure)
 }
@@ -89,7 +90,7 @@ func (s *State) makers() (makers map[effect.Thing][]*Event, end int) {
 		switch {
 		case e.Step.OnFailure(), e.Kind == effect.Configure && e.Edit && e.Step.HasLiteral("groups"): // it is about that group, and takes the account for granted
 		case e.Kind == effect.Configure:
-			things = e.Makes()
+			things = append(e.Makes(), e.Brings...)
 		case e.Kind == effect.Install:
 			things = effect.InPackage(e.Name)
 		case e.Unit != nil && !e.Unit.DropIn, effect.IsInitScript(e.Path):
@@ -117,10 +118,15 @@ func needsOf(e *Event, accounts, folders bool) (things []effect.Thing) {
 			things = append(things, effect.Thing{Kind: "folder", Name: folder})
 		}
 	}
+	things = append(things, e.Needs...)
 	isUnit := e.Runtime == effect.System && e.Service != "" && e.Service != product.TrustStore
 	switch {
 	case isUnit && (e.Starts() || e.Kind == effect.Stop || e.Kind == effect.Enable):
 		things = append(things, effect.Thing{Kind: "unit", Name: e.Service})
+	case len(e.Runtimes()) == 1:
+		things = append(things, effect.Thing{Kind: "unit", Name: e.Runtimes()[0]})
+	case effect.Thing{Kind: "program", Name: e.Tool}.IsCommonTool():
+		things = append(things, effect.Thing{Kind: "program", Name: e.Tool})
 	case e.Kind == effect.Opaque && e.Path != "":
 		things = append(things, effect.Thing{Kind: "program", Name: e.Path})
 	case e.Step.IsCommand() && product.OfClient(e.Tool) != nil && e.Delegate == "":
@@ -161,13 +167,16 @@ func (a Absence) isOwnConfigFolder() bool {
 
 // holds reports whether the thing is a folder in which another task puts something.
 func (a Absence) holds(e *Event) bool {
-	return a.Kind == "folder" && e.Path != "" && e.Kind != effect.Remove && e.Step != a.Use.Step && effect.Under(e.Path, a.Name)
+	isInside := func(made effect.Thing) bool { return made.Kind == "folder" && effect.Under(made.Name, a.Name) }
+	return a.Kind == "folder" && slices.ContainsFunc(e.Brings, isInside) || a.Kind == "folder" && e.Path != "" && e.Kind != effect.Remove && e.Step != a.Use.Step && effect.Under(e.Path, a.Name)
 }
 
 // mayComeWith guesses whether a change creates the thing on the side.
 func (a Absence) mayComeWith(e *Event) bool {
 	isUnpacked := (a.Kind == "folder" || a.Kind == "program") && (e.Tree || e.From != "") && effect.Under(a.Name, e.Path)
-	isNamesake := e.Kind == effect.Install && strings.HasPrefix(e.Name, a.Name+"-")
+	// An add-on, or the common part of a suite, is named after what it depends on.
+	isNamesake := e.Kind == effect.Install && (strings.HasPrefix(e.Name, a.Name+"-") ||
+		a.Maker.Kind == effect.Install && strings.Contains(e.Name, effect.Stems(a.Maker.Name)[0]))
 	mayBeHome := a.Kind == "folder" && e.Kind == effect.Configure && e.Name == "user"
 	if isUnpacked || isNamesake || mayBeHome || a.holds(e) || e.Names(path.Base(a.Name)) {
 		return true
@@ -176,6 +185,7 @@ func (a Absence) mayComeWith(e *Event) bool {
 	if !mayBringAnything || !e.Step.WrittenWith(a.Maker.Step) && !e.Step.WrittenWith(a.Use.Step) {
 		return false
 	}
-	isUnrelatedPackage := a.Maker.Kind == effect.Install && e.Kind == effect.Install && e.Product() == nil && !effect.Unknown(e.Name)
+	isOwnAccount := a.Kind == "user" && !strings.Contains(e.Name, effect.Stems(a.Name)[0]) && !effect.Unknown(a.Name)
+	isUnrelatedPackage := (a.Maker.Kind == effect.Install || isOwnAccount) && e.Kind == effect.Install && e.Product() == nil && !effect.Unknown(e.Name)
 	return !isUnrelatedPackage
 }

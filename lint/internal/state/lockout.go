@@ -25,10 +25,10 @@ type Lockout struct {
 // for SSH there is nothing to go by: the way in may be one that the run does not manage.
 func (s *State) Lockouts() (lockouts []Lockout) {
 	var changes []*Event
-	port := "22"
+	var moved string
 	for _, e := range s.Events {
 		if e.Access != (effect.Access{}) && !e.Local && !e.Step.DryRun && !e.Step.OnFailure() {
-			changes, port = append(changes, e), cmp.Or(e.Access.MovesTo, port)
+			changes, moved = append(changes, e), cmp.Or(e.Access.MovesTo, moved)
 		}
 	}
 	for _, e := range changes {
@@ -41,24 +41,36 @@ func (s *State) Lockouts() (lockouts []Lockout) {
 		if shut.Event == nil {
 			continue
 		}
+		// A run that moves the port finds a new host on the usual one, whatever the inventory says.
+		ports := []string{cmp.Or(moved, "22"), "22"}
+		if login := e.LoginPort(); moved == "" && slices.ContainsFunc(changes, func(rule *Event) bool { return rule.Access.LetsIn(login) }) {
+			ports = []string{login}
+		}
 		letsIn := func(rule *Event) bool {
 			if shut.Port != "" {
 				return rule.Access.Allows == shut.Port && rule.Meets(e)
 			}
-			return rule.Access.Firewall == e.Access.Firewall && (rule.Access.LetsIn(port) || rule.Access.LetsIn("22")) && rule.Meets(e)
+			return rule.Access.Firewall == e.Access.Firewall && slices.ContainsFunc(ports, rule.Access.LetsIn) && rule.Meets(e)
 		}
 		shut.Rule = simulate.First(changes, letsIn)
 		if shut.Rule == nil && shut.Port != "" {
 			shut.Rule, shut.NeverOpened = onlyRuleForSSH(changes, e), true
 		}
 		isKnown := slices.ContainsFunc(lockouts, func(other Lockout) bool { return other.Rule == shut.Rule })
-		if shut.Rule != nil && (shut.NeverOpened || shut.Rule.Step.Index > shut.Step.Index) && !isKnown {
-			shut.Doubts = doubt.If(effect.Unknown(shut.Rule.Access.Allows+shut.Rule.Access.From) && shut.Port == "", doubt.GuessedLink) |
+		if shut.Rule != nil && (shut.NeverOpened || needsConnection(shut.Rule, shut.Event)) && !isKnown {
+			mayBeForOthers := effect.Unknown(shut.Rule.Access.From) || effect.Unknown(shut.Rule.Access.Allows) && !shut.Rule.Access.IsForLoginPort()
+			shut.Doubts = doubt.If(mayBeForOthers && shut.Port == "", doubt.GuessedLink) |
 				doubt.If(slices.ContainsFunc(simulate.Before(changes, shut.Event), allowsUnknownPort), doubt.UnseenCure)
 			lockouts = append(lockouts, shut)
 		}
 	}
 	return lockouts
+}
+
+// needsConnection reports whether Ansible has to reach a host again between shutting it and a rule. A script goes on by itself.
+// So does a loop over ufw, which keeps the connections that there are.
+func needsConnection(rule, shut *Event) bool {
+	return rule.Step.Index > shut.Step.Index || rule.Index > shut.Index && rule.Step.Looped && rule.Access.Firewall == "iptables"
 }
 
 // allowsUnknownPort reports whether a rule is for a port of which not even a name says what it is.

@@ -82,7 +82,7 @@ func (s *State) isWrittenFor(start, like *Event) bool {
 func judgeStarting(_ *State, f *Fact, e *Event) Turn {
 	switch {
 	case e.Step == f.Since.Step && !IsWait(e) && e.Kind != effect.Sleep:
-	case (IsWait(e) || isTest(e)) && asksAnotherServer(f, e), awaitsAnotherFile(f, e):
+	case (IsWait(e) || isTest(e)) && asksAnotherServer(f, e), awaitsAnotherFile(f, e), e.Tool == "wait_for_connection" && f.Since.Product().IsSlow():
 		return mayEnd(doubt.MayBeReady)
 	case IsWait(e), isTest(e):
 		return ends(true)

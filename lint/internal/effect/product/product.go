@@ -79,6 +79,8 @@ type Product struct {
 	// Tier says that several hosts that run it are replicas, or share one load: it
 	// needs no majority, but is out of service while all of them are down.
 	Tier bool
+	// Balances says that it can spread requests over the hosts that its Config lists.
+	Balances bool
 	// HostAgent says that it serves only its own host, so that all may restart at once.
 	HostAgent bool
 	// RunsWorkloads says that its restart disturbs the containers or machines on its host.

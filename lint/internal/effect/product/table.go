@@ -28,7 +28,7 @@ var table = []Product{
 		Commands: Commands{Start: "zkServer start", Stop: "zkServer stop", Restart: "zkServer restart", Wait: "cub zk-ready"},
 	},
 	{
-		Name: "consul", HasGate: true, Notify: true, RestartSettings: "bind_addr client_addr advertise_addr datacenter data_dir encrypt retry_join bootstrap_expect", Unreloaded: "/etc/consul.d/*.env", Services: "consul-server", Config: "/etc/consul /etc/consul.d", Data: "/var/lib/consul /opt/consul/data", Binaries: "consul",
+		Name: "consul", HasGate: true, Notify: true, RestartSettings: "bind_addr client_addr advertise_addr datacenter data_dir encrypt retry_join bootstrap_expect", Unreloaded: "/etc/consul.d/*.env", Services: "consul-server", Config: "/etc/consul /etc/consul.d", Watched: "/etc/consul*/polic*", Data: "/var/lib/consul /opt/consul/data", Binaries: "consul",
 		Voters: "consul_server consul_servers",
 		Ports:  []int{8500, 8501, 8300}, Clients: "consul", Modules: "consul consul_*", Quorum: true, Agents: true, Slow: true,
 		Commands: Commands{
@@ -38,7 +38,7 @@ var table = []Product{
 		},
 	},
 	{
-		Name: "nomad", Notify: true, Config: "/etc/nomad /etc/nomad.d", Unreloaded: "/etc/nomad.d/*.env", Data: "/var/lib/nomad /opt/nomad/data", Binaries: "nomad",
+		Name: "nomad", Notify: true, RestartSettings: "bind_addr datacenter region data_dir encrypt bootstrap_expect", Config: "/etc/nomad /etc/nomad.d", Watched: "/etc/nomad*/polic* /etc/nomad*/jobs", Unreloaded: "/etc/nomad.d/*.env", Data: "/var/lib/nomad /opt/nomad/data", Binaries: "nomad",
 		Voters: "nomad_server nomad_servers",
 		Ports:  []int{4646}, Clients: "nomad", Modules: "nomad_*", Needs: "consul", Quorum: true, Agents: true, Slow: true,
 		Commands: Commands{
@@ -48,7 +48,7 @@ var table = []Product{
 		},
 	},
 	{
-		Name: "vault", Notify: true, RestartSettings: "storage seal api_addr cluster_addr", Unreloaded: "/etc/vault.d/*.env", Tier: true, Services: "openbao", Clustered: "raft", Slow: true, Config: "/etc/vault /etc/vault.d /etc/openbao", Data: "/opt/vault/data /var/lib/vault", Binaries: "vault bao",
+		Name: "vault", Notify: true, RestartSettings: "storage seal api_addr cluster_addr", Unreloaded: "/etc/vault.d/*.env", Tier: true, Services: "openbao", Clustered: "raft", Slow: true, Config: "/etc/vault /etc/vault.d /etc/openbao", Watched: "/etc/vault*/polic*", Data: "/opt/vault/data /var/lib/vault", Binaries: "vault bao",
 		Ports: []int{8200}, Clients: "vault bao", Modules: "hashivault_* vault_*", Needs: "consul etcd",
 		Commands: Commands{
 			Backup: "vault operator raft snapshot save", Restore: "vault operator raft snapshot restore", Join: "vault operator raft join",
@@ -77,7 +77,7 @@ var table = []Product{
 	{
 		Name: "k3s", NoReload: true, Services: "k3s-server", Config: "/etc/rancher/k3s/config.yaml /etc/rancher/k3s/config.yaml.d /etc/rancher/k3s/registries.yaml",
 		Hosts:   "k3s_server k3s_servers",
-		Watched: "/var/lib/rancher/k3s/server/manifests", Data: "/var/lib/rancher/k3s/server/db", Binaries: "k3s", Provides: "kube-apiserver", Quorum: true, Notify: true,
+		Watched: "/var/lib/rancher/k3s/server/manifests /etc/rancher/k3s/k3s.yaml", Data: "/var/lib/rancher/k3s/server/db", Binaries: "k3s", Provides: "kube-apiserver", Quorum: true, Notify: true,
 		Commands: Commands{
 			Backup: "k3s etcd-snapshot", Restore: "k3s server --cluster-reset", Reset: "k3s-uninstall, k3s-agent-uninstall", Stop: "k3s-killall",
 		},
@@ -86,7 +86,7 @@ var table = []Product{
 	{
 		Name: "rke2-server", NoReload: true, Config: "/etc/rancher/rke2/config.yaml /etc/rancher/rke2/config.yaml.d /etc/rancher/rke2/registries.yaml",
 		Voters:  "rke2_server rke2_servers",
-		Watched: "/var/lib/rancher/rke2/server/manifests", Data: "/var/lib/rancher/rke2/server/db", Binaries: "rke2", Ports: []int{9345},
+		Watched: "/var/lib/rancher/rke2/server/manifests /etc/rancher/rke2/rke2.yaml", Data: "/var/lib/rancher/rke2/server/db", Binaries: "rke2", Ports: []int{9345},
 		Provides: "kube-apiserver", Needs: "systemd-sysctl", Quorum: true, Notify: true,
 		Commands: Commands{Backup: "rke2 etcd-snapshot", Restore: "rke2 server --cluster-reset", Reset: "rke2-uninstall"},
 	},
@@ -132,7 +132,7 @@ var table = []Product{
 		Name: "postgresql", RestartSettings: "listen_addresses port max_connections shared_buffers shared_preload_libraries wal_level max_wal_senders " +
 			"max_replication_slots max_worker_processes max_prepared_transactions max_locks_per_transaction archive_mode hot_standby wal_log_hints data_directory unix_socket_directories",
 		Unreloaded: "/etc/postgresql/*/*/environment /etc/postgresql/*/*/pg_ctl.conf", Accounts: "postgres ssl-cert", Services: "postgres postgresql-[0-9]* postgresql-{{*}} postgresql[0-9]*", Packages: "postgresql-server postgresql[0-9]*-server",
-		Config: "/etc/postgresql /var/lib/pgsql/data/*.conf /var/lib/pgsql/*/data/*.conf /var/lib/postgresql/data/*.conf",
+		Config: "postgresql.auto.conf /etc/postgresql /var/lib/pgsql/data/*.conf /var/lib/pgsql/*/data/*.conf /var/lib/postgresql/data/*.conf",
 		Data:   "/var/lib/postgresql /var/lib/postgresql/*/main /var/lib/postgresql/data /var/lib/pgsql /var/lib/pgsql/data /var/lib/pgsql/*/data",
 		Ports:  []int{5432}, Clients: "psql pg_isready createdb createuser dropuser vacuumdb reindexdb", Modules: "postgresql_*", Notify: true,
 		Commands: Commands{
@@ -228,13 +228,16 @@ var table = []Product{
 		Config: "/etc/kafka/server.properties /opt/kafka*/config/server.properties /opt/kafka*/config/kraft", Data: "/var/lib/kafka /var/lib/kafka/data",
 		Watched: "/opt/kafka*/config/connect-standalone.properties /etc/kafka/connect-standalone.properties /opt/kafka*/config/tools-log4j* /etc/kafka/tools-log4j*",
 		Ports:   []int{9092}, Modules: "kafka_topic* kafka_acl* kafka_lib", Needs: "zookeeper", Quorum: true, Slow: true,
-		Clients:  "kafka-topics kafka-configs kafka-acls kafka-metadata-quorum kafka-features kafka-consumer-groups kafka-reassign-partitions kafka-broker-api-versions kafka-leader-election",
-		Commands: Commands{Stop: "kafka-server-stop", Wait: "cub kafka-ready"},
+		Clients: "kafka-topics kafka-configs kafka-acls kafka-metadata-quorum kafka-features kafka-consumer-groups kafka-reassign-partitions kafka-broker-api-versions kafka-leader-election",
+		Commands: Commands{
+			Start: "kafka-server-start", Stop: "kafka-server-stop", Wait: "cub kafka-ready",
+			Bootstrap: "kafka-storage format", Other: "kafka-storage format --ignore-formatted, kafka-storage format -g",
+		},
 	},
 	{Name: "schema-registry", Tier: true, NoReload: true, Services: "confluent-schema-registry", Config: "/etc/schema-registry", Needs: "kafka", Slow: true},
 	{Name: "kafka-connect", Tier: true, NoReload: true, Services: "confluent-kafka-connect", Config: "/etc/kafka/connect-distributed.properties /opt/kafka*/config/connect-distributed.properties", Ports: []int{8083}, Needs: "kafka", Slow: true},
 	{
-		Name: "rabbitmq", JoinsInTurn: true, NoReload: true, Services: "rabbitmq-server", Packages: "rabbitmq-server", Config: "/etc/rabbitmq", Watched: "/etc/rabbitmq/rabbitmqadmin.conf", Data: "/var/lib/rabbitmq /var/lib/rabbitmq/mnesia",
+		Name: "rabbitmq", JoinsInTurn: true, NoReload: true, Services: "rabbitmq-server", Packages: "rabbitmq-server", Config: "/etc/rabbitmq /var/lib/rabbitmq/.erlang.cookie", Watched: "/etc/rabbitmq/rabbitmqadmin.conf", Data: "/var/lib/rabbitmq /var/lib/rabbitmq/mnesia",
 		Ports: []int{5672, 5671, 15672}, Clients: "rabbitmqctl rabbitmqadmin rabbitmq-diagnostics rabbitmq-queues", Modules: "rabbitmq_*", Notify: true, Slow: true,
 		Hosts: "rabbit rabbitmq rabbitmq_all rabbitmq_servers rabbitmq_nodes rabbitmq_cluster", Clustered: "cluster clusterer clustering cookie ha quorum",
 		Commands: Commands{
@@ -285,26 +288,26 @@ var table = []Product{
 
 	// Web servers, proxies and applications.
 	{
-		Name: "nginx", Accounts: "www-data", Services: "openresty", Packages: "nginx-full nginx-light nginx-core", Config: "/etc/nginx", Watched: "/etc/nginx/*htpasswd* /etc/nginx/html", Binaries: "nginx", Ports: []int{80, 443},
+		Name: "nginx", Balances: true, Accounts: "www-data", Services: "openresty", Packages: "nginx-full nginx-light nginx-core", Config: "/etc/nginx", Watched: "/etc/nginx/*htpasswd* /etc/nginx/html", Binaries: "nginx", Ports: []int{80, 443},
 		Notify: true, Commands: Commands{Reload: "nginx -s reload", Stop: "nginx -s stop, nginx -s quit", Validate: "nginx -t", Local: "nginx -v"},
 	},
 	{
-		Name: "httpd", Unreloaded: "/etc/apache2/envvars", Accounts: "apache www-data", Services: "apache2 apache", Packages: "apache2", Config: "/etc/httpd /etc/apache2", Watched: "/etc/httpd/*htpasswd* /etc/apache2/*htpasswd* /etc/httpd/*htdigest* /etc/apache2/*htdigest* /etc/apache2/*/*.digest", Ports: []int{80, 443}, Notify: true,
+		Name: "httpd", Balances: true, Unreloaded: "/etc/apache2/envvars", Accounts: "apache www-data", Services: "apache2 apache", Packages: "apache2", Config: "/etc/httpd /etc/apache2", Watched: "/etc/httpd/*htpasswd* /etc/apache2/*htpasswd* /etc/httpd/*htdigest* /etc/apache2/*htdigest* /etc/apache2/*/*.digest", Ports: []int{80, 443}, Notify: true,
 		Commands: Commands{
 			Reload: "apachectl graceful, apache2ctl graceful", Restart: "apachectl restart, apache2ctl restart",
 			Validate: "apachectl configtest, apache2ctl configtest, apachectl -t, apache2ctl -t, httpd -t",
 		},
 	},
-	{Name: "haproxy", Tier: true, Config: "/etc/haproxy", Binaries: "haproxy", Notify: true, Commands: Commands{Validate: "haproxy -c", Local: "haproxy -v"}},
-	{Name: "keepalived", Notify: true, Tier: true, Config: "/etc/keepalived/keepalived.conf /etc/keepalived/conf.d", Binaries: "keepalived"},
+	{Name: "haproxy", Balances: true, Tier: true, Config: "/etc/haproxy", Binaries: "haproxy", Notify: true, Commands: Commands{Validate: "haproxy -c", Local: "haproxy -v"}},
+	{Name: "keepalived", Balances: true, Notify: true, Tier: true, Config: "/etc/keepalived/keepalived.conf /etc/keepalived/conf.d", Binaries: "keepalived"},
 	{Name: "caddy", Config: "/etc/caddy", Binaries: "caddy", Notify: true, Commands: Commands{Reload: "caddy reload", Validate: "caddy validate"}},
 	{Name: "traefik", Notify: true, Tier: true, Config: "/etc/traefik/traefik.*", Watched: "/etc/traefik/dynamic* /etc/traefik/conf.d", Binaries: "traefik"},
 	{Name: "envoy", Tier: true, Config: "/etc/envoy/envoy.yaml", Binaries: "envoy"},
 	{Name: "varnish", Tier: true, Config: "/etc/varnish", Ports: []int{6081}, Clients: "varnishadm"},
 	{Name: "squid", Notify: true, Accounts: "proxy", Config: "/etc/squid", Ports: []int{3128}, Commands: Commands{Reload: "squid -k reconfigure"}},
-	{Name: "php-fpm", Services: "php*-fpm", Config: "/etc/php-fpm.conf /etc/php-fpm.d /etc/php/*/fpm /etc/php5/fpm", Notify: true},
+	{Name: "php-fpm", Services: "php*-fpm", Config: "/etc/php.ini /etc/php.d /etc/php-fpm.conf /etc/php-fpm.d /etc/php/*/fpm /etc/php5/fpm", Notify: true},
 	{Name: "uwsgi", Config: "/etc/uwsgi/apps-enabled /etc/uwsgi/apps-available /etc/uwsgi.ini", Watched: "/etc/uwsgi/vassals /etc/uwsgi-emperor/vassals"},
-	{Name: "tomcat", NoReload: true, Services: "tomcat[0-9]*", Config: "/etc/tomcat* /opt/tomcat/conf /usr/share/tomcat/conf", Watched: "/var/lib/tomcat*/webapps /opt/tomcat/webapps /etc/tomcat*/Catalina /opt/tomcat/conf/Catalina /usr/share/tomcat/conf/Catalina", Ports: []int{8080}, Slow: true},
+	{Name: "tomcat", NoReload: true, Services: "tomcat[0-9]*", Config: "/etc/tomcat* /opt/tomcat/conf /usr/share/tomcat/conf /var/lib/tomcat*/conf /opt/tomcat*/bin/setenv.sh /usr/share/tomcat*/bin/setenv.sh", Watched: "/var/lib/tomcat*/webapps /var/lib/tomcat*/conf/Catalina /opt/tomcat/webapps /etc/tomcat*/Catalina /opt/tomcat/conf/Catalina /usr/share/tomcat/conf/Catalina", Ports: []int{8080}, Slow: true},
 	{Name: "wildfly", Services: "jboss jboss-as", Ports: []int{9990}, Clients: "jboss-cli", Slow: true},
 	{Name: "jenkins", NoReload: true, Config: "/var/lib/jenkins/config.xml", Ports: []int{8080}, Clients: "jenkins-cli", Modules: "jenkins_job* jenkins_script jenkins_plugin* jenkins_node jenkins_build* jenkins_credential", Slow: true},
 	{Name: "keycloak", Tier: true, NoReload: true, Config: "/opt/keycloak/conf", Clients: "kcadm kcreg", Modules: "keycloak_*", Needs: "postgresql mysql", Slow: true},
@@ -357,7 +360,7 @@ var table = []Product{
 
 	// The network and the system.
 	{Name: "sshd", HostAgent: true, Services: "ssh", Packages: "openssh-server", Config: "/etc/ssh/sshd_config /etc/ssh/sshd_config.d", Ports: []int{22}, Notify: true, Commands: Commands{Validate: "sshd -t"}},
-	{Name: "named", Accounts: "bind", Tier: true, Services: "bind9", Packages: "bind bind9", Config: "/etc/named.conf /etc/named /etc/bind", Ports: []int{53}, Commands: Commands{Request: "nsupdate", Reload: "rndc reload, rndc reconfig", Validate: "named-checkconf, named-checkzone"}},
+	{Name: "named", Accounts: "bind", Tier: true, Services: "bind9", Packages: "bind bind9", Config: "/var/named/*.zone /etc/named.conf /etc/named /etc/bind", Ports: []int{53}, Commands: Commands{Request: "nsupdate", Reload: "rndc reload, rndc reconfig", Validate: "named-checkconf, named-checkzone"}},
 	{Name: "dnsmasq", NoReload: true, Config: "/etc/dnsmasq.conf /etc/dnsmasq.d", Packages: "dnsmasq-base"},
 	{Name: "unbound", Notify: true, Config: "/etc/unbound", Commands: Commands{Reload: "unbound-control reload"}},
 	{Name: "coredns", Tier: true, Config: "/etc/coredns/Corefile", Binaries: "coredns"},
