@@ -93,12 +93,13 @@ func (s *session) isChosenRun() bool {
 func (s *session) discover(folders []string) {
 	s.project.Discover(folders)
 	s.facts = rules.Project{
-		Playbooks:  slices.DeleteFunc(s.project.Paths(project.Playbook), s.testsRole),
-		Roles:      s.project.Roles,
-		Declared:   s.config.Declared,
-		Mentioning: s.project.Mentioning,
-		Setters:    sync.OnceValue(s.project.Setters),
-		Handlers:   sync.OnceValue(s.project.HandlerNames),
+		Playbooks:      slices.DeleteFunc(s.project.Paths(project.Playbook), s.testsRole),
+		Roles:          s.project.Roles,
+		GivenInventory: len(s.options.Inventory) > 0,
+		Declared:       s.config.Declared,
+		Mentioning:     s.project.Mentioning,
+		Setters:        sync.OnceValue(s.project.Setters),
+		Handlers:       sync.OnceValue(s.project.HandlerNames),
 		Walk: func(path string) *simulate.Timeline {
 			return simulate.Playbook(s.loader, path, simulate.Options{GroupVarsDirs: s.project.VarsHomes(path)})
 		},

@@ -53,6 +53,6 @@ func (c *comparison) lostCopies() {
 			continue
 		}
 		c.report(Backup, s, "%s is no longer backed up before it is overwritten", causeName(write))
-		c.doubtLast(unsureIf(!write.Edit, isGenerated))
+		c.doubtLast(unsureIf(write.Templated || write.Verbatim && !write.Edit || write.Inline, isGenerated))
 	}
 }

@@ -14,6 +14,7 @@ import (
 func (c *comparison) doubtOf(l lack) Reason {
 	return cmp.Or(
 		unsureIf(l.mayBeHabit(), seldomRead),
+		unsureIf(l.by != nil && l.heir.Kind == effect.Write && c.now.HasTimer(l.by.Service), runByTimer),
 		unsureIf(c.isSwitchedOffFromAfar(l), chosenFromAfar),
 		unsureIf(l.isKeptToOtherHosts(), forOtherHosts),
 		unsureIf(l.wasNeverAnswered(), hadNoHandler),

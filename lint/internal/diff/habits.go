@@ -19,7 +19,7 @@ func (c *comparison) protects(r reaction, change *event) bool {
 		return false
 	case c.isRetired(r, change):
 		return false
-	case r.by != nil && c.needsNoNotice(r.by, change):
+	case r.by != nil && needsNoNotice(r.by, change):
 		return false
 	case change.Kind == effect.Write && r.by != nil && r.by.Kind == effect.Start && r.by.Converges && entity.SeemsMounted(change.Path):
 		return false // that never replaced a container
@@ -41,12 +41,12 @@ func (c *comparison) protects(r reaction, change *event) bool {
 	return isUnanswered(change.Step) || change.Kind == effect.Write && firstWith(r.sent.Runs, ofKind(effect.Start)) == nil && !onlyChecks
 }
 
-// needsNoNotice reports whether the service of a restart sees a change by itself: it watches the file, or a timer starts it afresh.
-func (c *comparison) needsNoNotice(refresh, change *event) bool {
+// needsNoNotice reports whether the service of a restart watches what is changed.
+func needsNoNotice(refresh, change *event) bool {
 	if change.Kind == effect.Configure && (change.Name == "cron" || change.Name == "cronvar") {
 		return entity.IsWatchedBy(refresh, "/etc/crontab")
 	}
-	return change.Kind == effect.Write && (entity.IsWatchedBy(refresh, change.Path) || c.now.HasTimer(refresh.Service))
+	return change.Kind == effect.Write && entity.IsWatchedBy(refresh, change.Path)
 }
 
 // startsAfresh reports whether a task starts the service of a package after it is installed.

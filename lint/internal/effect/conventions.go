@@ -207,8 +207,11 @@ func NamesFilePerRequest(line string) bool {
 	return among(strings.ToLower(directive), "auth_basic_user_file authuserfile authgroupfile root alias documentroot")
 }
 
-// IsClientSetting recognises what a tool keeps in a hidden file or folder of its user, in one for SSH, or under the name of a command-line client.
-func IsClientSetting(file string) bool {
+// IsReadPerUse recognises a Write of a client's settings, or of the passwords that a web server reads for each request.
+func (e Effect) IsReadPerUse() bool { return isClientSetting(e.Path) || e.Tool == "htpasswd" }
+
+// isClientSetting recognises what a tool keeps in a hidden file or folder of its user, in one for SSH, or under the name of a command-line client.
+func isClientSetting(file string) bool {
 	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
 	isInHome := path.Dir(file) == "/root" || path.Dir(file) == "~" || path.Dir(path.Dir(file)) == "/home"
 	return name == "cli" || isInHome && strings.HasPrefix(name, ".") || strings.HasSuffix(name, "ctl") && product.OfClient(name) != nil ||

@@ -16,6 +16,11 @@ func (e Effect) UpdatesPackageLists() bool {
 // IsPackageSource reports whether a file tells apt of a source, which it reads only as it updates its lists.
 func IsPackageSource(file string) bool { return strings.HasPrefix(file, "/etc/apt/sources.list") }
 
+// MayInstall reports whether the effect can put a program in place: as a file, a package, or by `make install`.
+func (e Effect) MayInstall() bool {
+	return e.Kind == Write || e.Kind == Install || e.Kind == Opaque && e.Tool == "make" && slices.Contains(e.words, "install")
+}
+
 func packageModule(a args) []Effect {
 	names := a.list("name", "pkg", "package", "deb")
 	switch {

@@ -2,6 +2,7 @@ package entity
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -184,8 +185,11 @@ func MayRefresh(e effect.Effect, taskName string) bool {
 	return e.Refreshes() || e.Kind == effect.Opaque && (PromisesRestart(taskName) || effect.HasAnyWord(taskName, "sighup hup"))
 }
 
+var camelHump = regexp.MustCompile(`([a-z])([A-Z])`)
+
 // PromisesRestart reports whether a handler's name says that it restarts or reloads a service, and not only systemd.
 func PromisesRestart(name string) bool {
+	name = camelHump.ReplaceAllString(name, "$1 $2")
 	if effect.HasAnyWord(name, "without no not") {
 		return false
 	}

@@ -158,7 +158,7 @@ func (w *World) owners(e *Event, spoken bool) []Link {
 	}
 	for _, find := range finders {
 		if links := find(e); links != nil {
-			isForAnother := effect.IsClientSetting(e.Path) || e.Tool == "htpasswd" || w.isInput(e) || w.isServed(e)
+			isForAnother := e.IsReadPerUse() || w.isInput(e) || w.isServed(e)
 			for i := range links {
 				links[i].Doubts |= doubt.If(isForAnother, doubt.ReadPerUse)
 				links[i].Doubts |= doubt.If(w.runsAnotherProgram(links[i].Service, e), doubt.GuessedLink)

@@ -59,12 +59,22 @@ func Mismatch(use simulate.Use, task *simulate.Step) (why, instead string) {
 		return "is a mapping whether or not the file exists", "test `stat.exists`"
 	case (field == "stat.exists" || field == "changed" || field == "failed") && compared && withText && use.Operand != "":
 		return "is a boolean, which never equals a text", "test it as it is, or after `not`"
-	case field == "rc" && compared && withText && use.Operand != "":
+	case (field == "rc" || field == "status" && isDoneBy(task, "uri")) && compared && withText && use.Operand != "":
 		return "is a number, which never equals a text", "drop the quotes"
+	case (field == "stdout_lines" || field == "stderr_lines") && compared && withText:
+		return "is a list, which never equals a text", "compare `" + strings.TrimSuffix(field, "_lines") + "`"
+	case field == "exists" && use.Optional && isDoneBy(task, "stat"):
+		return "is no field of what `stat` returns", "test `stat.exists`"
+	case field == "stat.exists" && use.Manner == jinja.Tested && use.Operand == "defined" && standsAlone(use) && logic.Implies(use.When(), task.When) && failsOnError(task):
+		return "is defined whether or not the file exists", "drop `is defined`"
 	case (field == "stdout" || field == "stderr" || field == "stdout_lines") && compared && withNumber:
 		return "is text, which never equals a number", "quote the number, convert with `| int`, or test `rc`"
 	}
 	return "", ""
+}
+
+func isDoneBy(task *simulate.Step, module string) bool {
+	return len(task.Events) > 0 && task.Events[0].Tool == module
 }
 
 // mayBeField reports whether a task's result may have a field of some name. Those of a command are known.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/state"
 )
 
@@ -30,7 +31,7 @@ func checkLostRestarts(p *Pass) {
 			continue
 		}
 		risk := first(between(risks, change, restart), func(e *Event) bool {
-			return e.Step != change.Step && e.Step.Handler == nil && e.Step.WrittenWith(change.Step) && stale.HoldsAt(e)
+			return e.Step != change.Step && e.Step.Handler == nil && e.Step.WrittenWith(change.Step) && stale.HoldsAt(e) && !isFlushedAfterFailure(p, e.Step, restart)
 		})
 		if risk != nil {
 			help := "put `meta: flush_handlers` before the task that can fail"
@@ -48,6 +49,17 @@ func checkLostRestarts(p *Pass) {
 			})
 		}
 	}
+}
+
+// isFlushedAfterFailure reports whether the `rescue` or `always` of a block around a step flushes, ahead of a handler.
+func isFlushedAfterFailure(p *Pass, step *Step, handler *Event) bool {
+	for block := step.Block; block != nil; block = block.Parent {
+		isItsFlush := func(other *Step) bool { return other.Flushes && other.Block == block && other.Section != simulate.Body }
+		if anyOf(p.Steps[step.Index:handler.Step.Index], isItsFlush) {
+			return true
+		}
+	}
+	return false
 }
 
 // isMendedByRerun reports whether the next run has a service take a change up, though it finds that change made.

@@ -16,9 +16,11 @@ import (
 // One value serves all checks of a run, also in parallel.
 type Project struct {
 	// Whole says that a folder was linted, not a playbook by name.
-	Whole     bool
-	Playbooks []string
-	Roles     []string
+	Whole bool
+	// GivenInventory says that the user chose the inventory with -i.
+	GivenInventory bool
+	Playbooks      []string
+	Roles          []string
 	// Inventories are all that were found in the project.
 	Inventories []*inventory.Inventory
 	Declared    Declared
@@ -57,6 +59,10 @@ type Requirement struct {
 	Label, Variable string
 	Value           *string
 }
+
+// trustsGroups reports whether the hosts of a group are meant to be run together. In
+// an inventory that was only found in the project, one may hold staging and production alike.
+func (p *Project) trustsGroups() bool { return !p.Whole || p.GivenInventory }
 
 // IntentOf infers what a playbook is for.
 func (p *Project) IntentOf(t *simulate.Timeline) *intent.Intent {

@@ -52,7 +52,7 @@ func isVariantOf(e, other *Event) bool {
 func showsMembers(p *Pass, e *Event, c entity.Cluster, o state.Outage) bool {
 	known, play := e.Product(), e.Step.Play
 	switch {
-	case c.Group != "", known == nil, entity.CallsItselfRolling(play), o.Counted && !p.Project.Whole, p.ListsPeers(e):
+	case c.Group != "", known == nil, entity.CallsItselfRolling(play), o.Counted && p.Project.trustsGroups(), p.ListsPeers(e):
 		return true
 	case known.Clustered != "" && !p.Standalone:
 		// It is as often run alone, also in a group that is named after it.

@@ -60,8 +60,7 @@ func checkRepeatedChange(p *Pass, e *Event) {
 }
 
 func raceDoubts(p *Pass, step *Step, thing effect.Shared) doubt.Set {
-	// A group in some inventory of the project may hold staging and production alike.
-	several := step.Play.Pattern != "all" && (!p.Project.Whole && mostHostsOf(p, step.Play) > 1 || !p.Standalone && mindsOtherHosts(p, step))
+	several := step.Play.Pattern != "all" && (p.Project.trustsGroups() && mostHostsOf(p, step.Play) > 1 || !p.Standalone && mindsOtherHosts(p, step))
 	mayBeEachHostsOwn := thing.Scope == effect.OfApplication && hasOwnDatabase(p, step) || thing.Scope == effect.OfServer && p.Inventory == nil
 	hasSwitch := simulate.ByDefault(simulate.WhateverHost(step.Guard)) != logic.True && !simulate.AsksTheHost(step.Guard)
 	hasCanary := len(step.Play.Serial.Sizes) > 0 && step.Play.Serial.Sizes[0] == "1" // the others find it done

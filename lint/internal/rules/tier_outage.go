@@ -38,8 +38,7 @@ func init() {
 
 func tierDoubts(p *Pass, e *Event, tier entity.Cluster, o state.Outage) doubt.Set {
 	play := e.Step.Play
-	// A group in the project's own inventory may hold hosts that only have the product in common.
-	isKnownTier := o.Counted && (!tier.ByProduct || !p.Project.Whole || strings.Contains(play.Pattern, e.Product().Name))
+	isKnownTier := o.Counted && (!tier.ByProduct || p.Project.trustsGroups() || strings.Contains(play.Pattern, e.Product().Name))
 	mayBeFewer := !isKnownTier && (tier.ByProduct && !p.ListsPeers(e) || play.Rolls())
 	isBackAtOnce := e.Kind == effect.Restart && (tier.ByProduct || e.Product() != nil && e.Product().Balances) && !e.Product().IsSlow()
 	return doubt.If(mostHostsOf(p, play) == 1 || mayBeFewer, doubt.NotACluster) |

@@ -24,7 +24,7 @@ func init() {
 }
 
 func checkSkippedUpgrades(p *Pass) {
-	for _, write := range p.Of(effect.Write) {
+	for _, write := range those(p.Of(effect.Write, effect.Install, effect.Opaque), (*Event).MayInstall) {
 		guard, probe := state.GuardOf(write)
 		if guard == "" || p.IsErrand(write) {
 			continue

@@ -2,12 +2,14 @@ package simulate
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/jinja"
+	"github.com/interlock/interlock/lint/internal/playbook"
 )
 
 // Content is what a write puts into its file.
@@ -125,6 +127,12 @@ func NamesVersion(name string) bool { return versionNumber.MatchString(name) }
 // and whether it comes from a variable, which users are meant to raise.
 func (e *Event) Version() (version string, settable bool) {
 	origin := cmp.Or(e.Source, e.From)
+	if e.Kind == effect.Install {
+		origin = e.Name
+	} else if e.Creates != "" && e.Step.IsCommand() && !NamesVersion(origin) {
+		c := newCall(e.run, e.item)
+		origin = fmt.Sprint(c.Arg(playbook.FreeForm), " ", c.Arg("cmd"), " ", c.Arg("chdir"))
+	}
 	if _, rest, isURL := strings.Cut(origin, "://"); isURL {
 		_, origin, _ = strings.Cut(rest, "/") // an address is no version
 	}

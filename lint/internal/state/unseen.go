@@ -6,6 +6,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
@@ -149,7 +150,7 @@ func (s *State) areApart(a, b string) bool {
 
 // isCalledRestart recognises a command that is not understood, in a task that says that it restarts something.
 func isCalledRestart(e *Event) bool {
-	return e.Kind == effect.Opaque && effect.HasAnyWord(e.Step.Name, "reload restart sighup hup")
+	return e.Kind == effect.Opaque && entity.MayRefresh(e.Effect, e.Step.Name)
 }
 
 // mayBeStoppedUnseen looks for a stop of a service under another name, by a script, or with its package.
