@@ -250,7 +250,7 @@ func (e Effect) Runtimes() []string {
 	case e.Runtime == Container && e.Starts() && strings.HasPrefix(e.Tool, "docker"):
 		return []string{"docker"}
 	case e.Tool == "kubeadm" && (e.Kind == Bootstrap || e.Kind == Join):
-		return []string{"containerd", "crio", "docker"}
+		return []string{"containerd", "crio"}
 	}
 	return nil
 }

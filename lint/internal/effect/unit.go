@@ -130,7 +130,7 @@ func (u *Unit) read(text string) {
 	if u.Folder == "" {
 		return
 	}
-	u.EnvironmentFiles = append(u.EnvironmentFiles, u.Folder+"/.env") // which most frameworks read as they start
+	u.Files = append(u.Files, u.Folder+"/.env") // which most frameworks read as they start
 	for _, word := range arguments {
 		if file := word[strings.LastIndexByte(word, '=')+1:]; !path.IsAbs(file) && !strings.HasPrefix(file, "{{") && (isCode(file) || IsConfigName(file)) {
 			u.Files = append(u.Files, path.Join(u.Folder, file))

@@ -43,7 +43,8 @@ func (w *World) byUnit(e *Event) (links []Link) {
 		runs := slices.Contains(unit.Unit.Programs, e.Path) || slices.Contains(unit.Unit.EnvironmentFiles, e.Path) || replacesCode(e, unit)
 		named := runs || slices.Contains(unit.Unit.Files, e.Path)
 		if named && unit.Unit.Type != "oneshot" && unit.Meets(e) && !LinksTo(links, unit.Service) {
-			link := Link{Service: unit.Service, Evidence: UnitNames, Reloadable: !runs, Doubts: doubt.If(!runs && e.Tree, doubt.ReadPerUse)}
+			// An application server's workers read their source anew at a reload.
+			link := Link{Service: unit.Service, Evidence: UnitNames, Reloadable: !runs || e.Tool == "git", Doubts: doubt.If(!runs && e.Tree, doubt.ReadPerUse)}
 			links = append(links, w.ifItRuns(e, link)...)
 		}
 	}
@@ -54,7 +55,7 @@ func (w *World) byUnit(e *Event) (links []Link) {
 func replacesCode(e, unit *Event) bool {
 	// A folder such as /opt or a home holds the code of many, and only the archive's name tells whose this is.
 	isShared := effect.Thing{Kind: "folder", Name: e.Path}.ComesWithTheSystem() || strings.HasSuffix(e.Path, "bin") || path.Dir(e.Path) == "/home"
-	isIts := effect.IsNamedAfter(e.Path+" "+path.Base(e.Source), unit.Service) || !isShared && e.Step.WrittenWith(unit.Step)
+	isIts := effect.IsNamedAfter(e.Path+" "+path.Base(e.Source), unit.Service) || !isShared && e.Tool != "copy" && e.Step.WrittenWith(unit.Step)
 	return (e.Tree || e.From != "") && isIts && slices.ContainsFunc(unit.Unit.Code(), func(code string) bool { return effect.Under(code, e.Path) })
 }
 

@@ -34,6 +34,7 @@ func (w *World) TierAt(e *Event) (c Cluster, ok bool) {
 	case balancer != nil && e.Service != "":
 		isBackend := effect.IsNamedAfter(balancer.Content().Text+" "+play.Pattern, e.Service) || known != nil && (known.Balances || known.Slow)
 		c.Why, c.Doubts = "a load balancer lists these hosts", doubt.If(!isBackend, doubt.GuessedLink)
+		c.Doubts |= doubt.If(e.Step.Handler != nil && w.Inventory == nil, doubt.MayNotMatter) // a short gap, and a rare one
 	case known != nil && known.Tier:
 		c.Why, c.ByProduct = "its hosts are replicas of one another", true
 	case e.Service != "" && w.ListsPeers(e):

@@ -3,7 +3,6 @@ package rules
 import (
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
-	"github.com/interlock/interlock/lint/internal/effect/product"
 	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/state"
 	"slices"
@@ -37,19 +36,11 @@ var precautions = []precaution{
 		"a failure of this backup is ignored, so the data is changed with no way back",
 		"let it fail; if there may be nothing to save, skip the backup only then",
 	},
-	{
-		func(e *Event) bool { return e.Validates != "" },
-		func(e, later *Event) bool {
-			return later.Kind == effect.Restart && later.Step.WrittenWith(e.Step) && later.Product() == product.OfService(e.Validates)
-		},
-		"a failure of this check is ignored, so the service is restarted with settings that it refuses",
-		"let it fail, which leaves the running service alone",
-	},
 }
 
 // checkIgnoredFailures finds a precaution whose failure is thrown away, and a step that counts on it.
 func checkIgnoredFailures(p *Pass) {
-	for _, e := range p.Of(effect.Drain, effect.Bootstrap, effect.Backup, effect.Probe) {
+	for _, e := range p.Of(effect.Drain, effect.Bootstrap, effect.Backup) {
 		i := slices.IndexFunc(precautions, func(c precaution) bool { return c.is(e) })
 		if i < 0 || !failsUnnoticed(p, e) {
 			continue

@@ -63,7 +63,8 @@ func needsTheChange(p *Pass, stale *state.Fact, use entity.Use) bool {
 	change, isBeside := stale.Since, use.Step.WrittenWith(stale.Since.Step)
 	switch {
 	case use.How == entity.ByHost:
-		return change.Kind == effect.Write && (isBeside || isKind(use.Event, effect.Bootstrap, effect.Join))
+		isRuntimeSetting := change.Product() != nil && change.Product().RunsWorkloads
+		return change.Kind == effect.Write && (isBeside || isRuntimeSetting)
 	case use.How == entity.ByNeed:
 		known := use.Product() // a quorum or a store checks the kernel as it starts
 		return effect.AppliesHostSettings(stale.Subject) && known != nil && (known.Quorum || known.Data != "")

@@ -15,7 +15,7 @@ func isOnEachHost(p *Pass, e *Event) bool {
 }
 
 func checkOthersNeedIt(p *Pass, change *Event) {
-	if change.Delegate != "" || change.Local {
+	if change.Step.Delegates() || change.Local {
 		return
 	}
 	if why := whyOthersNeed(p, change); why != "" {
@@ -48,7 +48,7 @@ func whyOthersNeed(p *Pass, change *Event) string {
 // checkOneLooksForAll finds a look at the first host's file, by which every host decides whether to write its own.
 func checkOneLooksForAll(p *Pass) {
 	for _, look := range p.Of(effect.Probe) {
-		if !look.Step.RunOnce || look.Path == "" || look.Delegate != "" || look.Local {
+		if !look.Step.RunOnce || look.Path == "" || look.Step.Delegates() || look.Local {
 			continue
 		}
 		write := first(after(inPlay(p.Of(effect.Write), look.Step.Play), look), func(e *Event) bool {

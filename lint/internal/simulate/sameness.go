@@ -15,6 +15,9 @@ import (
 // options and target, whichever host runs it.
 func (s *Step) SameForAllHosts() bool { return s.sameForAllHosts != nil && s.sameForAllHosts() }
 
+// Delegates reports whether a step has a delegate_to, even one that names its own host by default.
+func (s *Step) Delegates() bool { return s.run != nil && s.run.scope.keywords.DelegateTo != nil }
+
 // noteSameness leaves that question for later: it reads every option, and is seldom asked.
 func noteSameness(t *taskRun, e *env) {
 	if task := t.Task; t.scope.keywords.DelegateTo != nil || t.step.RunOnce {
