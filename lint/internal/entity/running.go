@@ -146,7 +146,7 @@ func (w *World) DoubtsOfCare(e *Event, link Link) doubt.Set {
 			// A start for some of the groups leaves no doubt about their hosts.
 			isAlwaysStarted := logic.Implies(simulate.NoFailure(e.Step.Guard), simulate.WhateverHost(start.Step.Guard)) && start.Meets(e)
 			if isAlwaysStarted || simulate.AsksTheHost(start.Step.Guard) {
-				return doubt.If(simulate.IsOff(e.When), doubt.MayNotRun) | doubt.If(effect.IsCertificate(e.Path), doubt.FixedContent)
+				return doubt.If(simulate.IsOff(e.When), doubt.MayNotRun)
 			}
 			doubts = doubt.MayBeDown
 		}

@@ -101,11 +101,10 @@ func checkFailedGate(p *Pass, play *simulate.Play, clusterChanges []*Event) (rep
 		return false
 	}
 	upgrades := p.Intent.Has(intent.Upgrade) || change.Kind == effect.Migrate
-	isHostsOwnData := change.Product() != nil && !p.isOfQuorum(change)
 	p.Report(Finding{
 		Pos: play.Pos, Hosts: play.Pattern, Trace: gateStory(gate, change),
 		Doubts: doubt.If(play.Pos.Path != p.Path || !upgrades, doubt.MayNotMatter) |
-			doubt.If(isHostsOwnData || !holdsMembers(p, play, change), doubt.NotACluster),
+			doubt.If(!holdsMembers(p, play, change), doubt.NotACluster),
 		Message: "a host that fails this play's checks only drops out, and the upgrade goes on with the others",
 		Help:    "add `any_errors_fatal: true` to the play",
 	})

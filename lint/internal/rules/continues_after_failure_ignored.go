@@ -50,7 +50,7 @@ func checkIgnoredFailures(p *Pass) {
 			p.Report(Finding{
 				Pos: e.Step.Pos, Hosts: e.Step.Play.Pattern, Cause: "ignored", Message: precautions[i].message, Help: precautions[i].help,
 				Trace:  []Note{at(e.Step, "%s, whatever comes of it", e.Effect), at(next.Step, "%s", next.Effect)},
-				Doubts: doubt.If(e.Step.Retries || e.Kind == effect.Drain && next.Kind == effect.Reset, doubt.Deliberate),
+				Doubts: doubt.If(e.Step.Retries, doubt.Deliberate),
 			})
 		}
 	}

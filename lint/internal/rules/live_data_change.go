@@ -42,7 +42,7 @@ func checkLiveDataChanges(p *Pass) {
 			Trace:   []Note{at(change.Step, "the data is %s here", verb)},
 		}
 		if client, unsure := runningClient(p, change, store); client != nil && !wipes {
-			f.Doubts |= unsure | doubt.If(fillsNewDatabase(change), doubt.FirstRunOnly)
+			f.Doubts |= unsure
 			f.Message += " while " + serviceOf(client) + " may still be writing to it"
 			f.Help = "first hold " + serviceOf(client) + " down with service_masked or kube_manifest_gate"
 			f.Trace = append(f.Trace, at(client.Step, "%s, which was not stopped for the change", client.String()))
@@ -57,13 +57,6 @@ func checkLiveDataChanges(p *Pass) {
 			p.Report(f)
 		}
 	}
-}
-
-// fillsNewDatabase recognises a restore that happens only after a request to its store has changed something, as making the database does.
-func fillsNewDatabase(change *Event) bool {
-	return change.Kind == effect.Restore && anyOf(change.Step.Reads, func(read simulate.Read) bool {
-		return state.AsksIfChanged(read) && anyOf(read.Result.Step.Events, func(e *Event) bool { return e.Kind == effect.Use && e.Product() == change.Product() })
-	})
 }
 
 func noBackupDoubts(p *Pass, change *Event) doubt.Set {

@@ -56,7 +56,7 @@ func leftForNextBatch(p *Pass, starting *state.Fact) (Finding, bool) {
 		doubts |= doubt.MayNotMatter
 	}
 	return Finding{
-		Pos: start.Step.Pos, Hosts: p.Describe(start), Doubts: doubts | doubt.If(startsByAwaitingCluster(p, start), doubt.UnseenCure),
+		Pos: start.Step.Pos, Hosts: p.Describe(start), Doubts: doubts | doubt.If(passesGateFirst(p, start), doubt.UnseenCure),
 		Message: "the rolling play moves on to the next hosts without waiting for " + what + " to be ready",
 		Trace:   append(playStory(p, start.Step, "this play goes batch by batch"), at(start.Step, "%s comes back up, and nothing checks it", what)),
 		Help:    "after this task, " + healthWaitHelp,
@@ -87,14 +87,9 @@ func isClusterNode(p *Pass, e *Event) bool {
 	return votes && c.Doubts == doubt.None || drain != nil && (drain.Delegate != "" || drain.Local || e.Kind != effect.Reboot)
 }
 
-// startsByAwaitingCluster recognises a batch that first polls a cluster's health, which may be the wait for the batch before it.
-func startsByAwaitingCluster(p *Pass, restart *Event) bool {
-	batch := inPlay(p.Events, restart.Step.Play)
-	outage := first(batch, func(e *Event) bool { return e == restart || isKind(e, effect.Drain, effect.Restart) || e.Stops() })
-	return anyOf(before(batch, outage), func(e *Event) bool {
-		return state.IsWait(e) && (e.Gated || e.Kind == effect.Probe && e.Remote && e.Product() != nil && e.Product().Quorum) && inOneRun(e, restart)
-	})
-
+// passesGateFirst reports whether a batch waits at a quorum's gate before a restart, and so for the batch before it.
+func passesGateFirst(p *Pass, restart *Event) bool {
+	return anyOf(before(inPlay(p.Of(effect.Wait), restart.Step.Play), restart), func(e *Event) bool { return e.Gated && state.IsWait(e) && inOneRun(e, restart) })
 }
 
 // checkNextTurn looks at a restart that goes from member to member within one batch.

@@ -17,7 +17,7 @@ func checkEarlyUse(p *Pass, starting *state.Fact) {
 		checkUseAfterReboot(p, starting)
 		return
 	}
-	doubts := doubt.If(start.Edit, doubt.MayNotMatter)
+	var doubts doubt.Set
 	for _, use := range p.Uses(starting.Subject, start, nil) {
 		switch {
 		case use.Step.Play.Index > start.Step.Play.Index+1 || !starting.Spans(use.Event) || starting.IsSleptOn(use.Event):
@@ -102,8 +102,7 @@ func checkReturnToBalancer(p *Pass, play *simulate.Play) (reported bool) {
 		if starting == nil && change.Kind != effect.Install && !deploys {
 			continue
 		}
-		updatesAll := change.Kind == effect.Install && change.Name == "*"
-		doubts := doubt.If(play.Incomplete || len(checks) > 0, doubt.UnseenCure) | doubt.If(updatesAll, doubt.MayNotMatter)
+		doubts := doubt.If(play.Incomplete || len(checks) > 0, doubt.UnseenCure)
 		if starting != nil && !deploys {
 			doubts |= starting.Doubts
 		}

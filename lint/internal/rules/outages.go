@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -42,10 +41,9 @@ func outageDoubts(p *Pass, e *Event) doubt.Set {
 	// A role that uses run_once, and has no turns, counts on the other members being in the same play.
 	runsOnce, takesTurns := func(s *Step) bool { return s.RunOnce }, func(s *Step) bool { return entity.IsEachInTurn(s.Guard) }
 	mayBeForSerialPlay := e.Delegate == "" && p.Standalone && (!anyOf(p.Steps, runsOnce) || anyOf(p.Steps, takesTurns))
-	return doubt.If(isOnNewHosts(p, e) || speaksOfFirstStart(e.Step), doubt.Planned) |
+	return doubt.If(isOnNewHosts(p, e), doubt.Planned) |
 		doubt.If(state.IsForFirstRun(e), doubt.FirstRunOnly) |
 		doubt.If(isForOtherHosts(p, e), doubt.NotACluster) |
-		doubt.If(checksItsBatch(e.Step), doubt.UnseenCure) |
 		doubt.If(mayBeForSerialPlay, doubt.UnknownPlay)
 }
 
@@ -60,26 +58,6 @@ func needsAllDown(change, stop *Event) bool {
 	}
 	// A cluster manager or a client has to be down while the database under it is converted.
 	return (known.Answers(change.Product()) || known.Uses(change.Product())) && inOneRun(change, stop)
-}
-
-// checksItsBatch recognises a play that refuses to go on, depending on how many hosts it has been given.
-func checksItsBatch(step *Step) bool {
-	return anyOf(step.Play.Steps[:step.Index-step.Play.Steps[0].Index], func(check *Step) bool {
-		return check.Aborts != logic.False && check.Role == nil && anyOf(check.Mentions(), func(name string) bool {
-			return strings.Contains(name, "play_hosts") || strings.Contains(name, "play_batch")
-		})
-	})
-}
-
-// speaksOfFirstStart reports whether a step's name or conditions tie it to making a cluster.
-func speaksOfFirstStart(step *Step) bool {
-	names := []string{step.Name}
-	for atom := range step.Guard.Literals() {
-		if q, asks := simulate.Asks(atom); asks && step.Handler == nil && !entity.SinglesOut(atom) {
-			names = append(names, q.Names()...)
-		}
-	}
-	return effect.HasAnyWord(strings.Join(names, " "), "bootstrap bootstrapped bootstrapping initialize initialise")
 }
 
 // isForOtherHosts reports whether an event asks for a group that the project's

@@ -38,15 +38,12 @@ func checkReplaced(p *Pass, earlier *Step, read simulate.Read, reader *Step) {
 	if !alternatives && !hidesChange || !logic.Possible(wanted) {
 		return
 	}
-	onlyReloadsSystemd := len(reader.Events) == 1 && reader.Events[0].Kind == effect.DaemonReload
-	definesService := anyOf(earlier.Events, func(e *Event) bool { return e.Service != "" })
 	f := Finding{
 		Pos: later.Pos, Hosts: later.Play.Pattern,
 		Message: "this task replaces " + later.Register + " before it is read, so the first task's result is lost",
 		Trace:   []Note{at(earlier, "registers %s", later.Register), at(later, "registers it again"), {read.Pos, "reads only the second result"}},
 		Help:    "register each task under a name of its own, and read both",
-		Doubts: doubt.If(onlyReloadsSystemd && !definesService, doubt.MayNotMatter) |
-			doubt.If(!simulate.Understood(wanted), doubt.MayNotRun),
+		Doubts:  doubt.If(!simulate.Understood(wanted), doubt.MayNotRun),
 	}
 	if read.Result.Skipped {
 		f.Message = "this task replaces " + later.Register + " even when it is skipped, so the first task's result is lost"

@@ -9,7 +9,6 @@ import (
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/results"
 	"github.com/interlock/interlock/lint/internal/simulate"
-	"github.com/interlock/interlock/lint/internal/state"
 )
 
 func init() {
@@ -45,21 +44,13 @@ func checkSwallowedProbes(p *Pass) {
 			setsUp := change.Kind == effect.Bootstrap // a host's own server does not answer until it has been set up
 			p.Report(Finding{
 				Pos: probe.Step.Pos, Hosts: probe.Step.Play.Pattern,
-				Doubts:  doubt.If(setsUp, doubt.Deliberate) | doubt.If(hasJustAnswered(p, probe), doubt.MayNotRun),
+				Doubts:  doubt.If(setsUp, doubt.Deliberate),
 				Message: "an error of this request, such as a refused connection, is taken for an answer",
 				Trace:   []Note{at(probe.Step, "asks a server, and never fails"), at(change.Step, "its `%s` decides whether to %s", field.Field, change.Effect)},
 				Help:    "let it fail on every result that is not one of the expected answers, with `failed_when`",
 			})
 		}
 	}
-}
-
-// hasJustAnswered reports whether the tasks of a probe go on only once its server has been seen to be up.
-func hasJustAnswered(p *Pass, probe *Event) bool {
-	return anyOf(before(p.Checks(), probe), func(check *Event) bool {
-		isOfServer := check.Product() != nil && check.Product() == probe.Product()
-		return isOfServer && check.Step.Pos.Path == probe.Step.Pos.Path && state.IsWait(check) && canStop(check.Step)
-	})
 }
 
 // looksAtError reports whether, up to a later step, a check of a step's result can stop the run, or its error is read.

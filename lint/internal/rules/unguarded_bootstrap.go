@@ -8,7 +8,6 @@ import (
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/intent"
-	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -67,6 +66,5 @@ func bootstrapDoubts(p *Pass, e *Event) doubt.Set {
 	})
 	return doubt.If(e.Conditional, doubt.MayNotRun) |
 		doubt.If(step.Via == nil && isLooseFile(p), doubt.UnknownPlay) |
-		doubt.If(step.Changed == logic.False, doubt.MayNotMatter) |
 		doubt.If(hasOtherCondition || followsCheck, doubt.PartialCure)
 }

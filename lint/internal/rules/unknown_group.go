@@ -70,25 +70,13 @@ func checkGroupNames(p *Pass) (misspelt map[source.Pos]bool) {
 			switch {
 			case meant != "":
 				misspelt[use.Pos] = true
-				reportMisspeltGroup(p, use, meant, doubt.If(mayBeAnother, doubt.GuessedLink)|
-					doubt.If(acceptsBoth(p, use, uses[meant]), doubt.Deliberate)|
-					doubt.If(isDynamic || createsAnyGroup(p), doubt.UnseenCure))
+				reportMisspeltGroup(p, use, meant, doubt.If(mayBeAnother, doubt.GuessedLink)|doubt.If(isDynamic || createsAnyGroup(p), doubt.UnseenCure))
 			case p.Inventory != nil && !p.Project.Whole && use.Pos == use.Play.Pos && use.Play.Pattern == name && !createsAnyGroup(p):
 				reportMisspeltGroup(p, use, "", doubt.Deliberate)
 			}
 		}
 	}
 	return misspelt
-}
-
-// acceptsBoth recognises a place that keeps an old spelling working beside the
-// new, or a play that only sorts the old group's hosts into the new one.
-func acceptsBoth(p *Pass, use simulate.GroupUse, others []simulate.GroupUse) bool {
-	namesBoth := anyOf(others, func(other simulate.GroupUse) bool { return other.Pos == use.Pos })
-	// With an inventory, a play that matches no host has no steps to judge it by.
-	return namesBoth || anyOf(symbolicWalk(p).Plays, func(play *simulate.Play) bool {
-		return play.Pos == use.Play.Pos && len(play.Steps) > 0 && !anyOf(play.Steps, func(s *Step) bool { return len(s.Events) > 0 })
-	})
 }
 
 func reportMisspeltGroup(p *Pass, use simulate.GroupUse, meant string, doubts doubt.Set) {

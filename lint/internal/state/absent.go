@@ -63,15 +63,13 @@ func (s *State) doubtsOfAbsence(a Absence) doubt.Set {
 	use, maker := a.Use, a.Maker
 	isApart := !use.Step.WrittenWith(maker.Step)
 	isOff := simulate.IsOff(use.When) || simulate.IsOff(logic.Given(maker.When, use.When))
-	mayBeAnother := isApart && effect.Unknown(a.Name) && a.Kind != "folder"
 	// An account that is only given a key or a group may be the one that Ansible logs in as.
 	mayBeKnownAccount := use.Tool == "authorized_key" || a.IsLoginOfImage() || maker.Kind == effect.Configure && maker.Edit ||
 		a.Kind == "group" && (maker.Tool == "user" || use.LogsInAs(a.Name))
 	// Roles that are written apart may count on a host that something else has prepared.
 	// And the machine that runs Ansible is no new host.
 	mayBePrepared := isApart && use.Stops() || s.IsErrand(use) || a.IsCommonTool()
-	return doubt.If(isOff, doubt.MayNotRun) | doubt.If(maker.Upgrade, doubt.Planned) |
-		doubt.If(mayBeAnother, doubt.GuessedLink) | doubt.If(mayBeKnownAccount || mayBePrepared, doubt.UnseenCure)
+	return doubt.If(isOff, doubt.MayNotRun) | doubt.If(maker.Upgrade, doubt.Planned) | doubt.If(mayBeKnownAccount || mayBePrepared, doubt.UnseenCure)
 }
 
 // areForOtherOccasions reports whether two events share neither a role or file nor a play. Such plays are run on their own, or on other hosts.

@@ -16,10 +16,8 @@ import (
 func (f *Fact) DoubtsOfChange(upgrades bool) doubt.Set {
 	s, change := f.state, f.Since
 	switch {
-	case f.Link.Evidence == entity.Declaration:
+	case f.Link.Evidence == entity.Declaration, f.isExpected():
 		return doubt.None
-	case f.isExpected():
-		return doubt.If(change.Path == "" && change.Kind != effect.Install, doubt.MayNotMatter) // nobody knows what it changes
 	case change.Kind == effect.Install:
 		// A role that only installs the newest version, and starts it, is there to keep it current.
 		keepsCurrent := change.Name == f.Subject && change.Step.HasLiteral("state") && s.OnlyInstalls(change) && !s.IsRefreshed(f.Subject)
