@@ -113,6 +113,26 @@ func (w *World) HandlerFor(e *Event, link Link) (best Handler, ok bool) {
 	return best, ok
 }
 
+// NameToNotify returns the name by which the tasks beside an event reach a handler.
+// A topic or a chain may lead through a check of the settings, which the handler's own name would pass by.
+func (w *World) NameToNotify(e *Event, h Handler) string {
+	isIt := func(run *simulate.Step) bool { return run.Handler.Pos == h.Pos }
+	detour := ""
+	for _, write := range w.roleOf(e).notifying {
+		for _, sent := range write.Step.Notifies {
+			only := &simulate.Step{Notifies: []*simulate.Notification{sent}}
+			switch {
+			case !slices.ContainsFunc(only.Causes(), isIt):
+			case sent.Name == h.Name:
+				return h.WrittenName()
+			case !sent.Templated && len(Refreshed(only)) == 1 && len(e.Step.Play.HandlersFor(sent.Name)) > 0:
+				detour = cmp.Or(detour, sent.Name)
+			}
+		}
+	}
+	return cmp.Or(detour, h.WrittenName())
+}
+
 // Refreshed returns the services that a step's handlers restart, reload or stop.
 func Refreshed(step *simulate.Step) (services []string) {
 	for _, handler := range step.Causes() {

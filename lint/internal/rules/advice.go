@@ -1,6 +1,9 @@
 package rules
 
 import (
+	"strconv"
+	"strings"
+
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
@@ -38,4 +41,12 @@ func restartBy(at *Event, service string) *Event {
 	restart := *at
 	restart.Effect = effect.Effect{Kind: effect.Restart, Service: service}
 	return &restart
+}
+
+// notifyLine spells a notification for a help text, in quotes where YAML may need them.
+func notifyLine(name string) string {
+	if strings.ContainsAny(name, "{:#") {
+		name = strconv.Quote(name)
+	}
+	return "`notify: " + name + "`"
 }

@@ -38,6 +38,9 @@ func harmOfRestart(p *Pass, at *Event, service string) string {
 
 // harmOfCorrection is the Harm of sending a notification to the handlers of another name.
 func harmOfCorrection(p *Pass, n *simulate.Notification, name string) string {
+	if initials(n.Name) != initials(name) && bare(strings.ReplaceAll(n.Name, " ", "")) != bare(strings.ReplaceAll(name, " ", "")) {
+		return "notify a handler that may do something else" // as umount does for mount
+	}
 	task := &Event{Step: n.Step, When: n.Step.When, On: n.Step.When}
 	for _, handler := range n.Step.Play.HandlersFor(name) {
 		for _, would := range handler.WouldCause() {
@@ -54,6 +57,33 @@ func harmOfCorrection(p *Pass, n *simulate.Notification, name string) string {
 		}
 	}
 	return ""
+}
+
+func initials(name string) (letters string) {
+	for _, word := range effect.WordsOf(strings.ToLower(name)) {
+		letters += word[:1]
+	}
+	return letters
+}
+
+// flushBefore is the edit that has a pending handler's event come before a step. A flush runs all other pending handlers too.
+func flushBefore(p *Pass, use *Step, wanted *Event) Fix {
+	fix := Fix{Kind: AddFlush, At: use.Pos}
+	for _, e := range inPlay(p.Of(effect.Reboot, effect.Restart, effect.Stop), use.Play) {
+		cause, _ := e.Step.Origin()
+		if e.Step.Handler == nil || e.Step.Index < use.Index || cause.Index >= use.Index {
+			continue
+		}
+		isSentAgain := anyOf(e.Step.Triggers, func(n *simulate.Notification) bool { return n.Step.Handler == nil && n.Step.Index >= use.Index })
+		switch {
+		case e == wanted && !isSentAgain:
+		case e.Kind == effect.Reboot:
+			fix.Harm = "reboot the host here"
+		case p.isOfQuorum(e) && (isSentAgain || e.Service != wanted.Service):
+			fix.Harm = "restart the quorum of " + e.Service + " here"
+		}
+	}
+	return fix
 }
 
 // FixKind is a kind of edit. Each kind's comment names the fields that it reads.

@@ -124,7 +124,7 @@ func reportLateFlush(p *Pass, change, use, restart *Event, doubts doubt.Set) {
 		Message: name + " is used while its " + restart.Kind.String() + " is still pending, so it has its old configuration",
 		Trace:   []Note{at(change.Step, "changes %s, and notifies a handler", cmp.Or(change.Path, change.Name, "something"))},
 		Help:    "put `meta: flush_handlers` before this task",
-		Fix:     Fix{Kind: AddFlush, At: use.Step.Pos},
+		Fix:     flushBefore(p, use.Step, restart),
 	}
 	others := between(notifyingWrites(restart.Step), change, use)
 	for _, other := range others[max(0, len(others)-4):] {

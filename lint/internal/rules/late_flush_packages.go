@@ -23,7 +23,7 @@ func checkInstallsBeforeFlush(p *Pass) {
 						Message: e.Name + " is installed while the update of the package lists is still pending, so its new source is not known yet",
 						Trace:   []Note{at(source.Step, "changes %s, and notifies a handler", source.Path), at(update.Step, "the update comes only now")},
 						Help:    "put `meta: flush_handlers` before this task",
-						Fix:     Fix{Kind: AddFlush, At: e.Step.Pos},
+						Fix:     flushBefore(p, e.Step, update),
 					})
 				}
 			}

@@ -64,7 +64,7 @@ func adviseOnlyAfterChange(p *Pass, restart, setting *Event) string {
 		return help
 	}
 	if handler, exists := p.HandlerFor(setting, entity.Link{Service: restart.Service}); exists {
-		return "add `notify: " + handler.Name + "` to the tasks that change its files, and say `state: started` here"
+		return "add " + notifyLine(p.NameToNotify(setting, handler)) + " to the tasks that change its files, and say `state: started` here"
 	}
 	return "restart it in a handler that the tasks which change its files notify, and say `state: started` here"
 }

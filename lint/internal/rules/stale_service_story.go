@@ -143,11 +143,11 @@ func adviseRestart(p *Pass, stale *state.Fact, service string, vain *state.Turn,
 		}
 	}
 	if handler, exists := p.HandlerFor(change, stale.Link); exists && change.Step.Handler == nil && entity.RestartSetting(change) == "" {
-		fix = Fix{Kind: AddNotify, At: change.Step.Pos, Text: handler.Name}
+		fix = Fix{Kind: AddNotify, At: change.Step.Pos, Text: p.NameToNotify(change, handler)}
 		if handler.Kind == effect.Restart {
 			fix.Harm = harmOfRestart(p, change, service)
 		}
-		return fmt.Sprintf("add `notify: %s` to this task", handler.Name), fix
+		return "add " + notifyLine(fix.Text) + " to this task", fix
 	}
 	if change.Product() != nil && stale.Link.Reloadable && entity.RestartSetting(change) == "" {
 		return "notify a handler that reloads " + service + ", or restarts it if a setting needs that", Fix{}

@@ -46,6 +46,9 @@ func (x *handlerIndex) addListener(topic string, h *Handler) {
 	}
 }
 
+// WrittenName returns the name with its variables, which reaches the handler whatever values they have.
+func (h *Handler) WrittenName() string { return h.task.Name.Text() }
+
 // spellings are the ways to notify a name or a topic of a handler: alone, or after its role.
 func (h *Handler) spellings(name string) []string {
 	switch {
