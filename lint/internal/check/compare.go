@@ -94,7 +94,7 @@ func (c *comparer) compare(out *Compared) error {
 	if want.isEmpty() && wanted.isEmpty() {
 		return nil
 	}
-	c.edits.MayDiffer, c.moves = c.mayDiffer(want.files), c.findMoves()
+	c.edits.MayDiffer, c.edits.IsRotated, c.moves = c.mayDiffer(want.files), c.isRotated(), c.findMoves()
 
 	c.now.compare, c.old.compare = c.walkBoth, c.walkOld
 	is := c.now.walkAll(want)

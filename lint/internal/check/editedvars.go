@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/project"
 	"github.com/interlock/interlock/lint/internal/simulate"
@@ -35,6 +36,38 @@ func (c *comparer) mayDiffer(edited []project.File) func(variable string) bool {
 		return found
 	})
 	return func(variable string) bool { return names()[variable] }
+}
+
+// isRotated returns a test for the edited secrets, and what is made from them. One that is set in several places may be for other hosts.
+func (c *comparer) isRotated() func(variable string) bool {
+	names := sync.OnceValue(func() map[string]bool {
+		found := map[string]bool{}
+		for _, path := range c.edits.Files {
+			was := c.old.valuesByKey(path)
+			c.now.eachDefinition(c.now.project.Identify(path), func(name string, value *source.Node) {
+				isSecret := value.Kind == source.Vault || inventory.HoldsSecret(name, value)
+				if isSecret && was[name] != "" && was[name] != simulate.Spelling(value) && c.now.countDefinitions(name) == 1 {
+					found[name] = true
+				}
+			})
+		}
+		if len(found) > 0 {
+			c.now.addDerived(found)
+		}
+		return found
+	})
+	return func(variable string) bool { return names()[variable] }
+}
+
+func (s *session) countDefinitions(variable string) (count int) {
+	for _, file := range s.project.Files {
+		s.eachDefinition(file, func(name string, _ *source.Node) {
+			if name == variable {
+				count++
+			}
+		})
+	}
+	return count
 }
 
 func (s *session) valuesByKey(path string) map[string]string {

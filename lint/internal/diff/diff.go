@@ -160,6 +160,8 @@ type Edits struct {
 	Files []string
 	// MayDiffer reports whether they may have given a variable another value.
 	MayDiffer func(variable string) bool
+	// IsRotated reports whether a variable is made from a secret that has another value for every host.
+	IsRotated func(variable string) bool
 }
 
 // Outcome is what a comparison shows.

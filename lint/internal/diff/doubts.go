@@ -75,7 +75,9 @@ func (l lack) isKeptToOtherHosts() bool {
 
 // isSpare reports whether a change still has another service take it up, and nothing else ties it to the one that it has lost.
 func (c *comparison) isSpare(l lack) bool {
-	isForAnother := func(r reaction) bool { return (r.kind == Restart || r.kind == Reload) && !sameService(r.name, l.name) }
+	isForAnother := func(r reaction) bool {
+		return (r.kind == Restart || r.kind == Reload) && !sameService(r.name, l.name) && !effect.IsNamedAfter(r.by.Step.Name, l.name)
+	}
 	return (l.kind == Restart || l.kind == Reload) && slices.ContainsFunc(c.now.reactionsTo(l.heir.Step), isForAnother) &&
 		!entity.LinksTo(c.now.Readers(l.heir), l.by.Service)
 }

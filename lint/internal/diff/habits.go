@@ -41,8 +41,11 @@ func (c *comparison) protects(r reaction, change *event) bool {
 	return isUnanswered(change.Step) || change.Kind == effect.Write && firstWith(r.sent.Runs, ofKind(effect.Start)) == nil && !onlyChecks
 }
 
-// needsNoNotice reports whether the service of a restart watches what is changed.
+// needsNoNotice reports whether the service of a restart watches what is changed, or the change applies itself.
 func needsNoNotice(refresh, change *event) bool {
+	if change.Kind == effect.Configure && change.Name == "sysctl" {
+		return effect.AppliesHostSettings(refresh.Service)
+	}
 	if change.Kind == effect.Configure && (change.Name == "cron" || change.Name == "cronvar") {
 		return entity.IsWatchedBy(refresh, "/etc/crontab")
 	}

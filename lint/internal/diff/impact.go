@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
@@ -22,14 +23,15 @@ type impact struct {
 func (c *comparison) impacts() {
 	var all []*impact
 	for _, s := range c.now.Steps {
-		if s.Handler != nil || c.now.reactionsTo(s) == nil || !has(s, func(e *event) bool { return isCause(e) && !e.IfAbsent }) {
+		reactions := c.now.setOffBy(s)
+		if reactions == nil {
 			continue
 		}
 		reasons, hosts := c.whyChanged(s)
 		if reasons == nil || c.rendersAlike(s) {
 			continue
 		}
-		for _, r := range c.now.reactionsTo(s) {
+		for _, r := range reactions {
 			if r.kind != Restart && r.kind != Reload || !c.happensByDefault(s.Play, logic.And(hosts, s.When, r.by.When)) {
 				continue
 			}
@@ -50,6 +52,21 @@ func (c *comparison) impacts() {
 			Message: fmt.Sprintf("merging this %s: %s changed", subject, listed(m.reasons))})
 	}
 }
+
+// setOffBy returns what follows when a task has something new to do. One that defines a container replaces it by itself.
+func (s *side) setOffBy(task *step) []reaction {
+	switch {
+	case task.Handler != nil:
+		return nil
+	case has(task, definesContainer) && s.twin(task) != nil:
+		return slices.Concat(refreshes([]*step{task}, nil), s.reactionsTo(task))
+	case has(task, func(e *event) bool { return isCause(e) && !e.IfAbsent }):
+		return s.reactionsTo(task)
+	}
+	return nil
+}
+
+func definesContainer(e *event) bool { return e.Kind == effect.Start && e.Converges && !e.Composed }
 
 // happensByDefault reports whether a condition can hold with no switch turned on. Where no inventory tells, a play is taken to have hosts.
 func (c *comparison) happensByDefault(play *simulate.Play, when *logic.Cond) bool {
@@ -108,7 +125,7 @@ func (c *comparison) whyChanged(s *step) (reasons []string, hosts *logic.Cond) {
 			reasons = append(reasons, file)
 		}
 	}
-	isRedefined := !c.sameDefinition(old, s) && has(s, writesOrInstalls)
+	isRedefined := !c.sameDefinition(old, s) && (has(s, writesOrInstalls) || has(s, definesContainer))
 	switch {
 	case reasons != nil:
 		return reasons, logic.True
@@ -117,7 +134,11 @@ func (c *comparison) whyChanged(s *step) (reasons []string, hosts *logic.Cond) {
 	}
 	hosts = logic.False
 	for _, name := range slices.Sorted(maps.Keys(is.Variables)) {
-		if differs := c.differsFor(was.Variables[name], is.Variables[name]); differs != logic.False {
+		differs := c.differsFor(was.Variables[name], is.Variables[name])
+		if c.edits.IsRotated(name) {
+			differs = logic.True // a secret's value is never worked out
+		}
+		if differs != logic.False {
 			reasons, hosts = append(reasons, "`"+name+"`"), logic.Or(hosts, differs)
 		}
 	}

@@ -108,7 +108,7 @@ func (c *comparison) protectedBy(preparation, end *event, protects func(_, _ *ev
 		if e == end {
 			break
 		}
-		if e.Step == preparation.Step || e.Step.OnFailure() || e.Step.Play != preparation.Step.Play && !e.ChangesData() ||
+		if e.Step == preparation.Step || e.Step.OnFailure() || e.Step.Play != preparation.Step.Play && !mayNeedEarlierPlay(e, preparation) ||
 			!protects(preparation, e) || !state.InOneRun(e, preparation) {
 			continue
 		}
@@ -119,6 +119,14 @@ func (c *comparison) protectedBy(preparation, end *event, protects func(_, _ *ev
 		}
 	}
 	return nil
+}
+
+// mayNeedEarlierPlay picks out the work on data. A store is backed up on its own hosts, and its schema migrated from the application's.
+func mayNeedEarlierPlay(e, preparation *event) bool {
+	if e.ChangesData() {
+		return true
+	}
+	return preparation.Kind == effect.Backup && preparation.Service != "" && e.Step.Shares().What != "" && e.Step.Shares().Scope == effect.OfApplication
 }
 
 func subjectOf(e *event) string {

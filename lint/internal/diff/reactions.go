@@ -49,7 +49,7 @@ func (s *side) findFollowers() {
 		}
 		causes := slices.Concat(asked(step.Guard), asked(step.Changed)) // `changed_when` can pass a change on
 		for _, read := range step.Reads {
-			if state.AsksIfChanged(read) && read.Result.Step.When != logic.False {
+			if state.AsksIfChanged(read) && read.Result.Step.When != logic.False && !slices.Contains(demandedOf(step, false), read.Result.Step) {
 				causes = appendNew(causes, read.Result.Step)
 			}
 		}
@@ -59,6 +59,25 @@ func (s *side) findFollowers() {
 			}
 		}
 	}
+}
+
+// demandedOf returns the steps that must all have changed, or all not, for a step to run.
+func demandedOf(s *step, changed bool) (steps []*step) {
+	for _, part := range s.Guard.Conjuncts() {
+		if atom, holds := part.Literal(); atom != nil && holds == changed {
+			if asked, ok := atom.Origin.(simulate.DidChange); ok {
+				steps = append(steps, asked.Step)
+			}
+		}
+	}
+	return steps
+}
+
+// needsAnotherChange reports whether a reaction by a condition also asks for a change that does not follow from its cause.
+func (s *side) needsAnotherChange(r reaction, cause *step) bool {
+	return r.sent == nil && slices.ContainsFunc(demandedOf(r.by.Step, true), func(other *step) bool {
+		return !slices.Contains(s.consequences([]*step{cause}), other) && !slices.Contains(s.consequences([]*step{other}), cause)
+	})
 }
 
 // consequences returns some steps, and all that run because those changed something.

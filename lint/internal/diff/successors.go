@@ -22,6 +22,9 @@ func (c *comparison) fateOf(lost reaction, cause *step, heir *event) Kind {
 			isSwitchedOff := func(r reaction) bool { return r.by != nil && simulate.IsOff(r.by.When) && !simulate.IsOff(heir.When) }
 			now = slices.DeleteFunc(now, isSwitchedOff)
 		}
+		if !c.old.needsAnotherChange(lost, cause) {
+			now = slices.DeleteFunc(now, func(r reaction) bool { return c.now.needsAnotherChange(r, heir.Step) })
+		}
 	}
 	if slices.ContainsFunc(now, func(r reaction) bool { return r.covers(lost) || c.isSameAsWritten(r, lost) }) {
 		return ""
@@ -121,6 +124,9 @@ func (c *comparison) laterRefreshes(change *event) (found []reaction) {
 	later := c.now.Steps[change.Step.Index+1:]
 	for _, r := range refreshes(later, nil) {
 		s := r.by.Step
+		if slices.Contains(demandedOf(s, false), change.Step) {
+			continue
+		}
 		if s.Handler == nil && !c.now.follows[s] && (c.now.isNew(s, ofKind(r.by.Kind)) || c.old.follows[c.now.twin(s)]) {
 			found = append(found, r)
 		}
@@ -150,8 +156,8 @@ func (c *comparison) mayReplace(r, lost reaction) bool {
 		return true
 	case lost.kind == DaemonReload || r.kind == DaemonReload:
 		return false
-	case lost.by.Step == c.now.twin(by) && isNewForService:
-		return true // the same step was pointed at another service, and the rules judge whether that is the right one
+	case lost.by.Step == c.now.twin(by) && isNewForService && (effect.IsNamedAfter(by.Name, r.name) || !effect.IsNamedAfter(by.Name, lost.name)):
+		return true // the same step was pointed at another service, and its name does not say otherwise
 	}
 	isRenamed := !slices.ContainsFunc(c.now.Events, isAbout(lost.name)) || !slices.ContainsFunc(c.old.Events, isAbout(r.name))
 	return isRenamed || effect.Unknown(r.name+lost.name)

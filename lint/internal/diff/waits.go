@@ -11,6 +11,9 @@ import (
 
 // waits picks out what holds the run until something is ready.
 func waits(e *event) bool {
+	if e.Kind == effect.Probe && e.Awaited {
+		return true
+	}
 	if e.Kind == effect.Opaque || e.Kind == effect.Probe && !e.Remote {
 		return e.Step.Retries && !e.Step.RetriesOnFailure // as against a download that is tried again
 	}

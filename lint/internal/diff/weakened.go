@@ -51,7 +51,7 @@ func (c *comparison) weakening(s, protected *step) string {
 	switch {
 	case protected == nil:
 		return ""
-	case ignoresFailure(s) && !ignoresFailure(old) && !c.now.isHeeded(s):
+	case goesOnTo(protected, s) && !goesOnTo(c.now.twin(protected), old) && !c.now.isHeeded(s):
 		if has(s, waits) {
 			return "no longer stops the run when it times out"
 		}
@@ -60,10 +60,26 @@ func (c *comparison) weakening(s, protected *step) string {
 		return "is now off by default"
 	case c.now.isNew(s, func(e *event) bool { return e.Hasty }) && !c.now.isHeeded(s):
 		return "now runs in the background"
-	case c.isNowForOneHost(s) && !protected.RunOnce && has(s, func(e *event) bool { return e.Delegate == "" && (e.Kind == effect.Wait || e.Loopback) }):
+	case c.isNowForOneHost(s) && !protected.RunOnce && isAboutItsHost(s):
 		return forOneHost
 	}
 	return ""
+}
+
+func isAboutItsHost(s *step) bool {
+	return has(s, func(e *event) bool { return e.Delegate == "" && (e.Kind == effect.Wait || e.Loopback) }) ||
+		has(s, ofKind(effect.Drain, effect.Detach)) && !s.Looped && !s.SameForAllHosts()
+}
+
+// goesOnTo reports whether a run passes over the failure of a step, and is not kept from another by it. The other may be nil.
+func goesOnTo(protected, s *step) bool {
+	block := rescuerOf(s)
+	if ignoresFailure(s) || block == nil {
+		return ignoresFailure(s)
+	}
+	isSkippedWithIt := protected != nil && protected.Index > s.Index && sectionIn(block, protected) == simulate.Body
+	rescue := slices.DeleteFunc(slices.Clone(after(s)), func(later *step) bool { return sectionIn(block, later) != simulate.Rescue })
+	return !isSkippedWithIt && len(rescue) > 0 && !slices.ContainsFunc(rescue, func(r *step) bool { return !r.OnlyPrints() })
 }
 
 // drainsLess says what a step no longer does to take its host out of work, or is "".

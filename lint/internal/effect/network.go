@@ -51,6 +51,7 @@ func toURL(method, url string) Effect {
 	if kind == Use && strings.HasSuffix(rest, "/-/reload") && (e.Service != "" || Unknown(host)) {
 		return Effect{Kind: Reload, Service: cmp.Or(e.Service, "{{server}}"), IfRunning: true, Remote: true}
 	}
+	e.Awaited = kind == Probe && (strings.Contains(rest, "?wait_for_") || strings.Contains(rest, "&wait_for_")) // Elasticsearch answers only then
 	e.TLS = scheme == "https"
 	e.Loopback = strings.HasPrefix(host, "localhost") || strings.HasPrefix(host, "127.") || strings.HasPrefix(host, "[::1]") ||
 		hasAnyWord(host, "inventory_hostname ansible_host ansible_hostname ansible_fqdn ansible_default_ipv4")

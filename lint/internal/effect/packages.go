@@ -16,6 +16,12 @@ func (e Effect) UpdatesPackageLists() bool {
 // IsPackageSource reports whether a file tells apt of a source, which it reads only as it updates its lists.
 func IsPackageSource(file string) bool { return strings.HasPrefix(file, "/etc/apt/sources.list") }
 
+// AddsPackageSource reports whether the effect tells the package manager of a repository.
+func (e Effect) AddsPackageSource() bool {
+	return e.Kind == Configure && among(e.Name, "apt_repository deb822_repository yum_repository zypper_repository") ||
+		e.Kind == Write && (IsPackageSource(e.Path) || Under(e.Path, "/etc/yum.repos.d"))
+}
+
 // MayInstall reports whether the effect can put a program in place: as a file, a package, or by `make install`.
 func (e Effect) MayInstall() bool {
 	return e.Kind == Write || e.Kind == Install || e.Kind == Opaque && e.Tool == "make" && slices.Contains(e.words, "install")

@@ -76,6 +76,18 @@ func NeededFolder(call Call) string {
 	return ""
 }
 
+// projectOption has, for the modules that work on a project's files, the options that say where those are.
+var projectOption = map[string]string{
+	"pip": "chdir requirements", "npm": "path", "yarn": "path", "composer": "working_dir", "bundler": "chdir gemfile",
+	"make": "chdir", "django_manage": "project_path app_path", "command": "chdir", "shell": "chdir",
+}
+
+// WorksOn returns the folder or file of a project that a call builds from or runs in, or "".
+func WorksOn(call Call) string {
+	_, module := call.Module()
+	return args{call}.path(strings.Fields(projectOption[module])...)
+}
+
 // Makes returns the accounts and folders that a call creates where they are missing.
 func Makes(call Call) []Thing {
 	a := args{call}

@@ -112,6 +112,9 @@ func (e *Event) LoginPort() string {
 	return "22"
 }
 
+// WorksOn returns the folder or file of a project that it builds from or runs in, or "".
+func (e *Event) WorksOn() string { return effect.WorksOn(newCall(e.run, e.item)) }
+
 // NeededFolder returns the folder without which it fails, or "".
 func (e *Event) NeededFolder() string { return effect.NeededFolder(newCall(e.run, e.item)) }
 
