@@ -140,6 +140,8 @@ type Effect struct {
 	Name    string
 	// Source is the file, archive or URL that a Write takes, as the task gives it. It is never shown.
 	Source string
+	// Environment is the virtualenv that an Install goes into.
+	Environment string
 	// Creates is the path whose existence skips the task.
 	Creates string
 	// Tool is the module or program that does it. It is for messages only.

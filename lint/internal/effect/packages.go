@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,6 +31,8 @@ func (e Effect) MayInstall() bool {
 func packageModule(a args) []Effect {
 	names := a.list("name", "pkg", "package", "deb")
 	switch {
+	case len(names) == 0 && a.text("requirements") != "":
+		return one(Effect{Kind: Install, Name: path.Base(a.text("requirements")), Upgrade: true, Pinned: true, Environment: a.path("virtualenv")})
 	case a.value("list") != nil || a.yes("download_only"):
 		return one(Effect{Kind: Probe})
 	case len(names) == 0 && a.value("upgrade") != nil && !a.no("upgrade"):
@@ -45,6 +48,7 @@ func packageModule(a args) []Effect {
 	pinned, unstarted := a.value("version") != nil, a.text("policy_rc_d") == "101"
 	return marked(packages(Install, state == "latest" || pinned, names), func(e *Effect) {
 		e.Pinned, e.Unstarted, e.Activates = e.Pinned || pinned, unstarted, module == "apt" && !unstarted
+		e.Environment = a.path("virtualenv")
 		e.FreshLists = a.mayBe("update_cache", "update-cache") || a.value("cache_valid_time") != nil
 	})
 }

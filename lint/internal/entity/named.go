@@ -143,6 +143,9 @@ func (w *World) byPackage(install *Event) []Link {
 	if !install.Upgrade {
 		return nil
 	}
+	if links := w.byEnvironment(install); links != nil {
+		return links
+	}
 	server := install.Product()
 	// Most packages restart what they replace. Those of a quorum leave that to the operator.
 	restartsItself := !install.Unstarted && (install.Activates || server != nil && !server.Quorum && !server.RunsWorkloads)
@@ -150,4 +153,18 @@ func (w *World) byPackage(install *Event) []Link {
 	return w.among(install, link, appendNew(w.namedIn(install.Name), w.OfProduct(server)...), func(service string) bool {
 		return server != nil && product.OfService(service) == server || service == install.Name
 	})
+}
+
+// byEnvironment links a Python package to the units that run a program of its virtualenv. The tools that build packages are no part of that.
+func (w *World) byEnvironment(install *Event) (links []Link) {
+	if install.Environment == "" || effect.HasAnyWord(install.Name, "pip setuptools wheel virtualenv") {
+		return nil
+	}
+	for _, unit := range w.files.unitsNaming[install.Environment] {
+		runs := slices.ContainsFunc(unit.Unit.Programs, func(program string) bool { return effect.Under(program, install.Environment+"/bin") })
+		if runs && unit.Unit.Type != "oneshot" && unit.Meets(install) && !LinksTo(links, unit.Service) {
+			links = append(links, w.ifItRuns(install, Link{Service: unit.Service, Evidence: UnitNames, Reloadable: true})...)
+		}
+	}
+	return links
 }

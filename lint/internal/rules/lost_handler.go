@@ -5,6 +5,7 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/state"
 )
@@ -12,11 +13,12 @@ import (
 func init() {
 	register(&Rule{
 		Name:     "lost-handler",
-		Summary:  "A failure between a change and its handler loses the restart, and no rerun brings it back.",
+		Summary:  "A failure or an early end between a change and its handler loses the restart, and no rerun brings it back.",
 		Protects: Order,
 		Severity: Warning,
 		Check: func(p *Pass) {
 			checkLostRestarts(p)
+			checkEarlyEnds(p)
 			checkOnlyHandlerStarts(p)
 		},
 	})
@@ -46,6 +48,25 @@ func checkLostRestarts(p *Pass) {
 					at(change.Step, "notifies a handler"), at(risk.Step, "%s, which can fail", risk.Effect), at(restart.Step, "the handler comes only now"),
 				},
 				Help: help + ", or use service_current, which needs no notification",
+			})
+		}
+	}
+}
+
+// checkEarlyEnds finds a play that can end for a host which has a handler pending. Where it always does, the service is stale.
+func checkEarlyEnds(p *Pass) {
+	for _, stale := range those(p.Facts(state.Stale), (*state.Fact).EndsByOwnHandler) {
+		change, restart := stale.Since, stale.End
+		ends := those(p.Steps[change.Step.Index:restart.Step.Index], func(s *Step) bool {
+			return s.EndsHost && !s.OnFailure() && !s.MindsCheckMode && logic.Possible(change.When, change.Step.Changed, s.When)
+		})
+		if len(ends) > 0 && !isMendedByRerun(p, stale) {
+			end := ends[0]
+			p.ReportOnce(end.Pos, Finding{
+				Pos: end.Pos, Hosts: p.Describe(change), Cause: stale.Subject, Doubts: stale.Doubts | doubt.If(isOptIn(end), doubt.MayNotRun),
+				Message: "where this ends the play, " + stale.Subject + " never takes its change up: the handler is dropped, and a rerun finds nothing changed",
+				Trace:   []Note{at(change.Step, "notifies a handler"), at(restart.Step, "the handler comes only now")},
+				Help:    "put `meta: flush_handlers` before this task",
 			})
 		}
 	}

@@ -39,10 +39,11 @@ func checkRestored(p *Pass) {
 			continue
 		}
 		_, planned := p.isFor(out.Step, intent.Reset)
+		subject, how := takenOutAs(out)
 		finding := Finding{
 			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern,
 			Doubts:  f.DoubtsAt(nil) | planned | p.playDoubt() | doubt.If(elsewhere == nil && mayStayOut(p, out, goesOn), doubt.Deliberate),
-			Message: subjectOf(out) + " is still " + outOfServiceState[out.Kind] + " when the playbook ends",
+			Message: subject + " is still " + how + " when the playbook ends",
 			Trace:   []Note{at(out.Step, "%s, on %s", out.Effect, out.Step.Play.Pattern)},
 			Help:    undo.String() + " it on these hosts once the work is done",
 		}

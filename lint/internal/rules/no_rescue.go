@@ -39,9 +39,10 @@ func checkRescues(p *Pass) {
 		if risk == nil || risk.Step == back.Step {
 			continue
 		}
+		subject, how := takenOutAs(out)
 		p.ReportOnce(cause, Finding{
 			Pos: out.Step.Pos, Hosts: out.Step.Play.Pattern, Doubts: doubts | f.Doubts | doubt.If(isOptIn(out.Step), doubt.MayNotRun),
-			Message: "a failure leaves " + subjectOf(out) + " " + outOfServiceState[out.Kind],
+			Message: "a failure leaves " + subject + " " + how,
 			Trace: []Note{
 				at(out.Step, "%s", out.Effect), at(risk.Step, "this can fail, and no rescue follows"), at(back.Step, "undone only if all goes well"),
 			},

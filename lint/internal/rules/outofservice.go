@@ -31,10 +31,13 @@ func takenOut(p *Pass) (facts []*state.Fact) {
 	return facts
 }
 
-// subjectOf names what an event takes out.
-func subjectOf(out *Event) string {
-	if out.Service != "" && (out.Kind == effect.Mask || out.Kind == effect.Hold) {
-		return out.Service
+// takenOutAs names what an event takes out, and the state that it leaves that in.
+func takenOutAs(out *Event) (subject, how string) {
+	switch {
+	case out.Service != "" && (out.Kind == effect.Mask || out.Kind == effect.Hold):
+		return out.Service, outOfServiceState[out.Kind]
+	case out.Service != "" && out.Kind == effect.Cordon:
+		return out.Service, "set for maintenance"
 	}
-	return "the node"
+	return "the node", outOfServiceState[out.Kind]
 }

@@ -55,6 +55,8 @@ func tellStale(p *Pass, stale *state.Fact, promise *state.Turn) (f Finding, caus
 
 func oldThing(change *Event) string {
 	switch {
+	case change.Environment != "":
+		return "with the old packages in " + change.Environment
 	case change.Kind == effect.Install:
 		return "its old version, unless its package restarts it"
 	case change.Kind == effect.Remove && change.Path != "":

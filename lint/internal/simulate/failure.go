@@ -170,7 +170,9 @@ func (w *walker) isSafetyCatch(t *taskRun, fails *logic.Cond) bool {
 
 func (w *walker) meta(t *taskRun, e *env) {
 	when := t.step.When
-	switch e.text(t.Args[playbook.FreeForm]) {
+	action := e.text(t.Args[playbook.FreeForm])
+	t.step.EndsHost = action == "end_host" || action == "end_batch" || action == "end_play"
+	switch action {
 	case "flush_handlers":
 		t.step.Flushes = true
 		if t.scope.handler == nil {

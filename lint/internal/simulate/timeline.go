@@ -8,6 +8,8 @@
 package simulate
 
 import (
+	"strings"
+
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/logic"
@@ -106,7 +108,10 @@ type Play struct {
 
 // Lockstep reports whether all hosts of a batch finish a task before any
 // starts the next.
-func (p *Play) Lockstep() bool { return p.Strategy != "free" && p.Strategy != "host_pinned" }
+func (p *Play) Lockstep() bool {
+	strategy := strings.TrimPrefix(p.Strategy, "mitogen_")
+	return strategy != "free" && strategy != "host_pinned"
+}
 
 // Serial is a play's batch size.
 type Serial struct {
@@ -188,6 +193,8 @@ type Step struct {
 	Notifies []*Notification
 	// Flushes marks an explicit flush_handlers.
 	Flushes bool
+	// EndsHost marks an end_host, end_batch or end_play, after which no handler runs.
+	EndsHost bool
 
 	Register string
 	Reads    []Read
