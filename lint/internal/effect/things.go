@@ -158,7 +158,7 @@ var systemFolders = strings.Fields(`/ /etc /opt /srv /tmp /var /root /home /mnt 
 	/usr/local/sbin /usr/local/etc /usr/local/lib /usr/local/share /usr/local/src /var/lib /var/log /var/tmp /var/run /var/cache /var/spool
 	/etc/default /etc/sysconfig /etc/init.d /etc/systemd /etc/systemd/system /lib/systemd/system /usr/lib/systemd/system /etc/profile.d /etc/sudoers.d
 	/etc/cron.d /etc/cron.daily /etc/logrotate.d /etc/sysctl.d /etc/modprobe.d /etc/modules-load.d /etc/security/limits.d /etc/tmpfiles.d /etc/udev/rules.d
-	/etc/ssh /etc/ssl /etc/ssl/certs /etc/ssl/private /etc/pki/tls/certs /etc/pki/tls/private /etc/rsyslog.d /etc/pam.d /etc/yum.repos.d
+	/etc/ssh /etc/ssh/sshd_config.d /etc/ssh/ssh_config.d /etc/ssl /etc/ssl/certs /etc/ssl/private /etc/pki/tls/certs /etc/pki/tls/private /etc/rsyslog.d /etc/pam.d /etc/yum.repos.d
 	/etc/apt/sources.list.d /etc/apt/preferences.d /etc/apt/apt.conf.d /etc/apt/trusted.gpg.d /usr/share/keyrings`)
 
 // ComesWithTheSystem reports whether a fresh host of most distributions has the thing.

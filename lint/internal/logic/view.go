@@ -2,7 +2,7 @@ package logic
 
 import "sync/atomic"
 
-const maxViews = 6
+const maxViews = 7
 
 var views int
 

@@ -23,7 +23,7 @@ func init() {
 
 func checkBootstraps(p *Pass) {
 	for _, e := range p.Of(effect.Bootstrap, effect.Reset) {
-		if looksFirst(e) || e.Step.OnFailure() || isOptIn(e.Step) || e.Kind == effect.Bootstrap && expectsFailure(e.Step) {
+		if looksFirst(e) || e.Step.OnFailure() || isOptIn(e.Step) || e.Kind == effect.Bootstrap && expectsFailure(e) {
 			continue
 		}
 		// A reset that nothing is built on afterwards is what its playbook is for, as is making a cluster anew from a backup.
@@ -50,8 +50,8 @@ func checkBootstraps(p *Pass) {
 }
 
 // expectsFailure recognises a task that leaves it to the command to refuse a second run.
-func expectsFailure(step *Step) bool {
-	return !canStop(step) || len(step.FailedWhen) > 0 || isRescued(step)
+func expectsFailure(e *Event) bool {
+	return e.Forgiven || !canStop(e.Step) || len(e.Step.FailedWhen) > 0 || isRescued(e.Step)
 }
 
 func bootstrapDoubts(p *Pass, e *Event) doubt.Set {

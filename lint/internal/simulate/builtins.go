@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/inventory"
@@ -53,12 +54,34 @@ func (e *env) builtin(name string) (jinja.Value, bool) {
 			}
 		}
 		return parents, parents != nil
+	case "role_names", "ansible_play_role_names", "ansible_role_names":
+		if play := e.scope.play; !e.w.Standalone && !play.includesRole && !play.Incomplete {
+			return namesOf(play.named, name == "ansible_role_names")
+		}
 	case "inventory_dir":
 		if inv := e.hosts.inventory; inv != nil && len(inv.Sources) == 1 && e.w.loader.Files.IsFile(inv.Sources[0]) {
 			return filepath.Dir(e.w.loader.Files.Real(inv.Sources[0])), true
 		}
 	}
 	return nil, false
+}
+
+// namesOf lists some roles. It reports false if one is missing, or may be written with its collection or a folder.
+func namesOf(roles []*loadedRole, withDependencies bool) (names jinja.List, known bool) {
+	names = jinja.List{}
+	for queue := slices.Clone(roles); len(queue) > 0; queue = queue[1:] {
+		role := queue[0]
+		if role.RoleUse == nil || role.Collection != "" || filepath.Base(filepath.Dir(role.Dir)) != "roles" {
+			return nil, false
+		}
+		if !withDependencies || !slices.Contains(names, jinja.Value(role.Name)) {
+			names = append(names, role.Name)
+		}
+		if withDependencies {
+			queue = append(queue, role.dependencies...)
+		}
+	}
+	return names, true
 }
 
 // playMembers is the origin of a symbol for the hosts of a play.

@@ -297,6 +297,11 @@ func (w *walker) loadIncludedRole(task *playbook.Task, target includeTarget, s *
 // announceRole makes the handlers and variables of an included role known to the play.
 func (w *walker) announceRole(task *playbook.Task, target includeTarget, s *scope, e *env) *loadedRole {
 	role := w.loadIncludedRole(task, target, s, e)
+	if task.Module == "import_role" {
+		w.play.named = append(w.play.named, role)
+	} else {
+		w.play.includesRole = true
+	}
 	w.announceImportsOf(role)
 	if public := task.Args["public"]; e.flag(public) || public == nil && task.Module == "import_role" {
 		w.publish(role)

@@ -51,15 +51,20 @@ func InOneRun(a, b *Event) bool {
 func absences(e *Event) (questions []simulate.Question) {
 	for _, part := range e.When.Conjuncts() {
 		if atom, holds := part.Literal(); atom != nil && !holds {
-			if q, ok := simulate.Asks(atom); ok {
-				_, present := q.Present()
-				if present || q.Test == simulate.IsTrue && slices.ContainsFunc(q.Names(), saysThere) {
-					questions = append(questions, q)
-				}
+			if q, ok := asksIfThere(atom); ok {
+				questions = append(questions, q)
 			}
 		}
 	}
 	return questions
+}
+
+func asksIfThere(atom *logic.Atom) (q simulate.Question, asks bool) {
+	if q, asks = simulate.Asks(atom); !asks {
+		return q, false
+	}
+	_, present := q.Present()
+	return q, present || q.Test == simulate.IsTrue && slices.ContainsFunc(q.Names(), saysThere)
 }
 
 func saysThere(name string) bool {
@@ -67,7 +72,11 @@ func saysThere(name string) bool {
 }
 
 // IsForFirstRun reports whether an event seems to happen only on a new host.
-func IsForFirstRun(e *Event) bool { return len(absences(e)) > 0 }
+func IsForFirstRun(e *Event) bool { return whereAllIsThere(e.When) == logic.False }
+
+var whereAllIsThere = logic.View(func(c *logic.Cond) *logic.Cond {
+	return logic.Answer(c, func(atom *logic.Atom) bool { _, asks := asksIfThere(atom); return asks }, true)
+})
 
 // createsOnly reports whether a write happens only while its own file is absent.
 func createsOnly(write *Event) bool {

@@ -356,7 +356,10 @@ var table = []Product{
 	{Name: "snmpd", HostAgent: true, Config: "/etc/snmp/snmpd.conf", Watched: "/etc/snmp/snmp.conf"},
 	{Name: "rsyslog", NoReload: true, HostAgent: true, Config: "/etc/rsyslog.conf /etc/rsyslog.d", Notify: true},
 	{Name: "syslog-ng", HostAgent: true, Config: "/etc/syslog-ng", Notify: true},
-	{Name: "auditd", HostAgent: true, Config: "/etc/audit/auditd.conf /etc/audit/rules.d", Commands: Commands{Reload: "augenrules --load"}},
+	{Name: "auditd", HostAgent: true, Config: "/etc/audit/auditd.conf /etc/audit/rules.d", Commands: Commands{
+		Reload: "augenrules --load, auditctl --signal hup, auditctl --signal reload", Stop: "auditctl --signal term, auditctl --signal stop",
+	}},
+	{Name: "display-manager", HostAgent: true, Services: "lightdm sddm gdm gdm3"},
 
 	// The network and the system.
 	{Name: "sshd", HostAgent: true, Services: "ssh", Packages: "openssh-server", Config: "/etc/ssh/sshd_config /etc/ssh/sshd_config.d", Ports: []int{22}, Notify: true, Commands: Commands{Validate: "sshd -t"}},
