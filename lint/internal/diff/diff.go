@@ -101,6 +101,7 @@ const (
 	wentWithOthers  Reason = "the tasks around it are gone too, and it may have been for them"
 	forOtherHosts   Reason = "the handler is now kept to other hosts"
 	servesAnother   Reason = "the change is still taken up by another service"
+	movedToCommand  Reason = "a later command now sets it off, and may see the change"
 	wasUndoneApart  Reason = "what brought it back was written elsewhere, or is still there"
 	didOwnWork      Reason = "the task that was retried had a job of its own"
 	mayBeNoBackup   Reason = "nothing calls the archive a backup"

@@ -18,6 +18,7 @@ func (c *comparison) doubtOf(l lack) Reason {
 		unsureIf(c.isSwitchedOffFromAfar(l), chosenFromAfar),
 		unsureIf(l.isKeptToOtherHosts(), forOtherHosts),
 		unsureIf(l.wasNeverAnswered(), hadNoHandler),
+		unsureIf(c.isLeftToCommand(l), movedToCommand),
 		unsureIf(c.isSpare(l), servesAnother),
 		unsureIf(c.onlyHappenedToFollow(l), wasIncidental),
 	)
@@ -70,6 +71,17 @@ func (l lack) isKeptToOtherHosts() bool {
 		return n.Name == l.sent.Name && slices.ContainsFunc(n.Skipped, func(handler *step) bool {
 			return slices.ContainsFunc(handler.Mentions(), func(name string) bool { return name == "group_names" || name == "inventory_hostname" })
 		})
+	})
+}
+
+// isLeftToCommand reports whether a later command beside a change has come to set its reaction off, as one that compares or assembles does.
+func (c *comparison) isLeftToCommand(l lack) bool {
+	hasIt := func(reactions []reaction) bool {
+		return slices.ContainsFunc(reactions, func(r reaction) bool { return r.covers(l.reaction) })
+	}
+	return slices.ContainsFunc(tasksOf(after(l.heir.Step)), func(s *step) bool {
+		old := c.now.twin(s)
+		return s.IsCommand() && s.Pos.Path == l.heir.Step.Pos.Path && hasIt(c.now.reactionsTo(s)) && (old == nil || !hasIt(c.old.reactionsTo(old)))
 	})
 }
 

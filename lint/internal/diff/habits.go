@@ -49,6 +49,9 @@ func needsNoNotice(refresh, change *event) bool {
 	if change.Kind == effect.Configure && (change.Name == "cron" || change.Name == "cronvar") {
 		return entity.IsWatchedBy(refresh, "/etc/crontab")
 	}
+	if change.Unit != nil && change.Unit.DropIn && change.Unit.OnlySupervises {
+		return refresh.Kind != effect.DaemonReload
+	}
 	return change.Kind == effect.Write && entity.IsWatchedBy(refresh, change.Path)
 }
 

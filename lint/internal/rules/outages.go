@@ -17,7 +17,7 @@ import (
 func isPlannedOutage(p *Pass, e *Event) (needed bool, doubts doubt.Set) {
 	needed, doubts = p.isFor(e.Step, intent.Bootstrap|intent.Restore|intent.Reset)
 	doubts |= outageDoubts(p, e)
-	if e.Kind == effect.Detach && !anyOf(after(p.Of(effect.Attach), e), inRunOf(e)) {
+	if e.PowersOff || e.Kind == effect.Detach && !anyOf(after(p.Of(effect.Attach), e), inRunOf(e)) {
 		return needed, doubts | doubt.Planned // a shutdown
 	}
 	if p.Begun(state.Down, e) == nil {
@@ -95,6 +95,9 @@ var outageVerbs = map[effect.Kind]string{
 
 func tellOutage(p *Pass, e *Event, c entity.Cluster, o state.Outage, whole string) Finding {
 	step, verb := e.Step, outageVerbs[e.Kind]
+	if e.PowersOff {
+		verb = "powers off"
+	}
 	f := Finding{
 		Pos: step.Pos, Hosts: p.Describe(e), Cause: c.Name, Doubts: o.Doubts,
 		Message: fmt.Sprintf("this %s %s of %s at once, so %s is out of service", verb, o, c.Name, whole),
