@@ -3,6 +3,7 @@ package check
 import (
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -38,15 +39,18 @@ func (c *comparer) mayDiffer(edited []project.File) func(variable string) bool {
 	return func(variable string) bool { return names()[variable] }
 }
 
-// isRotated returns a test for the edited secrets, and what is made from them. One that is set in several places may be for other hosts.
+// isRotated returns a test for the edited secrets, and what is made from them. One that is set in several places, or for some hosts, is left out.
 func (c *comparer) isRotated() func(variable string) bool {
 	names := sync.OnceValue(func() map[string]bool {
 		found := map[string]bool{}
 		for _, path := range c.edits.Files {
+			if match := varsOfHosts.FindStringSubmatch(path); match != nil && match[1] != "group_vars/all" {
+				continue
+			}
 			was := c.old.valuesByKey(path)
 			c.now.eachDefinition(c.now.project.Identify(path), func(name string, value *source.Node) {
 				isSecret := value.Kind == source.Vault || inventory.HoldsSecret(name, value)
-				if isSecret && was[name] != "" && was[name] != simulate.Spelling(value) && c.now.countDefinitions(name) == 1 {
+				if isSecret && was[name] != "" && was[name] != simulate.Spelling(value) && c.now.options.Extra[name] == nil && c.now.countDefinitions(name) == 1 {
 					found[name] = true
 				}
 			})
@@ -58,6 +62,8 @@ func (c *comparer) isRotated() func(variable string) bool {
 	})
 	return func(variable string) bool { return names()[variable] }
 }
+
+var varsOfHosts = regexp.MustCompile(`/((?:group|host)_vars/[^/.]+)`)
 
 func (s *session) countDefinitions(variable string) (count int) {
 	for _, file := range s.project.Files {

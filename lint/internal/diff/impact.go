@@ -125,11 +125,16 @@ func (c *comparison) whyChanged(s *step) (reasons []string, hosts *logic.Cond) {
 			reasons = append(reasons, file)
 		}
 	}
-	isRedefined := !c.sameDefinition(old, s) && (has(s, writesOrInstalls) || has(s, definesContainer))
+	isRedefined := !c.sameDefinition(old, s) && has(s, writesOrInstalls)
+	hasOtherImage := !c.sameDefinition(old, s) && has(s, func(e *event) bool {
+		return definesContainer(e) && has(old, func(was *event) bool {
+			return was.Service == e.Service && was.Image != e.Image && !effect.Unknown(was.Image+e.Image)
+		})
+	})
 	switch {
 	case reasons != nil:
 		return reasons, logic.True
-	case isRedefined && (is.Files == nil || !c.sameEffects(old, s)) && len(s.Events) >= len(old.Events):
+	case hasOtherImage, isRedefined && (is.Files == nil || !c.sameEffects(old, s)) && len(s.Events) >= len(old.Events):
 		return []string{"the task " + quoted(s)}, logic.True
 	}
 	hosts = logic.False

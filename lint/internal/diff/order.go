@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -124,7 +123,7 @@ func (c *comparison) need(use, provider *event) string {
 		return "reloads systemd"
 	case provider.Kind == effect.Install && runsPackage(use, provider):
 		return "installs " + provider.Name
-	case provider.AddsPackageSource() && use.Kind == effect.Install && namesMakerOf(provider.Step, use.Name):
+	case provider.AddsSourceOf(use.Effect):
 		return "adds the source of " + use.Name
 	case provider.Starts() && c.asksStarted(use, provider):
 		return "starts " + provider.Service
@@ -135,10 +134,11 @@ func (c *comparison) need(use, provider *event) string {
 }
 
 func (c *comparison) needOfFile(use, write *event) string {
+	isOwnTree := write.Tree && !effect.Thing{Kind: "folder", Name: write.Path}.ComesWithTheSystem()
 	worksOnIt := use.Path == write.Path && (use.Edit && !write.Edit || use.Kind == effect.Opaque || use.Kind == effect.Configure && use.Makes() == nil)
 	switch {
 	case write.Path != "" && (use.From == write.Path || worksOnIt), use.Submits(write.Path),
-		write.Tree && write.Path != "" && effect.Under(use.WorksOn(), write.Path):
+		isOwnTree && effect.Under(use.WorksOn(), write.Path):
 		return "writes " + write.Path
 	case (use.Starts() || use.Kind == effect.Reload) && entity.LinksTo(c.now.Readers(write), use.Service):
 		return "writes " + write.Path + " for " + use.Service
@@ -148,12 +148,6 @@ func (c *comparison) needOfFile(use, write *event) string {
 		}
 	}
 	return ""
-}
-
-// namesMakerOf reports whether a step holds the first word of a package. A short one, such as apt, may be there by chance.
-func namesMakerOf(s *step, pkg string) bool {
-	maker := effect.Stems(pkg)[0]
-	return len(maker) > 3 && !effect.Unknown(pkg) && strings.Contains(s.Definition(), maker)
 }
 
 // runsPackage reports whether an event starts a package's service, or runs its program.

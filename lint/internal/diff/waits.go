@@ -11,9 +11,6 @@ import (
 
 // waits picks out what holds the run until something is ready.
 func waits(e *event) bool {
-	if e.Kind == effect.Probe && e.Awaited {
-		return true
-	}
 	if e.Kind == effect.Opaque || e.Kind == effect.Probe && !e.Remote {
 		return e.Step.Retries && !e.Step.RetriesOnFailure // as against a download that is tried again
 	}
@@ -132,7 +129,9 @@ func (c *comparison) wentWithItsNeighbour(wait *step) bool {
 // waitsByItself reports whether a step, or what its wait has become, now returns only when it is done. The second may be nil.
 func (c *comparison) waitsByItself(awaited, formerWait *step) bool {
 	returnsWhenDone := func(e *event) bool { return e.Awaited }
-	return c.now.isNew(awaited, returnsWhenDone) || formerWait != nil && has(formerWait, returnsWhenDone)
+	// A request that had the server wait, and was retried all the same, needed its retries.
+	isChange := func(e *event) bool { return e.Awaited && e.Kind != effect.Probe }
+	return c.now.isNew(awaited, returnsWhenDone) || formerWait != nil && (has(formerWait, isChange) || c.now.isNew(formerWait, returnsWhenDone))
 }
 
 // needsWait reports whether something still needs time where a wait stood. A service manager's stop takes its own.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -68,7 +69,7 @@ func (c *comparison) weakening(s, protected *step) string {
 
 func isAboutItsHost(s *step) bool {
 	return has(s, func(e *event) bool { return e.Delegate == "" && (e.Kind == effect.Wait || e.Loopback) }) ||
-		has(s, ofKind(effect.Drain, effect.Detach)) && !s.Looped && !s.SameForAllHosts()
+		has(s, ofKind(effect.Drain, effect.Detach)) && slices.ContainsFunc(s.Mentions(), entity.NamesHost)
 }
 
 // goesOnTo reports whether a run passes over the failure of a step, and is not kept from another by it. The other may be nil.
@@ -79,7 +80,11 @@ func goesOnTo(protected, s *step) bool {
 	}
 	isSkippedWithIt := protected != nil && protected.Index > s.Index && sectionIn(block, protected) == simulate.Body
 	rescue := slices.DeleteFunc(slices.Clone(after(s)), func(later *step) bool { return sectionIn(block, later) != simulate.Rescue })
-	return !isSkippedWithIt && len(rescue) > 0 && !slices.ContainsFunc(rescue, func(r *step) bool { return !r.OnlyPrints() })
+	actsOnIt := func(later *step) bool {
+		isNamed := slices.Contains(later.Mentions(), "ansible_failed_task") || slices.Contains(later.Mentions(), "ansible_failed_result")
+		return !later.OnlyPrints() && (isNamed || slices.Contains(rescue, later))
+	}
+	return !isSkippedWithIt && len(rescue) > 0 && !slices.ContainsFunc(after(s), actsOnIt)
 }
 
 // drainsLess says what a step no longer does to take its host out of work, or is "".

@@ -10,7 +10,7 @@ import (
 func containerModule(a args) []Effect {
 	return marked(containerState(a), func(e *Effect) {
 		if e.Runtime == Container && e.Starts() {
-			e.Mounts = mountsOf(a)
+			e.Mounts, e.Image = mountsOf(a), a.text("image")
 		}
 	})
 }

@@ -162,7 +162,7 @@ type Effect struct {
 	Access Access
 	// Brings are the accounts and folders that a command creates, and Needs those without which it fails.
 	Brings, Needs []Thing
-	// Image is the container image that an edit of a manifest sets. It is never shown.
+	// Image is the image that a container is started from, or that an edit of a manifest sets. It is never shown.
 	Image string
 
 	// words are those of an opaque command or of a request. They may hold secrets.

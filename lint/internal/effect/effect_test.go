@@ -127,6 +127,7 @@ var moduleExamples = map[string]string{
 	`openssl_privatekey path: /a.key`:                                                    "write /a.key if absent",
 	`stat path: /a`:                                                                      "probe /a",
 	`apt_key url: a`:                                                                     "configure apt_key",
+	`apt_repository repo: a`:                                                             "configure apt_repository",
 	`cron name: a`:                                                                       "configure cron",
 	`sysctl name: a, value: 1`:                                                           "configure sysctl",
 	`sysctl name: a, value: 1, reload: false`:                                            "write /etc/sysctl.conf",

@@ -35,10 +35,11 @@ func moduleRows() []row[args] {
 		{"stat slurp find fetch win_stat win_find", func(a args) []Effect { return one(Effect{Kind: Probe, Path: a.path("path", "src", "paths")}) }},
 
 		{"package apt yum dnf dnf5 zypper apk pacman pkgng openbsd_pkg portage homebrew homebrew_cask snap flatpak pip pipx gem npm yarn win_package win_chocolatey", packageModule},
+		{"apt_repository deb822_repository yum_repository zypper_repository", repositoryModule},
 		{"apt_key rpm_key", fetching("url", configures)},
 		{`user group authorized_key known_hosts cron cronvar at hostname timezone locale_gen alternatives acl capabilities sudoers git_config
 			pam_limits pamd modprobe kernel_blacklist selinux seboolean sefcontext seport selinux_permissive nmcli
-			filesystem parted lvg lvol zfs make debconf dpkg_selections apt_repository deb822_repository yum_repository zypper_repository
+			filesystem parted lvg lvol zfs make debconf dpkg_selections
 			redhat_subscription rhsm_repository openssl_csr nagios mail slack`, configures},
 		{"sysctl", sysctlModule},
 		{"mount", mountModule},

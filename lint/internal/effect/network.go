@@ -2,6 +2,7 @@ package effect
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -143,4 +144,15 @@ func balancerModule(a args) []Effect {
 		return one(Effect{Kind: Opaque})
 	}
 	return one(e)
+}
+
+var accountInURL = regexp.MustCompile(`://[^/]*@`)
+
+// withoutToken drops the parts of a URL that can hold a secret: the account and the query. Other text stays as it is.
+func withoutToken(text string) string {
+	if !strings.Contains(text, "://") {
+		return text
+	}
+	text, _, _ = strings.Cut(text, "?")
+	return accountInURL.ReplaceAllString(text, "://")
 }

@@ -17,10 +17,27 @@ func (e Effect) UpdatesPackageLists() bool {
 // IsPackageSource reports whether a file tells apt of a source, which it reads only as it updates its lists.
 func IsPackageSource(file string) bool { return strings.HasPrefix(file, "/etc/apt/sources.list") }
 
-// AddsPackageSource reports whether the effect tells the package manager of a repository.
-func (e Effect) AddsPackageSource() bool {
-	return e.Kind == Configure && among(e.Name, "apt_repository deb822_repository yum_repository zypper_repository") ||
-		e.Kind == Write && (IsPackageSource(e.Path) || Under(e.Path, "/etc/yum.repos.d"))
+// AddsSourceOf reports whether the effect tells the system's package manager of a repository that is named after a package's maker.
+func (e Effect) AddsSourceOf(install Effect) bool {
+	name := ""
+	switch {
+	case e.Kind == Configure && strings.HasSuffix(e.Name, "_repository"):
+		name = e.Source
+	case e.Kind == Write && (IsPackageSource(e.Path) || Under(e.Path, "/etc/yum.repos.d")):
+		name = path.Base(e.Path)
+	}
+	return install.Kind == Install && among(install.Tool, "package apt apt-get yum dnf dnf5 zypper") &&
+		!Unknown(install.Name) && !among(firstWord(install.Name), "apt yum") && HasAnyWord(name, firstWord(install.Name))
+}
+
+var repositoryHost = regexp.MustCompile(`://[^/]+|ppa:\S+`)
+
+func repositoryModule(a args) []Effect {
+	return marked(configures(a), func(e *Effect) {
+		if a.text("state") != "absent" {
+			e.Source = repositoryHost.FindString(a.text("repo", "baseurl", "uris"))
+		}
+	})
 }
 
 // MayInstall reports whether the effect can put a program in place: as a file, a package, or by `make install`.
@@ -32,7 +49,7 @@ func packageModule(a args) []Effect {
 	names := a.list("name", "pkg", "package", "deb")
 	switch {
 	case len(names) == 0 && a.text("requirements") != "":
-		return one(Effect{Kind: Install, Name: path.Base(a.text("requirements")), Upgrade: true, Pinned: true, Environment: a.path("virtualenv")})
+		return one(Effect{Kind: Install, Name: path.Base(withoutToken(a.text("requirements"))), Upgrade: true, Pinned: true, Environment: a.path("virtualenv")})
 	case a.value("list") != nil || a.yes("download_only"):
 		return one(Effect{Kind: Probe})
 	case len(names) == 0 && a.value("upgrade") != nil && !a.no("upgrade"):
@@ -59,6 +76,7 @@ var debFile = regexp.MustCompile(`(?:^|/)([a-z][a-z0-9.+-]*)_([^/]+?)(?:_[a-z0-9
 func packages(kind Kind, latest bool, names []string) []Effect {
 	effects := make([]Effect, len(names))
 	for i, name := range names {
+		name = withoutToken(name)
 		if file := debFile.FindStringSubmatch(name); file != nil {
 			name = file[1] + "=" + file[2]
 		}

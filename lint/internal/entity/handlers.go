@@ -9,6 +9,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
 )
@@ -113,24 +114,34 @@ func (w *World) HandlerFor(e *Event, link Link) (best Handler, ok bool) {
 	return best, ok
 }
 
-// NameToNotify returns the name by which the tasks beside an event reach a handler.
-// A topic or a chain may lead through a check of the settings, which the handler's own name would pass by.
+// NameToNotify returns the name to reach a handler by: its own, unless the tasks beside an event
+// go by a topic or a chain that adds only checks, which its own name would pass by.
 func (w *World) NameToNotify(e *Event, h Handler) string {
 	isIt := func(run *simulate.Step) bool { return run.Handler.Pos == h.Pos }
 	detour := ""
 	for _, write := range w.roleOf(e).notifying {
 		for _, sent := range write.Step.Notifies {
-			only := &simulate.Step{Notifies: []*simulate.Notification{sent}}
+			runs := (&simulate.Step{Notifies: []*simulate.Notification{sent}}).Causes()
+			doesMore := slices.ContainsFunc(runs, func(run *simulate.Step) bool { return !isIt(run) && !isCheckOnTheWay(run) })
 			switch {
-			case !slices.ContainsFunc(only.Causes(), isIt):
+			case !slices.ContainsFunc(runs, isIt):
 			case sent.Name == h.Name:
 				return h.WrittenName()
-			case !sent.Templated && len(Refreshed(only)) == 1 && len(e.Step.Play.HandlersFor(sent.Name)) > 0:
+			case !sent.Templated && !doesMore && len(e.Step.Play.HandlersFor(sent.Name)) > 0:
 				detour = cmp.Or(detour, sent.Name)
 			}
 		}
 	}
 	return cmp.Or(detour, h.WrittenName())
+}
+
+// isCheckOnTheWay reports whether a handler's step only checks or waits, and surely passes on what it notifies.
+func isCheckOnTheWay(s *simulate.Step) bool {
+	doesWork := func(e *Event) bool {
+		isCalledCheck := e.Kind == effect.Opaque && effect.HasAnyWord(s.Name, "check validate verify test configtest")
+		return !isCalledCheck && e.Kind != effect.Probe && e.Kind != effect.Wait && e.Kind != effect.DaemonReload
+	}
+	return !slices.ContainsFunc(s.Events, doesWork) && (s.Notifies == nil || s.Changed == logic.True && s.Guard == logic.True)
 }
 
 // Refreshed returns the services that a step's handlers restart, reload or stop.

@@ -55,7 +55,7 @@ func (e *env) builtin(name string) (jinja.Value, bool) {
 		}
 		return parents, parents != nil
 	case "role_names", "ansible_play_role_names", "ansible_role_names":
-		if play := e.scope.play; !e.w.Standalone && !play.includesRole && !play.Incomplete {
+		if play := e.scope.play; play.named != nil && !e.w.Standalone && !play.includesRole && !play.Incomplete {
 			return namesOf(play.named, name == "ansible_role_names")
 		}
 	case "inventory_dir":
@@ -66,12 +66,12 @@ func (e *env) builtin(name string) (jinja.Value, bool) {
 	return nil, false
 }
 
-// namesOf lists some roles. It reports false if one is missing, or may be written with its collection or a folder.
+// namesOf lists some roles. It reports false if one is missing, or is known by its collection or a path.
 func namesOf(roles []*loadedRole, withDependencies bool) (names jinja.List, known bool) {
 	names = jinja.List{}
 	for queue := slices.Clone(roles); len(queue) > 0; queue = queue[1:] {
 		role := queue[0]
-		if role.RoleUse == nil || role.Collection != "" || filepath.Base(filepath.Dir(role.Dir)) != "roles" {
+		if role.RoleUse == nil || role.Collection != "" || role.listedAs != role.Name {
 			return nil, false
 		}
 		if !withDependencies || !slices.Contains(names, jinja.Value(role.Name)) {

@@ -3,7 +3,6 @@ package simulate
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/inventory"
@@ -25,7 +24,8 @@ type playState struct {
 	// public are the roles whose variables every task of the play sees.
 	public   []*RoleUse
 	roleRuns map[string][]roleRun
-	// named are the roles that the play lists or imports. Whether one that it includes counts too depends on Ansible's version.
+	// named are the roles that the play lists or imports, and nil until they are loaded.
+	// Whether one that it includes counts too depends on Ansible's version.
 	named        []*loadedRole
 	includesRole bool
 	// groupVars are assumed values by group, for a run with no inventory.
@@ -114,7 +114,7 @@ func (w *walker) runPlay(play *playbook.Play, dir string, above imported) {
 	w.readVarsFiles(play, s, true)
 
 	roles := w.loadRoles(play.Roles, s)
-	w.play.named = slices.Clone(roles)
+	w.play.named = append([]*loadedRole{}, roles...)
 	for _, role := range roles {
 		w.publish(role)
 		w.addRoleHandlers(role)

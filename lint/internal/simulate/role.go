@@ -22,7 +22,9 @@ type loadedRole struct {
 	tasks, handlers string
 	// missing is the name of a role that could not be found; RoleUse is then nil.
 	missing string
-	pos     source.Pos
+	// listedAs is the name or path in a list of roles or dependencies, or in an import.
+	listedAs string
+	pos      source.Pos
 }
 
 // roleRun is one finished run of a role. Its steps include those of the roles that it brought in.
@@ -63,7 +65,7 @@ func (w *walker) loadRoles(calls []*playbook.RoleCall, outer *scope) []*loadedRo
 			tasks := w.loader.RoleFile(found, "tasks", "main")
 			role := w.loadRole(found, call.Pos, s.including(call.Pos, tasks), roleFiles{tasks: tasks}, call.Vars, call.Params)
 			role.identity, role.scope.via.static = found.Dir+"\x00"+call.Identity, true
-			role.once = !found.AllowDuplicates
+			role.once, role.listedAs = !found.AllowDuplicates, name
 			roles = append(roles, role)
 		}
 	}
@@ -298,6 +300,7 @@ func (w *walker) loadIncludedRole(task *playbook.Task, target includeTarget, s *
 func (w *walker) announceRole(task *playbook.Task, target includeTarget, s *scope, e *env) *loadedRole {
 	role := w.loadIncludedRole(task, target, s, e)
 	if task.Module == "import_role" {
+		role.listedAs = e.text(task.Args["name"])
 		w.play.named = append(w.play.named, role)
 	} else {
 		w.play.includesRole = true
