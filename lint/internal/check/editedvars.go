@@ -21,39 +21,38 @@ func (c *comparer) mayDiffer(edited []project.File) func(variable string) bool {
 	if slices.ContainsFunc(edited, func(file project.File) bool { return file.Kind == project.Inventory }) {
 		return func(string) bool { return true }
 	}
-	names := sync.OnceValue(func() map[string]bool {
-		found := map[string]bool{}
-		for _, path := range c.edits.Files {
-			was, is := c.old.valuesByKey(path), c.now.valuesByKey(path)
-			for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is)) {
-				if was[name] != is[name] {
-					found[name] = true
-				}
+	return c.withDerived(func(path string, found map[string]bool) {
+		was, is := c.old.valuesByKey(path), c.now.valuesByKey(path)
+		for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is)) {
+			if was[name] != is[name] {
+				found[name] = true
 			}
 		}
-		if len(found) > 0 {
-			c.now.addDerived(found)
-		}
-		return found
 	})
-	return func(variable string) bool { return names()[variable] }
 }
 
 // isRotated returns a test for the edited secrets, and what is made from them. One that is set in several places, or for some hosts, is left out.
 func (c *comparer) isRotated() func(variable string) bool {
+	return c.withDerived(func(path string, found map[string]bool) {
+		if match := varsOfHosts.FindStringSubmatch(path); match != nil && match[1] != "group_vars/all" {
+			return
+		}
+		was := c.old.valuesByKey(path)
+		c.now.eachDefinition(c.now.project.Identify(path), func(name string, value *source.Node) {
+			isSecret := value.Kind == source.Vault || inventory.HoldsSecret(name, value)
+			if isSecret && was[name] != "" && was[name] != simulate.Spelling(value) && c.now.options.Extra[name] == nil && c.now.countDefinitions(name) == 1 {
+				found[name] = true
+			}
+		})
+	})
+}
+
+// withDerived returns a test for the variables that a search finds in the edited files, and those made from them. It searches when first asked.
+func (c *comparer) withDerived(search func(path string, found map[string]bool)) func(variable string) bool {
 	names := sync.OnceValue(func() map[string]bool {
 		found := map[string]bool{}
 		for _, path := range c.edits.Files {
-			if match := varsOfHosts.FindStringSubmatch(path); match != nil && match[1] != "group_vars/all" {
-				continue
-			}
-			was := c.old.valuesByKey(path)
-			c.now.eachDefinition(c.now.project.Identify(path), func(name string, value *source.Node) {
-				isSecret := value.Kind == source.Vault || inventory.HoldsSecret(name, value)
-				if isSecret && was[name] != "" && was[name] != simulate.Spelling(value) && c.now.options.Extra[name] == nil && c.now.countDefinitions(name) == 1 {
-					found[name] = true
-				}
-			})
+			search(path, found)
 		}
 		if len(found) > 0 {
 			c.now.addDerived(found)

@@ -123,10 +123,8 @@ func (c *comparison) protectedBy(preparation, end *event, protects func(_, _ *ev
 
 // mayNeedEarlierPlay picks out the work on data. A store is backed up on its own hosts, and its schema migrated from the application's.
 func mayNeedEarlierPlay(e, preparation *event) bool {
-	if e.ChangesData() {
-		return true
-	}
-	return preparation.Kind == effect.Backup && preparation.Service != "" && e.Step.Shares().What != "" && e.Step.Shares().Scope == effect.OfApplication
+	savesStore := preparation.Kind == effect.Backup && preparation.Service != ""
+	return e.ChangesData() || savesStore && e.Step.Shares().Scope == effect.OfApplication
 }
 
 func subjectOf(e *event) string {

@@ -130,8 +130,8 @@ func (c *comparison) wentWithItsNeighbour(wait *step) bool {
 func (c *comparison) waitsByItself(awaited, formerWait *step) bool {
 	returnsWhenDone := func(e *event) bool { return e.Awaited }
 	// A request that had the server wait, and was retried all the same, needed its retries.
-	isChange := func(e *event) bool { return e.Awaited && e.Kind != effect.Probe }
-	return c.now.isNew(awaited, returnsWhenDone) || formerWait != nil && (has(formerWait, isChange) || c.now.isNew(formerWait, returnsWhenDone))
+	isAwaitedWork := func(e *event) bool { return e.Awaited && e.Kind != effect.Probe }
+	return c.now.isNew(awaited, returnsWhenDone) || formerWait != nil && (has(formerWait, isAwaitedWork) || c.now.isNew(formerWait, returnsWhenDone))
 }
 
 // needsWait reports whether something still needs time where a wait stood. A service manager's stop takes its own.

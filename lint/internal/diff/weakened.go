@@ -74,17 +74,21 @@ func isAboutItsHost(s *step) bool {
 
 // goesOnTo reports whether a run passes over the failure of a step, and is not kept from another by it. The other may be nil.
 func goesOnTo(protected, s *step) bool {
+	if ignoresFailure(s) {
+		return true
+	}
 	block := rescuerOf(s)
-	if ignoresFailure(s) || block == nil {
-		return ignoresFailure(s)
+	if block == nil || protected != nil && protected.Index > s.Index && sectionIn(block, protected) == simulate.Body {
+		return false
 	}
-	isSkippedWithIt := protected != nil && protected.Index > s.Index && sectionIn(block, protected) == simulate.Body
-	rescue := slices.DeleteFunc(slices.Clone(after(s)), func(later *step) bool { return sectionIn(block, later) != simulate.Rescue })
+	isInRescue := func(later *step) bool { return sectionIn(block, later) == simulate.Rescue }
+	namesFailure := func(variable string) bool {
+		return variable == "ansible_failed_task" || variable == "ansible_failed_result"
+	}
 	actsOnIt := func(later *step) bool {
-		isNamed := slices.Contains(later.Mentions(), "ansible_failed_task") || slices.Contains(later.Mentions(), "ansible_failed_result")
-		return !later.OnlyPrints() && (isNamed || slices.Contains(rescue, later))
+		return !later.OnlyPrints() && (isInRescue(later) || slices.ContainsFunc(later.Mentions(), namesFailure))
 	}
-	return !isSkippedWithIt && len(rescue) > 0 && !slices.ContainsFunc(after(s), actsOnIt)
+	return slices.ContainsFunc(after(s), isInRescue) && !slices.ContainsFunc(after(s), actsOnIt)
 }
 
 // drainsLess says what a step no longer does to take its host out of work, or is "".

@@ -138,7 +138,7 @@ type Effect struct {
 	Path    string
 	From    string
 	Name    string
-	// Source is the file, archive or URL that a Write takes, as the task gives it. It is never shown.
+	// Source is the file, archive or URL that a Write takes, as the task gives it, or the host of a package source. It is never shown.
 	Source string
 	// Environment is the virtualenv that an Install goes into.
 	Environment string

@@ -38,7 +38,7 @@ func harmOfRestart(p *Pass, at *Event, service string) string {
 
 // harmOfCorrection is the Harm of sending a notification to the handlers of another name.
 func harmOfCorrection(p *Pass, n *simulate.Notification, name string) string {
-	if initials(n.Name) != initials(name) && bare(strings.ReplaceAll(n.Name, " ", "")) != bare(strings.ReplaceAll(name, " ", "")) {
+	if initials(n.Name) != initials(name) && squeezed(n.Name) != squeezed(name) {
 		return "notify a handler that may do something else" // as umount does for mount
 	}
 	task := &Event{Step: n.Step, When: n.Step.When, On: n.Step.When}
@@ -60,7 +60,7 @@ func harmOfCorrection(p *Pass, n *simulate.Notification, name string) string {
 }
 
 func initials(name string) (letters string) {
-	for _, word := range effect.WordsOf(strings.ToLower(name)) {
+	for _, word := range effect.WordsOf(name) {
 		letters += word[:1]
 	}
 	return letters

@@ -154,15 +154,18 @@ func unknownHandler(p *Pass, n *simulate.Notification) (f Finding, misspelt, unk
 
 // slipsFor returns the names that differ from one only in case, punctuation or one letter.
 func slipsFor(name string, names []string) (slips []string) {
-	a := strings.ReplaceAll(bare(name), " ", "")
+	a := squeezed(name)
 	for _, other := range names {
-		b := strings.ReplaceAll(bare(other), " ", "")
+		b := squeezed(other)
 		if other != name && (a == b || differByALetter(a, b)) && !slices.Contains(slips, other) {
 			slips = append(slips, other)
 		}
 	}
 	return slips
 }
+
+// squeezed is a handler's name without its case, punctuation and spaces.
+func squeezed(name string) string { return strings.ReplaceAll(bare(name), " ", "") }
 
 func unqualified(notified string) string {
 	if _, name, qualified := strings.Cut(notified, " : "); qualified {
