@@ -35,8 +35,10 @@ type comparer struct {
 	earlier map[string]*outcome
 	// added are the runs whose playbook is new, and removed those whose playbook is gone.
 	added, removed []*state.State
-	// before are the old findings of the runs that were compared.
-	before                []rules.Finding
+	comparisons    []comparison
+	// before holds the old findings of the runs that were compared, by the path of what was walked.
+	before map[string][]rules.Finding
+
 	changes               []diff.Change
 	rewritten, redirected map[source.Pos]bool
 	origins               map[source.Pos]source.Pos
@@ -52,7 +54,7 @@ func Compare(files *source.Files, options Options, base revision.Git) (*Compared
 		return nil, err
 	}
 	options.Changed = true
-	c := &comparer{earlier: map[string]*outcome{}, origins: map[source.Pos]source.Pos{}}
+	c := &comparer{earlier: map[string]*outcome{}, before: map[string][]rules.Finding{}, origins: map[source.Pos]source.Pos{}}
 	c.rewritten, c.redirected = map[source.Pos]bool{}, map[source.Pos]bool{}
 	if c.now, err = open(files, base.Root, options); err != nil {
 		return nil, err
@@ -107,9 +109,14 @@ func (c *comparer) compare(out *Compared) error {
 	c.pairRenamed()
 	ofProject := &outcome{walks: was.walks}
 	c.old.checkInventories(wanted, ofProject)
-	c.before = slices.Concat(c.before, ofProject.findings, c.old.checkProject())
+	var compared []rules.Finding
+	for _, path := range slices.Sorted(maps.Keys(c.before)) {
+		compared = append(compared, c.before[path]...)
+	}
+	compared = slices.Concat(compared, ofProject.findings, c.old.checkProject())
+	c.gather()
 
-	fresh := c.newFindings(is.findings, was.findings, want, out)
+	fresh := c.newFindings(is.findings, compared, was.findings, want, out)
 	if err := c.now.applyBaseline(fresh, c.newProblems(c.now.problems(want, is)), want, out.Result); err != nil {
 		return err
 	}

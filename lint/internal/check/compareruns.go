@@ -36,7 +36,7 @@ func (c *comparer) walkBoth(file project.File, want *targets) *outcome {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	was.runs, c.earlier[file.Path], c.before = nil, was, append(c.before, was.findings...)
+	was.runs, c.earlier[file.Path], c.before[file.Path] = nil, was, append(c.before[file.Path], was.findings...)
 	return is
 }
 
@@ -52,7 +52,7 @@ func (c *comparer) walkOld(file project.File, want *targets) *outcome {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.now.files.Exists(file.Path) {
-		c.removed, c.before = append(c.removed, was.runs...), append(c.before, was.findings...)
+		c.removed, c.before[file.Path] = append(c.removed, was.runs...), append(c.before[file.Path], was.findings...)
 	}
 	was.runs = nil
 	if was.walks != nil {
@@ -63,7 +63,9 @@ func (c *comparer) walkOld(file project.File, want *targets) *outcome {
 
 // pairRenamed compares each run whose playbook is new with the one that is gone and most like it.
 func (c *comparer) pairRenamed() {
-	slices.SortStableFunc(c.removed, func(a, b *state.State) int { return cmp.Compare(a.Path, b.Path) })
+	byPath := func(a, b *state.State) int { return cmp.Compare(a.Path, b.Path) }
+	slices.SortStableFunc(c.removed, byPath)
+	slices.SortStableFunc(c.added, byPath)
 	for _, run := range c.added {
 		var best *state.State
 		most := 0.5
@@ -78,35 +80,51 @@ func (c *comparer) pairRenamed() {
 	}
 }
 
+// comparison is what is kept of a pair of runs until all walks have ended.
+type comparison struct {
+	diff.Outcome
+	path string
+	// reached are the files and roles of the new run.
+	reached map[string]bool
+}
+
 func (c *comparer) compareRuns(before, after *state.State) {
 	defer c.now.survive(after.Path)
-	outcome := c.differences(before, after)
+	c.keep(after, diff.Compare(c.old.asRun(before), c.now.asRun(after), c.edits))
+}
+
+func (c *comparer) keep(run *state.State, outcome diff.Outcome) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.changes = append(c.changes, outcome.Changes...)
-	maps.Copy(c.origins, outcome.Origins)
-	for _, pos := range outcome.Rewritten {
-		c.rewritten[pos] = true
-	}
-	for _, pos := range outcome.Redirected {
-		c.redirected[pos] = true
+	c.comparisons = append(c.comparisons, comparison{outcome, run.Path, run.Files})
+}
+
+// gather joins the comparisons. Walks run side by side, and each may meet a problem of
+// either version, so only now is it known which are new. Sorting undoes their race too.
+func (c *comparer) gather() {
+	problems := c.newProblems(c.now.files.Problems())
+	slices.SortStableFunc(c.comparisons, func(a, b comparison) int { return cmp.Compare(a.path, b.path) })
+	for _, pair := range c.comparisons {
+		// The steps of a file that no longer loads are not gone, and its problem is reported.
+		if slices.ContainsFunc(problems, pair.meets) {
+			continue
+		}
+		c.changes = append(c.changes, pair.Changes...)
+		maps.Copy(c.origins, pair.Origins)
+		for _, pos := range pair.Rewritten {
+			c.rewritten[pos] = true
+		}
+		for _, pos := range pair.Redirected {
+			c.redirected[pos] = true
+		}
 	}
 }
 
-// differences compares two runs, unless the new one could not be loaded.
-func (c *comparer) differences(before, after *state.State) diff.Outcome {
-	// The steps of a file that no longer loads are not gone, and its problem is reported.
-	if slices.ContainsFunc(c.newProblems(c.now.files.Problems()), func(p *source.Problem) bool { return reaches(after, p.Pos.Path) }) {
-		return diff.Outcome{}
-	}
-	return diff.Compare(c.old.asRun(before), c.now.asRun(after), c.edits)
-}
-
-// reaches reports whether a run reads a file: as tasks, or as the variables of one of its roles.
-func reaches(run *state.State, path string) bool {
-	folder := filepath.Dir(path)
+// meets reports whether the new run reads a faulty file: as tasks, or as the variables of one of its roles.
+func (c comparison) meets(problem *source.Problem) bool {
+	folder := filepath.Dir(problem.Pos.Path)
 	isOfRole := slices.Contains([]string{"defaults", "vars"}, filepath.Base(folder))
-	return run.Files[path] || isOfRole && run.Files[filepath.Dir(folder)]
+	return c.reached[problem.Pos.Path] || isOfRole && c.reached[filepath.Dir(folder)]
 }
 
 func (s *session) asRun(run *state.State) diff.Run {

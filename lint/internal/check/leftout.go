@@ -1,7 +1,6 @@
 package check
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/diff"
@@ -76,12 +75,12 @@ func (c *comparer) compareForAnyHosts(file project.File, want *targets, walked *
 	isLeftOut := func(pos source.Pos) bool {
 		return slices.Contains(parts, pos) || slices.ContainsFunc(parts, func(part source.Pos) bool { return part.Line == 0 && project.Within(pos.Path, part.Path) })
 	}
-	outcome := c.differences(before, after)
+	outcome := diff.Compare(c.old.asRun(before), c.now.asRun(after), c.edits)
 	changes := slices.DeleteFunc(outcome.Changes, func(change diff.Change) bool {
 		return !isLeftOut(change.Pos) && !slices.ContainsFunc(change.Also, isLeftOut)
 	})
+	c.keep(after, diff.Outcome{Changes: changes, Origins: outcome.Origins})
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps.Copy(c.origins, outcome.Origins)
-	c.changes, c.before = append(c.changes, changes...), append(c.before, was...)
+	c.before[file.Path] = append(c.before[file.Path], was...)
 }

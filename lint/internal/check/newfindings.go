@@ -12,16 +12,16 @@ import (
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
-// newFindings returns the findings that the old version did not show, and counts those that are mended.
-func (c *comparer) newFindings(raw, old []rules.Finding, want *targets, out *Compared) []Finding {
+// newFindings returns the findings that the old version did not show, and counts those of the compared runs that are mended.
+func (c *comparer) newFindings(raw, compared, old []rules.Finding, want *targets, out *Compared) []Finding {
 	now := unfolded(c.now.finish(c.settle(raw), want.files, nil, &Counts{}))
 	finished := func(raw []rules.Finding) []Finding {
 		return unfolded(c.old.finish(slices.Clone(raw), c.oldWant.files, nil, &Counts{}))
 	}
-	_, gone := c.match(now, finished(c.before))
+	_, gone := c.match(now, finished(compared))
 	out.Mended = len(slices.DeleteFunc(gone, func(f Finding) bool { return !c.old.shows(f) }))
 
-	old = slices.Concat(old, c.before)
+	old = slices.Concat(old, compared)
 	suspects, _ := c.match(now, finished(old))
 	fresh := c.madeByChange(suspects)
 	// A playbook that starts to use a role meets the hazards that the role had in others.
