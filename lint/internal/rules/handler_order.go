@@ -7,6 +7,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
+	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/state"
@@ -66,7 +67,7 @@ func checkRestartBeforeReload(p *Pass) {
 				continue
 			}
 			p.Report(Finding{
-				Pos: restart.Step.Pos, Hosts: p.Describe(restart), Doubts: doubt.If(unit == nil, doubt.MayNotMatter),
+				Pos: restart.Step.Pos, Hosts: p.Describe(restart), Doubts: doubt.If(unit == nil || entity.HasNoProcess(restart.Service), doubt.MayNotMatter),
 				Fix:     Fix{Kind: MoveBefore, At: reload.Step.Pos, Before: restart.Step.Pos},
 				Message: restart.Service + " is restarted before systemd is reloaded" + whyLater(reload.Step, restart.Step),
 				Trace: []Note{

@@ -70,7 +70,16 @@ func noBackupDoubts(p *Pass, change *Event) doubt.Set {
 	// Outside an upgrade, a wipe under a condition is most often one that the user asked for.
 	asked := !p.isUpgrade(change.Step) && simulate.WhateverHost(change.When) != logic.True
 	_, planned := p.isFor(change.Step, intent.Restore|intent.ScaleUp)
+	planned |= doubt.If(removesSettingsToo(change), doubt.Planned)
 	return doubts | planned | doubt.If(change.Conditional || asked || change.Kind == effect.Wipe || entity.SparesOneHost(change.On), doubt.Deliberate)
+}
+
+// removesSettingsToo recognises a task that clears a whole installation away.
+func removesSettingsToo(wipe *Event) bool {
+	return anyOf(wipe.Step.Events, func(e *Event) bool {
+		owner, role := product.OfPath(e.Path)
+		return e.Kind == effect.Remove && role == product.Config && owner == product.WithData(wipe.Path)
+	})
 }
 
 // runningClient returns an event that shows a client of the store which was not

@@ -58,8 +58,9 @@ func checkRunsAgain(p *Pass, change *Event) {
 	if !play.Lockstep() {
 		message = "`run_once` has no effect under strategy " + play.Strategy + ", so every host makes this change"
 	}
-	// A command whose result is kept may only be a read.
-	doubts := doubt.If(change.Kind == effect.Opaque && step.Register != "", doubt.MayNotMatter) |
+	// A command whose result is kept may only be a read. One that is run elsewhere may be meant to go with each batch.
+	mayGoWithBatch := play.Lockstep() && (change.Local || step.Delegates()) && isKind(change, effect.Opaque, effect.Use) && step.Shares().What == ""
+	doubts := doubt.If(change.Kind == effect.Opaque && step.Register != "" || mayGoWithBatch, doubt.MayNotMatter) |
 		doubt.If(play.Serial.Variable && play.Batches == nil || isOptIn(step), doubt.MayNotRun)
 	var cause any = step
 	if doubts != doubt.None {

@@ -334,6 +334,7 @@ var table = []Product{
 		Plugins: "/var/lib/grafana/plugins", Commands: Commands{Plug: "grafana-cli plugins install, grafana-cli plugins update, grafana cli plugins install"},
 	},
 	{Name: "loki", NoReload: true, Config: "/etc/loki", Watched: "/etc/loki/rules", Binaries: "loki", Ports: []int{3100}, Slow: true},
+	{Name: "falco", HostAgent: true, Watched: "/etc/falco/falco.yaml /etc/falco/falco_rules*.yaml /etc/falco/rules.d"},
 	{Name: "promtail", HostAgent: true, Config: "/etc/promtail", Binaries: "promtail"},
 	{Name: "telegraf", Notify: true, HostAgent: true, Config: "/etc/telegraf", Binaries: "telegraf"},
 	{Name: "collectd", HostAgent: true, Config: "/etc/collectd /etc/collectd.conf /etc/collectd.d"},
