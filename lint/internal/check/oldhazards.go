@@ -96,12 +96,8 @@ func (f suspect) mayFollowFrom(change diff.Change) bool {
 	return change.Loses() && (slices.Contains(change.Kind.Rules(), f.Rule) || isInStory(change.Pos) || slices.ContainsFunc(change.Also, isInStory))
 }
 
-// restsOnItsTasks tells the rules whose story names all that makes the hazard from
-// those that also read variables, inventories, conditions further out or what a play lacks.
 func restsOnItsTasks(name string) bool {
-	return name != "unknown-handler" && name != "skipped-register" && slices.ContainsFunc(rules.All(), func(rule *rules.Rule) bool {
-		return rule.Name == name && (rule.Protects == rules.Services || rule.Protects == rules.Handlers)
-	})
+	return slices.ContainsFunc(rules.All(), func(rule *rules.Rule) bool { return rule.Name == name && rule.RestsOnItsTasks })
 }
 
 // alters reports whether the tasks at some places of a file are new, edited or in another order, or, if that counts, the file has lost a task.

@@ -214,6 +214,6 @@ func (e Effect) IsReadPerUse() bool { return isClientSetting(e.Path) || e.Tool =
 func isClientSetting(file string) bool {
 	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
 	isInHome := path.Dir(file) == "/root" || path.Dir(file) == "~" || path.Dir(path.Dir(file)) == "/home"
-	return name == "cli" || isInHome && strings.HasPrefix(name, ".") || strings.HasSuffix(name, "ctl") && product.OfClient(name) != nil ||
+	return name == "cli" || name == "openssl" || isInHome && strings.HasPrefix(name, ".") || strings.HasSuffix(name, "ctl") && product.OfClient(name) != nil ||
 		strings.Contains(path.Dir(file), "/.") && !strings.Contains(file, "/.config/systemd/") || strings.HasSuffix(file, "/ssh/config") || strings.HasPrefix(file, "/etc/ssh/ssh_config")
 }

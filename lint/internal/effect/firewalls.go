@@ -2,6 +2,7 @@ package effect
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,7 +31,15 @@ const AnyPort = "any"
 // LetsIn reports whether a rule admits connections to the port of sshd. What is not known is taken to.
 func (a Access) LetsIn(port string) bool {
 	return a.Allows == AnyPort || a.IsForLoginPort() || hasAnyWord(product.Fold(a.Allows), "ssh openssh sshd") && (port == "22" || Unknown(a.Allows)) ||
-		slices.Contains(WordsOf(a.Allows), port) || a.Allows == port
+		slices.Contains(WordsOf(a.Allows), port) || a.Allows == port || isInRange(port, a.Allows)
+}
+
+var portRange = regexp.MustCompile(`\b(\d+)[:-](\d+)\b`)
+
+func isInRange(port, ports string) bool {
+	return slices.ContainsFunc(portRange.FindAllStringSubmatch(ports, -1), func(ends []string) bool {
+		return portOf(ends[1]) <= portOf(port) && portOf(port) <= portOf(ends[2])
+	})
 }
 
 // IsForLoginPort reports whether a rule takes its port from the variable by which Ansible connects.

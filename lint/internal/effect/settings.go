@@ -60,7 +60,11 @@ const networkFileSystems = "nfs nfs4 cifs smb3 glusterfs ceph lustre beegfs"
 
 func mountModule(a args) []Effect {
 	mounts := among(a.text("state"), "mounted remounted ephemeral")
-	return one(Effect{Kind: Configure, Name: "mount", NetworkFS: mounts && among(a.text("fstype"), networkFileSystems)})
+	e := Effect{Kind: Configure, Name: "mount", NetworkFS: mounts && among(a.text("fstype"), networkFileSystems)}
+	if among(a.text("state"), "mounted ephemeral") {
+		e.Brings = []Thing{{"folder", a.path("path", "name")}}
+	}
+	return one(e)
 }
 
 func mountCommand(c command) []Effect {

@@ -17,6 +17,9 @@ func supervisor(c command) []Effect {
 // askOf is a request to a supervisor, which knows only the programs that it has read of.
 func askOf(daemon string) Effect { return Effect{Kind: Use, Service: daemon} }
 
+// AsksSupervisor recognises such a request, which shows that the supervisor runs.
+func (e Effect) AsksSupervisor() bool { return e.Kind == Use && among(e.Service, "supervisor monit") }
+
 // supervised handles the control program of a supervisor that is a service itself.
 func supervised(daemon string) func(command) []Effect {
 	return func(c command) []Effect {

@@ -12,7 +12,7 @@ import (
 type Unit struct {
 	DropIn bool
 	// OnlySupervises says that what is written does not concern the running
-	// process, only how systemd orders, stops and restarts it.
+	// process, only how systemd orders, limits, stops and restarts it.
 	OnlySupervises bool
 	// Type is the value of Type=, or "".
 	Type string
@@ -28,6 +28,10 @@ type Unit struct {
 	Folder string
 	// Files are the paths among the arguments of ExecStart= and the values of Environment=.
 	Files []string
+	// Made are the folders that systemd creates as it starts the service.
+	Made []string
+	// Watches are the files and folders on which a path unit acts.
+	Watches []string
 	// EnvironmentFiles and credentials are read once, as the service starts.
 	EnvironmentFiles []string
 	// Requires are the services that are stopped or restarted along with this
@@ -112,6 +116,12 @@ func (u *Unit) read(text string) {
 			u.EnvironmentFiles = appendPaths(u.EnvironmentFiles, []string{file})
 		case "ExecStartPost":
 			u.Polls = u.Polls || hasAnyWord(product.Fold(value), "curl wget nc wait until while ready health healthcheck ping sleep")
+		case "StateDirectory", "LogsDirectory", "CacheDirectory", "RuntimeDirectory", "ConfigurationDirectory":
+			for name := range strings.FieldsSeq(value) {
+				u.Made = append(u.Made, path.Join(madeIn[strings.TrimSpace(key)], name))
+			}
+		case "PathChanged", "PathModified":
+			u.Watches = appendPaths(u.Watches, []string{value})
 		case "Volume":
 			u.Files = appendPaths(u.Files, []string{value})
 		case "After":
@@ -138,6 +148,10 @@ func (u *Unit) read(text string) {
 	}
 }
 
+var madeIn = map[string]string{
+	"StateDirectory": "/var/lib", "LogsDirectory": "/var/log", "CacheDirectory": "/var/cache", "RuntimeDirectory": "/run", "ConfigurationDirectory": "/etc",
+}
+
 // Code returns the programs of a unit, the scripts and archives that they are given, and the folder in which they look for more.
 func (u *Unit) Code() []string {
 	code := slices.Concat(u.Programs, slices.DeleteFunc(slices.Clone(u.Files), func(file string) bool { return !isCode(file) }))
@@ -149,7 +163,7 @@ func (u *Unit) Code() []string {
 
 func isCode(file string) bool { return among(path.Ext(file), ".js .mjs .py .rb .jar .war .dll") }
 
-// OnlySupervises reports whether a line of a unit tells systemd when to run the service, and not how. A daemon reload applies it.
+// OnlySupervises reports whether a line of a unit tells systemd when to run the service or what it may use, and not how to start it. A daemon reload applies it.
 func OnlySupervises(line string) bool {
 	name, _, _ := strings.Cut(line, "=")
 	return among(strings.TrimSpace(name), supervisingSettings) || strings.HasPrefix(name, "Condition")
@@ -157,7 +171,8 @@ func OnlySupervises(line string) bool {
 
 const supervisingSettings = `After Before Wants Requires Requisite BindsTo PartOf Conflicts WantedBy RequiredBy Description Documentation
 	RefuseManualStop RequiresMountsFor OnFailure Restart RestartSec StartLimitInterval StartLimitIntervalSec StartLimitBurst
-	TimeoutSec TimeoutStartSec TimeoutStopSec KillMode KillSignal ExecStop ExecStopPost ExecReload`
+	TimeoutSec TimeoutStartSec TimeoutStopSec KillMode KillSignal ExecStop ExecStopPost ExecReload
+	MemoryMax MemoryHigh MemoryLimit MemorySwapMax CPUQuota CPUWeight CPUShares IOWeight TasksMax`
 
 // appendPaths adds the paths in words such as --config=/etc/x and /etc/x:/x:ro.
 func appendPaths(paths, words []string) []string {

@@ -13,6 +13,8 @@ type files struct {
 	byPath, byFolder, byBase map[string][]*Event
 	// unitsNaming has the writes of units by each file, and each folder above a program.
 	unitsNaming map[string][]*Event
+	// pathUnits are the writes of units that watch something.
+	pathUnits []*Event
 	// mounting has the starts of containers by what they mount.
 	mounting map[string][]*Event
 	// inside has the paths that containers see, by what they mount.
@@ -42,6 +44,9 @@ func (w *World) indexFiles() {
 		}
 		if e.Unit == nil {
 			continue
+		}
+		if e.Unit.Watches != nil {
+			f.pathUnits = append(f.pathUnits, e)
 		}
 		named := slices.Concat(e.Unit.Programs, e.Unit.EnvironmentFiles, e.Unit.Files)
 		for _, code := range e.Unit.Code() {

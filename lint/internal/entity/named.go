@@ -125,8 +125,13 @@ func (w *World) byConfig(e *Event) []Link {
 	if !effect.IsCertificate(e.Path) && !effect.IsKeyStore(e.Path) && !effect.IsConfigName(e.Path) {
 		return nil
 	}
-	for _, config := range w.roleOf(e).notifying {
-		if config.Path == e.Path || config.Unit != nil {
+	configs := w.roleOf(e).notifying
+	// Certificates often have a role of their own.
+	if effect.IsCertificate(e.Path) && !effect.Unknown(path.Base(e.Path)) {
+		configs = slices.Concat(configs, w.notifyingTemplates(e.Step.Play))
+	}
+	for _, config := range configs {
+		if config.Path == e.Path || config.Unit != nil || !config.Step.WrittenWith(e.Step) && !config.Meets(e) {
 			continue
 		}
 		if includesByPattern(config, e.Path) {
@@ -138,6 +143,10 @@ func (w *World) byConfig(e *Event) []Link {
 		}
 	}
 	return nil
+}
+
+func (w *World) notifyingTemplates(play *simulate.Play) []*Event {
+	return slices.DeleteFunc(slices.Clone(simulate.InPlay(w.Of(effect.Write), play)), func(e *Event) bool { return !e.Templated || len(e.Step.Notifies) == 0 })
 }
 
 // byPackage links a new version of a package to the service that it is named after.

@@ -16,7 +16,7 @@ import (
 // runsAt reports whether some task keeps a service running on the hosts of an event.
 func (w *World) runsAt(e *Event, service string) bool {
 	return slices.ContainsFunc(w.About(service), func(other *Event) bool {
-		keepsRunning := other.Starts() || other.Kind == effect.Reload || other.Kind == effect.Enable
+		keepsRunning := other.Starts() || other.Kind == effect.Reload || other.Kind == effect.Enable || other.AsksSupervisor()
 		return keepsRunning && other.Runtime != effect.StaticPod && !w.IsErrand(other) && other.Meets(e)
 	})
 }
@@ -66,7 +66,7 @@ func (w *World) among(e *Event, link Link, candidates []string, fits func(servic
 			services = keep(services, preferred)
 		}
 	}
-	if len(services) > 0 && w.HasTimer(services[0]) {
+	if len(services) > 0 && w.RunsAndExits(services[0]) {
 		link.Doubts |= doubt.ReadPerUse
 	}
 	return oneOf(services, link)

@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/lint/internal/jinja/syntax"
 	"github.com/interlock/interlock/lint/internal/logic"
@@ -72,6 +73,34 @@ func (u *Use) Key(i int, env Env) Value {
 		}
 	}
 	return evalExpr(key, env)
+}
+
+// SiftsBy reports whether a condition around the use, or one of some others, may pick among the values of
+// the variable that is one of its keys: it asks what that is in, or looks something up by it.
+func (u *Use) SiftsBy(i int, others []*source.Node) bool {
+	key := u.keys[i]
+	if key == nil || key.Kind != syntax.Name {
+		return false
+	}
+	for b := u.inside; b != nil; b = b.outer {
+		if b.item == "" && sifts(b.expr, key.Name) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(others, func(node *source.Node) bool {
+		p := conditionOf(node)
+		return p != nil && len(p.body) == 1 && sifts(p.body[0].Expr, key.Name)
+	})
+}
+
+func sifts(e *syntax.Expr, name string) bool {
+	if e == nil {
+		return false
+	}
+	isIt := func(i int) bool { return e.Args[i] != nil && e.Args[i].Kind == syntax.Name && e.Args[i].Name == name }
+	isMembership := e.Kind == syntax.Compare && strings.HasSuffix(e.Keywords[0], "in")
+	return isMembership && isIt(0) || e.Kind == syntax.Item && isIt(1) ||
+		slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return sifts(arg, name) })
 }
 
 func evalExpr(e *syntax.Expr, env Env) Value {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -53,13 +54,24 @@ func (l *Loader) readSettings(path string) *Settings {
 		l.Files.Report(problem)
 	}
 	entries, section, dir := map[string]string{}, "", filepath.Dir(path)
+	var sections []string
 	for line := range strings.Lines(text) {
 		line, _, _ = strings.Cut(line, " ;")
 		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "[") {
 			section, _, _ = strings.Cut(line[1:], "]")
+			sections = append(sections, section)
 		} else if sign := strings.IndexAny(line, "=:"); sign >= 0 {
 			entries[section+"."+strings.ToLower(strings.TrimSpace(line[:sign]))] = strings.TrimSpace(line[sign+1:])
+		}
+	}
+	// Python's reader lends the entries of [DEFAULT] to each section that is there.
+	for name, value := range maps.Clone(entries) {
+		key, isLent := strings.CutPrefix(name, "DEFAULT.")
+		for _, section := range sections {
+			if _, isOwn := entries[section+"."+key]; isLent && !isOwn {
+				entries[section+"."+key] = value
+			}
 		}
 	}
 	return &Settings{

@@ -15,10 +15,11 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:     "handler-order",
-		Summary:  "Handlers run in an order, or with a winner among equal names, that their author did not mean.",
-		Protects: Handlers,
-		Severity: Error,
+		Name:            "handler-order",
+		Summary:         "Handlers run in an order, or with a winner among equal names, that their author did not mean.",
+		Protects:        Handlers,
+		Severity:        Error,
+		RestsOnItsTasks: true,
 		Check: func(p *Pass) {
 			checkRestartBeforeReload(p)
 			checkRestartBeforeValidation(p)

@@ -13,12 +13,13 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:         "ineffective-mask",
-		Summary:      "A mask cannot hold, because the unit's own file is where the mask would go.",
-		Protects:     Services,
-		Severity:     Error,
-		Check:        checkMasks,
-		CheckProject: checkMasksAcrossPlaybooks,
+		Name:            "ineffective-mask",
+		Summary:         "A mask cannot hold, because the unit's own file is where the mask would go.",
+		Protects:        Services,
+		Severity:        Error,
+		RestsOnItsTasks: true,
+		Check:           checkMasks,
+		CheckProject:    checkMasksAcrossPlaybooks,
 	})
 }
 

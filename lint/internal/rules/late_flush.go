@@ -15,10 +15,11 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:     "late-flush",
-		Summary:  "A service is used, or a host put back to work, while a handler that it depends on is pending.",
-		Protects: Services,
-		Severity: Error,
+		Name:            "late-flush",
+		Summary:         "A service is used, or a host put back to work, while a handler that it depends on is pending.",
+		Protects:        Services,
+		Severity:        Error,
+		RestsOnItsTasks: true,
 		Check: func(p *Pass) {
 			checkUsesBeforeFlush(p)
 			checkReturnsBeforeFlush(p)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
-	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/state"
 )
@@ -57,9 +56,7 @@ func checkLostRestarts(p *Pass) {
 func checkEarlyEnds(p *Pass) {
 	for _, stale := range those(p.Facts(state.Stale), (*state.Fact).EndsByOwnHandler) {
 		change, restart := stale.Since, stale.End
-		ends := those(p.Steps[change.Step.Index:restart.Step.Index], func(s *Step) bool {
-			return s.EndsHost && !s.OnFailure() && !s.MindsCheckMode && logic.Possible(change.When, change.Step.Changed, s.When)
-		})
+		ends := those(stale.EarlyEnds(), func(s *Step) bool { return !s.MindsCheckMode })
 		if len(ends) > 0 && !isMendedByRerun(p, stale) {
 			end := ends[0]
 			p.ReportOnce(end.Pos, Finding{

@@ -12,11 +12,12 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:     "missing-daemon-reload",
-		Summary:  "A unit or drop-in changes, and the service is started or restarted before systemd has read it.",
-		Protects: Services,
-		Severity: Error,
-		Check:    checkDaemonReloads,
+		Name:            "missing-daemon-reload",
+		Summary:         "A unit or drop-in changes, and the service is started or restarted before systemd has read it.",
+		Protects:        Services,
+		Severity:        Error,
+		RestsOnItsTasks: true,
+		Check:           checkDaemonReloads,
 	})
 }
 

@@ -13,11 +13,12 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:     "never-restored",
-		Summary:  "A drain, cordon, mask, hold or closed gate is never undone on those hosts.",
-		Protects: Services,
-		Severity: Error,
-		Check:    checkRestored,
+		Name:            "never-restored",
+		Summary:         "A drain, cordon, mask, hold or closed gate is never undone on those hosts.",
+		Protects:        Services,
+		Severity:        Error,
+		RestsOnItsTasks: true,
+		Check:           checkRestored,
 	})
 }
 

@@ -9,11 +9,12 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:     "no-rescue",
-		Summary:  "A failure would leave a node drained or a service masked.",
-		Protects: Services,
-		Severity: Warning,
-		Check:    checkRescues,
+		Name:            "no-rescue",
+		Summary:         "A failure would leave a node drained or a service masked.",
+		Protects:        Services,
+		Severity:        Warning,
+		RestsOnItsTasks: true,
+		Check:           checkRescues,
 	})
 }
 

@@ -10,10 +10,11 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:     "overwritten-register",
-		Summary:  "A result is replaced, also by a skipped task, before the read that wanted it.",
-		Protects: Handlers,
-		Severity: Error,
+		Name:            "overwritten-register",
+		Summary:         "A result is replaced, also by a skipped task, before the read that wanted it.",
+		Protects:        Handlers,
+		Severity:        Error,
+		RestsOnItsTasks: true,
 		Check: func(p *Pass) {
 			flow := flowOf(p)
 			for reader, read := range flow.Reads() {

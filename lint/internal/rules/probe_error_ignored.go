@@ -13,10 +13,11 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:     "probe-error-ignored",
-		Summary:  "An error is swallowed, and then taken for an answer.",
-		Protects: Handlers,
-		Severity: Error,
+		Name:            "probe-error-ignored",
+		Summary:         "An error is swallowed, and then taken for an answer.",
+		Protects:        Handlers,
+		Severity:        Error,
+		RestsOnItsTasks: true,
 		Check: func(p *Pass) {
 			checkSwallowedProbes(p)
 			for reader, read := range flowOf(p).Reads() {

@@ -14,11 +14,12 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:     "remove-before-stop",
-		Summary:  "A unit, program or data folder is removed while its service runs.",
-		Protects: Services,
-		Severity: Error,
-		Check:    checkRemovals,
+		Name:            "remove-before-stop",
+		Summary:         "A unit, program or data folder is removed while its service runs.",
+		Protects:        Services,
+		Severity:        Error,
+		RestsOnItsTasks: true,
+		Check:           checkRemovals,
 	})
 }
 

@@ -56,6 +56,9 @@ type Rule struct {
 	Protects Group
 	// Severity is that of its findings, unless they have their own.
 	Severity Severity
+	// RestsOnItsTasks says that a finding's story names all that makes the hazard. Other rules
+	// also read variables, inventories, conditions further out or what a play lacks.
+	RestsOnItsTasks bool
 	// Check looks at one playbook's timeline.
 	Check func(*Pass)
 	// CheckInventory looks at one inventory; the pass has no timeline.

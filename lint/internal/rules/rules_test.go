@@ -135,7 +135,7 @@ func checkCase(t *testing.T, rule *rules.Rule, project []txtar.File) {
 		} else if strings.Contains(f.Message, part) || strings.Contains(f.Help, part) || f.Doubts.Has(doubt.Named(part)) {
 			seen[place] = true
 		} else {
-			t.Logf("at %s: %s %v", place, f.Message, f.Doubts.Names())
+			t.Errorf("another finding at %s: %s %v", place, f.Message, f.Doubts.Names())
 		}
 		if f.Help == "" {
 			t.Errorf("the finding at %s has no help", place)

@@ -14,10 +14,11 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:     "stale-service",
-		Summary:  "A service's configuration, unit or program changes, and the running service never takes it up.",
-		Protects: Services,
-		Severity: Error,
+		Name:            "stale-service",
+		Summary:         "A service's configuration, unit or program changes, and the running service never takes it up.",
+		Protects:        Services,
+		Severity:        Error,
+		RestsOnItsTasks: true,
 		Check: func(p *Pass) {
 			blamed := map[source.Pos]bool{}
 			for stale := range p.AtEnd(state.Stale) {
@@ -43,6 +44,7 @@ func init() {
 func staleDoubts(p *Pass, stale *state.Fact) doubt.Set {
 	step := stale.Since.Step
 	return stale.DoubtsAt(nil) | stale.DoubtsOfChange(p.isUpgrade(step)) |
+		doubt.If(len(step.Notifies) == 0 && p.MayBeWatched(stale.Since), doubt.UnseenCure) |
 		doubt.If(stale.Link.Evidence == entity.Notified && !showsHandlerInVain(stale), doubt.PartialCure) |
 		doubt.If(len(entity.Refreshed(step)) == 0 && hasRestartPlaybook(p, stale), doubt.LeftToOperator)
 }

@@ -8,8 +8,6 @@ import (
 
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
-	"github.com/interlock/interlock/lint/internal/logic"
-	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/state"
 )
 
@@ -98,33 +96,13 @@ func whyNoCure(p *Pass, f *state.Fact) (reason string, notes []Note) {
 			notes = append(notes, at(step, "never reports a change, so its notify is never sent"))
 		}
 	}
-	if end := endBeforeHandler(p, f); end != nil && reason == "" {
-		reason, notes = "the play ends for the host before its handler runs", append(notes, at(end, "ends it, and drops the handlers that are pending"))
+	if ends := f.EarlyEnds(); ends != nil && reason == "" {
+		reason, notes = "the play ends for the host before its handler runs", append(notes, at(ends[0], "ends it, and drops the handlers that are pending"))
 	}
 	if others := refreshedInstead(f); reason == "" && len(others) > 0 {
 		reason = "its handler is for " + listed(others)
 	}
 	return reason, notes
-}
-
-// endBeforeHandler returns the step, if any, that ends the play while a handler for a fact's service is pending.
-func endBeforeHandler(p *Pass, f *state.Fact) *Step {
-	step := f.Since.Step
-	isForIt := func(h *simulate.Handler) bool {
-		return anyOf(h.WouldCause(), func(e effect.Effect) bool { return e.Refreshes() && f.Link.Is(e.Service) })
-	}
-	if !anyOf(step.Notifies, func(n *simulate.Notification) bool { return anyOf(n.Handlers, isForIt) }) {
-		return nil
-	}
-	for _, later := range p.Steps[step.Index:] {
-		if later.Play != step.Play || later.Flushes || later.Handler != nil {
-			break
-		}
-		if later.EndsHost && !later.OnFailure() && logic.Possible(f.When, later.When) {
-			return later
-		}
-	}
-	return nil
 }
 
 // reloadAfter returns the task, if any, that has systemd read the unit of a write.
@@ -149,7 +127,7 @@ func adviseRestart(p *Pass, stale *state.Fact, service string, vain *state.Turn,
 	if help = adviseRoll(p, change, service); help != "" {
 		return help, Fix{}
 	}
-	if endBeforeHandler(p, stale) != nil && stale.FirstCaused(state.InVain) == nil {
+	if stale.EarlyEnds() != nil && stale.FirstCaused(state.InVain) == nil {
 		return "put `meta: flush_handlers` before the task that ends the play", Fix{}
 	}
 	if change.Step.NotifiesInVain() {

@@ -13,10 +13,11 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:     "start-in-stop-window",
-		Summary:  "A handler, import or reboot starts a service between its stop and the change that it was stopped for.",
-		Protects: Services,
-		Severity: Error,
+		Name:            "start-in-stop-window",
+		Summary:         "A handler, import or reboot starts a service between its stop and the change that it was stopped for.",
+		Protects:        Services,
+		Severity:        Error,
+		RestsOnItsTasks: true,
 		Check: func(p *Pass) {
 			for _, down := range plainStops(p) {
 				checkWindow(p, down)

@@ -61,11 +61,12 @@ func checkFactIsGathered(p *Pass, use simulate.Use, gathered *logic.Cond, doubts
 		help = "gather them first: in a play on those hosts or, if --limit may leave them out, with `setup`, `delegate_to` and `delegate_facts`"
 	}
 	p.ReportOnce(use.Step.Play, Finding{
-		Pos: use.Step.Pos, Hosts: use.Step.Play.Pattern, Cause: fact,
+		Pos: use.Step.Pos, Hosts: use.Step.Play.Pattern,
 		Message: "nothing has gathered the facts of " + whose + ", so " + fact + " is undefined and this task fails",
 		Trace:   []Note{playsOn(use.Step), {use.Pos, "reads the fact"}},
 		Help:    help,
-		Doubts:  doubts | doubt.If(mayBeWithin || given, doubt.UnseenCure) | doubt.If(simulate.IsOff(use.When()), doubt.MayNotRun),
+		Doubts: doubts | doubt.If(mayBeWithin || given, doubt.UnseenCure) |
+			doubt.If(simulate.IsOff(use.When()), doubt.MayNotRun) | doubt.If(use.MayPickHosts(), doubt.PartialCure),
 	})
 }
 

@@ -28,17 +28,21 @@ func checkBootstraps(p *Pass) {
 		}
 		// A reset that nothing is built on afterwards is what its playbook is for, as is making a cluster anew from a backup.
 		rebuilt := anyOf(after(p.Of(effect.Bootstrap, effect.Join), e), inRunOf(e))
-		cleared := anyOf(before(p.Of(effect.Reset, effect.Wipe, effect.Remove, effect.Restore), e), func(other *Event) bool {
+		cleared := last(before(p.Of(effect.Reset, effect.Wipe, effect.Remove, effect.Restore), e), func(other *Event) bool {
 			return (other.Kind == effect.Reset || other.ChangesData()) && other.Meets(e)
 		})
 		declared, doubts := p.isFor(e.Step, intent.Reset|intent.Restore|intent.Upgrade|intent.ScaleUp)
-		if declared || e.Kind == effect.Reset && !rebuilt || e.Kind == effect.Bootstrap && cleared {
+		isRemade := e.Kind == effect.Bootstrap && cleared != nil
+		if declared || e.Kind == effect.Reset && !rebuilt || isRemade && (isKind(cleared, effect.Reset, effect.Restore) || looksFirst(cleared) || isOptIn(cleared.Step)) {
 			continue
 		}
 		harm := "a second run fails here, or makes a new cluster beside the old one"
 		if e.Kind == effect.Reset {
 			harm = "a second run destroys what the first one built"
 			doubts = doubt.If(effect.HasAnyWord(path.Base(p.Path)+" "+e.Step.Play.Name, "reset rebuild recreate reinstall recover restore"), doubt.Planned)
+		}
+		if isRemade {
+			harm, doubts = "a second run wipes the data and starts afresh", doubts|doubt.Deliberate
 		}
 		p.Report(Finding{
 			Pos: e.Step.Pos, Hosts: p.Describe(e), Cause: e.Service, Doubts: doubts | bootstrapDoubts(p, e),

@@ -12,11 +12,12 @@ import (
 
 func init() {
 	register(&Rule{
-		Name:     "unmasked-stop",
-		Summary:  "A service is only stopped, not held down, while its data is migrated or restored over several plays.",
-		Protects: Services,
-		Severity: Warning,
-		Check:    checkUnmaskedStops,
+		Name:            "unmasked-stop",
+		Summary:         "A service is only stopped, not held down, while its data is migrated or restored over several plays.",
+		Protects:        Services,
+		Severity:        Warning,
+		RestsOnItsTasks: true,
+		Check:           checkUnmaskedStops,
 	})
 }
 

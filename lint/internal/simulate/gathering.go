@@ -88,3 +88,8 @@ func isGathered(fact string) bool {
 	}
 	return false
 }
+
+// MayPickHosts reports whether a use of `hostvars` is for only those hosts of a list that pass a test, which may be one for their facts.
+func (u Use) MayPickHosts() bool {
+	return u.Name == "hostvars" && len(u.Fields) > 0 && u.SiftsBy(0, u.Step.task.When)
+}

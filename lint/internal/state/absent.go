@@ -169,14 +169,21 @@ func (a Absence) holds(e *Event) bool {
 	return a.Kind == "folder" && slices.ContainsFunc(e.Brings, isInside) || a.Kind == "folder" && e.Path != "" && e.Kind != effect.Remove && e.Step != a.Use.Step && effect.Under(e.Path, a.Name)
 }
 
+// isMadeByStart reports whether the thing is a folder that a container engine or systemd creates for what an event defines.
+func (a Absence) isMadeByStart(e *Event) bool {
+	isInside := func(folder string) bool { return a.Kind == "folder" && effect.Under(folder, a.Name) }
+	return slices.ContainsFunc(e.Mounts, func(m effect.Mount) bool { return isInside(m.Path) }) ||
+		e.Unit != nil && slices.ContainsFunc(e.Unit.Made, isInside)
+}
+
 // mayComeWith guesses whether a change creates the thing on the side.
 func (a Absence) mayComeWith(e *Event) bool {
 	isUnpacked := (a.Kind == "folder" || a.Kind == "program") && (e.Tree || e.From != "") && effect.Under(a.Name, e.Path)
 	// An add-on, or the common part of a suite, is named after what it depends on.
 	isNamesake := e.Kind == effect.Install && (strings.HasPrefix(e.Name, a.Name+"-") ||
 		a.Maker.Kind == effect.Install && strings.Contains(e.Name, effect.Stems(a.Maker.Name)[0]))
-	mayBeHome := a.Kind == "folder" && e.Kind == effect.Configure && e.Name == "user"
-	if isUnpacked || isNamesake || mayBeHome || a.holds(e) || e.Names(path.Base(a.Name)) {
+	mayBeHomeOrDataset := a.Kind == "folder" && e.Kind == effect.Configure && (e.Name == "user" || e.Name == "zfs")
+	if isUnpacked || isNamesake || mayBeHomeOrDataset || a.isMadeByStart(e) || a.holds(e) || e.Names(path.Base(a.Name)) {
 		return true
 	}
 	mayBringAnything := e.Kind == effect.Install || e.Kind == effect.Opaque || e.Tree && a.Kind != "user" && a.Kind != "group"

@@ -31,6 +31,8 @@ type Product struct {
 	Config string
 	// Watched are those that it takes up by itself, or never reads.
 	Watched string
+	// WatchSwitch is a pattern for the setting or flag with which it watches its Config.
+	WatchSwitch string
 	// Unreloaded are those of Config that a reload does not take up.
 	Unreloaded string
 	// RestartSettings are the settings in Config that a reload does not take up.
