@@ -169,6 +169,11 @@ func (m mender) offers(found *Result) (offered []Repair) {
 			}
 		}
 	}
+	for i, repair := range offered {
+		if repair.Harm == "" && !slices.ContainsFunc(repair.Mends, func(f Finding) bool { return !f.Strict() }) {
+			offered[i].Harm = "rest on a guess"
+		}
+	}
 	return offered
 }
 

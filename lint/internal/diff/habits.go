@@ -23,6 +23,8 @@ func (c *comparison) protects(r reaction, change *event) bool {
 		return false
 	case change.Kind == effect.Write && r.by != nil && r.by.Kind == effect.Start && r.by.Converges && entity.SeemsMounted(change.Path):
 		return false // that never replaced a container
+	case change.Kind == effect.Install && r.kind == DaemonReload && has(r.by.Step, ofKind(effect.Restart)):
+		return false // that came with the restart, for the sake of some unit
 	case change.Kind == effect.Install && !change.Upgrade && r.kind != Handler:
 		return isAddOn(change, r.by) || !change.Activates && !c.startsAfresh(change, r.by.Service) // a new package has no old process
 	case change.IfAbsent && change.Kind == effect.Opaque && r.kind != Handler && r.by.Service != "":
@@ -94,5 +96,8 @@ func (c *comparison) isRetired(r reaction, change *event) bool {
 		return !entity.PromisesRestart(r.name) && firstWith(r.sent.Runs, ofKind(effect.Opaque, effect.Use)) == nil
 	}
 	isTask := func(e *event) bool { return e.Step.Handler == nil }
-	return r.by.Service != "" && slices.ContainsFunc(c.old.About(r.by.Service), isTask) && len(c.now.About(r.by.Service)) == 0
+	installsIt := func(e *event) bool { return runsPackage(r.by, e) }
+	isReplaced := slices.ContainsFunc(c.old.Of(effect.Install), installsIt) && !slices.ContainsFunc(c.now.Of(effect.Install), installsIt) &&
+		len(c.old.WritesTo(change.Path)) == 0 && c.now.Readers(change) == nil
+	return r.by.Service != "" && (isReplaced || slices.ContainsFunc(c.old.About(r.by.Service), isTask)) && len(c.now.About(r.by.Service)) == 0
 }

@@ -128,12 +128,16 @@ func (c *comparison) whyChanged(s *step) (reasons []string, hosts *logic.Cond) {
 	is, was := s.Inputs(c.edits.MayDiffer), old.Inputs(c.edits.MayDiffer)
 	for _, file := range is.Files {
 		isEdited := slices.ContainsFunc(c.edits.Files, func(edited string) bool { return edited == file || strings.HasPrefix(edited, file+"/") })
-		isMoved := func(old string) bool { return c.now.Text(file) != "" && c.old.Text(old) == c.now.Text(file) }
-		if isEdited && !slices.ContainsFunc(was.Files, isMoved) {
+		givesTheSame := func(old string) bool {
+			before, text := c.old.Text(old), c.now.Text(file)
+			isTemplate := has(s, func(e *event) bool { return e.Templated })
+			return text != "" && (before == text || isTemplate && simulate.InUsualSpelling(before) == simulate.InUsualSpelling(text))
+		}
+		if isEdited && !slices.ContainsFunc(was.Files, givesTheSame) {
 			reasons = append(reasons, file)
 		}
 	}
-	isRedefined := !c.sameDefinition(old, s) && has(s, writesOrInstalls)
+	isRedefined := !c.sameDefinition(old, s) && has(s, writesOrInstalls) && old.Request() != s.Request()
 	isReplaced := !c.sameDefinition(old, s) && has(s, func(e *event) bool {
 		return definesContainer(e) && has(old, func(was *event) bool { return replacesContainer(e, was) })
 	})

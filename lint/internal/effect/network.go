@@ -2,6 +2,7 @@ package effect
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -85,7 +86,27 @@ func uriModule(a args) []Effect {
 	if dest := a.text("dest"); dest != "" {
 		effects = append(effects, onFile(Write, dest))
 	}
+	if strings.Contains(a.text("url"), clusterSettings) {
+		effects = append(effects, shardAllocation(effects[0], fmt.Sprint(a.value("body")))...)
+	}
 	return effects
+}
+
+const clusterSettings = "/_cluster/settings"
+
+var allocationSetting = regexp.MustCompile(`allocation\W+(?:map\W+)?enable\W+(\w+)`)
+
+// shardAllocation reads the switch with which Elasticsearch and OpenSearch keep shards in place while a node restarts.
+func shardAllocation(request Effect, body string) []Effect {
+	values := allocationSetting.FindAllStringSubmatch(body, -1)
+	if request.Kind != Use || values == nil || Unknown(body) {
+		return nil
+	}
+	kind := Uncordon
+	if slices.ContainsFunc(values, func(match []string) bool { return among(match[1], "none primaries new_primaries") }) {
+		kind = Cordon
+	}
+	return one(Effect{Kind: kind, Service: "elasticsearch", Remote: true})
 }
 
 func httpClient(c command) []Effect {
@@ -105,6 +126,9 @@ func httpClient(c command) []Effect {
 	e.TLS = e.TLS && !c.has("--insecure", "--no-check-certificate", "--cacert", "--ca-certificate") && (c.name != "curl" || !c.hasLetter('k'))
 	if e.Kind == Probe && c.has("--retry-connrefused", "--retry-all-errors") {
 		e.Kind = Wait
+	}
+	if strings.Contains(url, clusterSettings) {
+		return append(one(e), shardAllocation(e, strings.Join(c.args, " "))...)
 	}
 	file := c.value("-o", "--output")
 	if c.name == "wget" {

@@ -68,6 +68,10 @@ func initials(name string) (letters string) {
 
 // flushBefore is the edit that has a pending handler's event come before a step. A flush runs all other pending handlers too.
 func flushBefore(p *Pass, use *Step, wanted *Event) Fix {
+	// The waits that lead up to the step have to see the restarted service.
+	for use.Index > 0 && isWaitBefore(p.Steps[use.Index-1], use) {
+		use = p.Steps[use.Index-1]
+	}
 	fix := Fix{Kind: AddFlush, At: use.Pos}
 	for _, e := range inPlay(p.Of(effect.Reboot, effect.Restart, effect.Stop), use.Play) {
 		cause, _ := e.Step.Origin()
@@ -84,6 +88,11 @@ func flushBefore(p *Pass, use *Step, wanted *Event) Fix {
 		}
 	}
 	return fix
+}
+
+func isWaitBefore(step, next *Step) bool {
+	isBeside := step.Pos.Path == next.Pos.Path && step.Play == next.Play && step.Block == next.Block && step.Handler == nil
+	return isBeside && allOf(step.Events, func(e *Event) bool { return isKind(e, effect.Wait, effect.Sleep) })
 }
 
 // FixKind is a kind of edit. Each kind's comment names the fields that it reads.

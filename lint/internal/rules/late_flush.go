@@ -127,6 +127,9 @@ func reportLateFlush(p *Pass, change, use, restart *Event, doubts doubt.Set) {
 		Help:    "put `meta: flush_handlers` before this task",
 		Fix:     flushBefore(p, use.Step, restart),
 	}
+	if finding.Fix.At != use.Step.Pos {
+		finding.Help = "put `meta: flush_handlers` before the wait that leads up to this task"
+	}
 	others := between(notifyingWrites(restart.Step), change, use)
 	for _, other := range others[max(0, len(others)-4):] {
 		finding.Trace = append(finding.Trace, at(other.Step, "changes %s, and notifies it too", other.Path))

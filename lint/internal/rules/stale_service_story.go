@@ -142,6 +142,9 @@ func adviseRestart(p *Pass, stale *state.Fact, service string, vain *state.Turn,
 			return "have the handler restart the container, as `restart: true` does", Fix{}
 		case vain.Kind == effect.Start && !promised && len(entity.Refreshed(change.Step)) > 0:
 			// The start only makes sure of what another service needs.
+		case vain.Kind == effect.Start && !entity.IsCalledRestart(vain.Step):
+			// Other tasks may want no more than the start that it is named for.
+			return "notify a handler that restarts " + service + ", or let this one say `state: restarted`", Fix{}
 		case vain.Kind == effect.Start:
 			return "let the handler say `state: restarted`", Fix{Kind: SetRestarted, At: vain.Step.Pos, Harm: harmOfRestart(p, change, service)}
 		case vain.KeepsContainers:

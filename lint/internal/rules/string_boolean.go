@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
 
@@ -29,7 +30,7 @@ func init() {
 
 func reportFalseString(p *Pass, use simulate.FalseString, how string, fix Fix) {
 	help := "write `" + use.Name + " | bool`"
-	if use.AlsoText {
+	if use.AlsoText || anyOf(p.Project.Inventories, func(inv *inventory.Inventory) bool { return simulate.HoldsText(inv, use.Name) }) {
 		help, fix = "write it as False, or leave it empty: `| bool` would make another host's text false too", Fix{}
 	}
 	p.Report(Finding{

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/source"
@@ -54,10 +55,17 @@ func (w *walker) noteFalseStrings(t *taskRun, e *env) {
 
 // holdsText reports whether some host has a value in a variable that is true as it stands, and spells no boolean.
 func (e *env) holdsText(name string) bool {
-	return slices.ContainsFunc(jinja.Cases(jinja.Assume(e.Lookup(name))), func(c jinja.Case) bool {
-		text, isText := c.Value.(string)
-		return isText && !slices.Contains([]string{"", "false", "no", "off", "0", "true", "yes", "on", "1"}, strings.ToLower(text))
-	})
+	return slices.ContainsFunc(jinja.Cases(jinja.Assume(e.Lookup(name))), func(c jinja.Case) bool { return isText(c.Value) })
+}
+
+// HoldsText is the same question, for an inventory that is not the run's.
+func HoldsText(inv *inventory.Inventory, name string) bool {
+	return slices.ContainsFunc(inv.Variable(name), func(a inventory.Assignment) bool { return a.Value != nil && isText(a.Value.Value) })
+}
+
+func isText(value any) bool {
+	text, isString := value.(string)
+	return isString && !slices.Contains([]string{"", "false", "no", "off", "0", "true", "yes", "on", "1"}, strings.ToLower(text))
 }
 
 // givenAsFalseString returns the places where -e or the inventory does so, and for which hosts.

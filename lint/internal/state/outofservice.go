@@ -32,6 +32,9 @@ func beginOutOfService(s *State) (facts []*Fact) {
 
 func judgeOutOfService(_ *State, f *Fact, e *Event) Turn {
 	out := f.Since
+	if (switchesCluster(out) || switchesCluster(e)) && out.Service != e.Service {
+		return Turn{}
+	}
 	if out.Kind == effect.Detach && out.Name != e.Name && out.Name != "" && e.Name != "" && !effect.Unknown(out.Name+e.Name) {
 		return mayEnd(doubt.GuessedLink) // a balancer may know one host by two names
 	}
@@ -39,4 +42,10 @@ func judgeOutOfService(_ *State, f *Fact, e *Event) Turn {
 }
 
 // mayBeForAnyNode reports whether the host that asks for an event says nothing of the node that it is for.
-func mayBeForAnyNode(e *Event) bool { return e.Step.Looped || e.Local && e.Delegate == "" }
+func mayBeForAnyNode(e *Event) bool {
+	return e.Step.Looped || e.Local && e.Delegate == "" || switchesCluster(e)
+}
+
+func switchesCluster(e *Event) bool {
+	return (e.Kind == effect.Cordon || e.Kind == effect.Uncordon) && e.Product() != nil && e.Product().PausesWhole
+}

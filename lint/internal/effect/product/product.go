@@ -62,6 +62,8 @@ type Product struct {
 
 	// Quorum says that it is out of service while a majority of its members is down.
 	Quorum bool
+	// PausesWhole says that its cordon is one switch for the cluster, which any host may turn.
+	PausesWhole bool
 	// HasGate says that the module quorum_gate speaks its protocol.
 	HasGate bool
 	// AnyOne says that, unlike a true quorum, it serves while one member or its leader does.

@@ -145,9 +145,9 @@ var table = []Product{
 		},
 	},
 	{
-		Name: "patroni", HasGate: true, Hosts: "patroni patroni_cluster", AnyOne: true, Config: "/etc/patroni /etc/patroni.yml", Ports: []int{8008}, Clients: "patronictl",
+		Name: "patroni", PausesWhole: true, HasGate: true, Hosts: "patroni patroni_cluster", AnyOne: true, Config: "/etc/patroni /etc/patroni.yml", Ports: []int{8008}, Clients: "patronictl",
 		Provides: "postgresql", Needs: "etcd consul zookeeper", Quorum: true, Slow: true,
-		Commands: Commands{Reload: "patronictl reload", Members: "patronictl list"},
+		Commands: Commands{Cordon: "patronictl pause", Undrain: "patronictl resume", Reload: "patronictl reload", Members: "patronictl list"},
 	},
 	{Name: "pgbouncer", Notify: true, RestartSettings: "listen_addr listen_port unix_socket_dir", Services: "pgbouncer-*", Config: "/etc/pgbouncer", Ports: []int{6432}, Needs: "postgresql", Commands: Commands{Reload: "psql pgbouncer reload, psql pgbouncer reload;"}},
 	{
@@ -208,7 +208,7 @@ var table = []Product{
 
 	// Search.
 	{
-		Name: "elasticsearch", NoReload: true, Hosts: "elasticsearch", Clustered: "cluster discovery shard shards", Alone: "discovery.type: single-node", Services: "*-elasticsearch", Config: "/etc/elasticsearch", Data: "/var/lib/elasticsearch",
+		Name: "elasticsearch", PausesWhole: true, NoReload: true, Hosts: "elasticsearch", Clustered: "cluster discovery shard shards", Alone: "discovery.type: single-node", Services: "*-elasticsearch", Config: "/etc/elasticsearch", Data: "/var/lib/elasticsearch",
 		Watched: "/etc/elasticsearch/roles.yml /etc/elasticsearch/role_mapping.yml /etc/elasticsearch/users /etc/elasticsearch/users_roles /etc/elasticsearch/certs",
 		Ports:   []int{9200, 9300}, Modules: "elastic_*", Quorum: true, Slow: true,
 		Plugins: "/usr/share/elasticsearch/plugins", Commands: Commands{Plug: "elasticsearch-plugin install, elasticsearch-plugin remove"},
@@ -257,7 +257,7 @@ var table = []Product{
 
 	// Storage.
 	{
-		Name: "ceph-mon", Services: "ceph-mon-* ceph-mon.target", Data: "/var/lib/ceph/mon", Ports: []int{6789, 3300},
+		Name: "ceph-mon", PausesWhole: true, Services: "ceph-mon-* ceph-mon.target", Data: "/var/lib/ceph/mon", Ports: []int{6789, 3300},
 		Voters:  "mons ceph_mon ceph_mons",
 		Clients: "ceph rbd rados radosgw-admin", Modules: "ceph_pool* ceph_osd* ceph_fs* ceph_config ceph_crush* ceph_ec_profile radosgw_*", Patient: true, Quorum: true, Slow: true,
 		Commands: Commands{
