@@ -29,6 +29,9 @@ func Of(call Call) []Effect {
 		if e.Composed && e.Service == unnamedProject && a.text("chdir") != "" {
 			e.Service = path.Base(a.text("chdir"))
 		}
+		if e.Kind == Use && e.Brings == nil && e.Needs == nil {
+			e.Brings, e.Needs = inPostgreSQL(name, a)
+		}
 		if e.Kind == Write {
 			e.readSettings(name, a)
 		}

@@ -11,7 +11,7 @@ import (
 
 // Thing is something on a host that one task creates and another counts on.
 type Thing struct {
-	// Kind is "user", "group", "folder", "unit" or "program".
+	// Kind is "user", "group", "folder", "unit", "program", "database" or "database role".
 	Kind string
 	Name string
 }
@@ -53,6 +53,26 @@ func NeededAccounts(call Call) (things []Thing) {
 		account("user", a.text("user"))
 	}
 	return things
+}
+
+// inPostgreSQL returns the roles and databases that a module creates, and those without which it fails.
+func inPostgreSQL(module string, a args) (brings, needs []Thing) {
+	if !strings.HasPrefix(module, "postgresql_") || !among(cmp.Or(a.text("state"), "present"), "present") {
+		return nil, nil
+	}
+	own := func(kind string, options ...string) []Thing {
+		if name := a.text(options...); name != "" && !Unknown(name) && !among(name, "postgres template1") {
+			return []Thing{{kind, name}}
+		}
+		return nil
+	}
+	switch module {
+	case "postgresql_db":
+		return own("database", "name", "db"), own("database role", "owner")
+	case "postgresql_user":
+		return own("database role", "name", "user"), own("database", "login_db", "db")
+	}
+	return nil, own("database", "login_db", "db", "database")
 }
 
 // NeededFolder returns the folder without which a call fails, or "". Some modules and spellings make the folders above their file.

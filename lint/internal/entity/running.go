@@ -59,6 +59,9 @@ func (w *World) among(e *Event, link Link, candidates []string, fits func(servic
 		services = keep(w.handledAt(e), fits)
 	}
 	for _, preferred := range []func(string) bool{
+		func(service string) bool {
+			return strings.HasSuffix(service, "@"+strings.TrimSuffix(path.Base(e.Path), ".conf"))
+		},
 		func(service string) bool { return strings.Contains(e.Path, effect.Family(service)) },
 		func(service string) bool { return w.isInstanceOfOwnRole(e, service) },
 	} {

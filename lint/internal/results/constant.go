@@ -43,7 +43,7 @@ func (f *Flow) Constant(use simulate.Use) (c Constant, constant bool) {
 	if c.Task = reaching[0].Step; c.Why != "" {
 		// A bare result is also how people write "once that task has run". A guard that lets everything through may not be needed.
 		isBare, isGuard := use.Manner == jinja.AsTruth && len(use.Fields) == 0, use.Optional && use.Manner != jinja.Compared || use.Operand == ""
-		c.Idle = (isBare || isGuard) && !interrupts(use.Step)
+		c.Idle = (isBare && !use.RulesStepOut() || isGuard && !isBare) && !interrupts(use.Step)
 		return c, (use.Manner != jinja.AsTruth || standsAlone(use)) && (sure || !use.IsDeclared())
 	}
 	if len(reaching) > 1 || !sure {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
@@ -17,7 +18,8 @@ func init() {
 		Severity: Error,
 		Check: func(p *Pass) {
 			var reported []*Event
-			for _, e := range p.Interruptions() {
+			withNewVersion := p.SideRestarts()
+			for _, e := range slices.Concat(p.Interruptions(), withNewVersion) {
 				c, votes := p.QuorumAt(e)
 				if !votes {
 					continue
@@ -28,12 +30,17 @@ func init() {
 				}
 				if needed, doubts := isPlannedOutage(p, e); !needed {
 					o.Doubts |= doubts | doubt.If(!showsMembers(p, e, c, o), doubt.NotACluster)
+					needsNewVersion := slices.Contains(withNewVersion, e)
+					o.Doubts |= doubt.If(needsNewVersion, doubt.FixedContent)
 					if o.Doubts == doubt.None {
 						reported = append(reported, e)
 					}
 					f := tellOutage(p, e, c, o, "the cluster")
 					if c.AnyOne && !o.LosesAll() {
 						f.Message = strings.Replace(f.Message, "the cluster is out of service", "no replica is left to take over", 1)
+					}
+					if needsNewVersion {
+						f.Message = "with a new version, " + f.Message
 					}
 					p.Report(f)
 				}

@@ -2,7 +2,9 @@ package rules
 
 import (
 	"fmt"
+	"path"
 
+	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/inventory"
 	"github.com/interlock/interlock/lint/internal/simulate"
 )
@@ -33,10 +35,21 @@ func reportFalseString(p *Pass, use simulate.FalseString, how string, fix Fix) {
 	if use.AlsoText || anyOf(p.Project.Inventories, func(inv *inventory.Inventory) bool { return simulate.HoldsText(inv, use.Name) }) {
 		help, fix = "write it as False, or leave it empty: `| bool` would make another host's text false too", Fix{}
 	}
-	p.Report(Finding{
+	why := "set as a string: INI files and `-e name=value` make only True and False booleans"
+	if ext := path.Ext(use.SetAt.Path); ext == ".yml" || ext == ".yaml" || ext == ".json" {
+		why = "set as a string, by its quotes"
+	}
+	f := Finding{
 		Pos: use.Pos, Cause: use.Name, Fix: fix,
 		Message: fmt.Sprintf("%s is the string %q here, which counts as true", use.Name, use.Text),
-		Trace:   []Note{{use.SetAt, "set as a string: INI files and `-e name=value` make only True and False booleans"}, {use.Pos, how}},
+		Trace:   []Note{{use.SetAt, why}, {use.Pos, how}},
 		Help:    help,
-	})
+	}
+	if !use.Declared {
+		p.Report(f)
+		return
+	}
+	// Users may all give another value, and one edit mends every use.
+	f.Doubts, f.Help, f.Fix = doubt.MayNotMatter, "write it without quotes where it is set, or write `"+use.Name+" | bool`", Fix{}
+	p.ReportOnce(use.SetAt, f)
 }

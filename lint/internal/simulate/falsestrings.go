@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ type FalseString struct {
 	Pos, SetAt source.Pos
 	// AlsoText says that another host has a text in it, which `| bool` would make false.
 	AlsoText bool
+	// Declared says that a role or the play sets it, and not -e or the inventory.
+	Declared bool
 }
 
 func spellsFalse(node *source.Node) bool {
@@ -31,9 +34,6 @@ func spellsFalse(node *source.Node) bool {
 // noteFalseStrings evaluates a task's conditions once more for each given
 // variable that spells false, with a real false in its place.
 func (w *walker) noteFalseStrings(t *taskRun, e *env) {
-	if e.hosts.inventory == nil && len(w.options.Extra) == 0 {
-		return
-	}
 	for i, node := range t.scope.keywords.When {
 		for _, name := range jinja.Names(node, !jinja.IsTemplate(node.Text())) {
 			given := e.givenAsFalseString(name)
@@ -46,7 +46,7 @@ func (w *walker) noteFalseStrings(t *taskRun, e *env) {
 				asText, asFalse, asTrue := with(setAt.Text()), with(false), with(true)
 				// A comparison with the text is meant as it is; a test of its truth gives what true would.
 				if logic.Same(asText, asTrue) && logic.Possible(where, logic.Or(logic.And(asText, logic.Not(asFalse)), logic.And(asFalse, logic.Not(asText)))) {
-					w.FalseStrings = append(w.FalseStrings, FalseString{name, setAt.Text(), node.Pos, setAt.Pos, e.holdsText(name)})
+					w.FalseStrings = append(w.FalseStrings, FalseString{name, setAt.Text(), node.Pos, setAt.Pos, e.holdsText(name), setAt == e.declaredNode(name)})
 				}
 			}
 		}
@@ -68,7 +68,7 @@ func isText(value any) bool {
 	return isString && !slices.Contains([]string{"", "false", "no", "off", "0", "true", "yes", "on", "1"}, strings.ToLower(text))
 }
 
-// givenAsFalseString returns the places where -e or the inventory does so, and for which hosts.
+// givenAsFalseString returns the places where -e, the inventory or the playbook does so, and for which hosts.
 func (e *env) givenAsFalseString(name string) map[*source.Node]*logic.Cond {
 	if node := e.w.options.Extra[name]; spellsFalse(node) {
 		return map[*source.Node]*logic.Cond{node: logic.True}
@@ -84,5 +84,17 @@ func (e *env) givenAsFalseString(name string) map[*source.Node]*logic.Cond {
 			}
 		}
 	}
+	if node := e.declaredNode(name); given == nil && spellsFalse(node) {
+		return map[*source.Node]*logic.Cond{node: logic.True}
+	}
 	return given
+}
+
+// declaredNode returns the value that a role or the play writes down for a variable, or nil.
+func (e *env) declaredNode(name string) *source.Node {
+	node := e.roleVariable(name)
+	for _, vars := range slices.Backward(e.scope.play.vars) {
+		node = cmp.Or(node, vars[name])
+	}
+	return cmp.Or(node, e.roleDefault(name))
 }

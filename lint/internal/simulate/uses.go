@@ -158,6 +158,11 @@ func (u Use) When() *logic.Cond {
 	return logic.And(reached, e.all(u.earlier), u.Guard(e))
 }
 
+// RulesStepOut reports whether the use stands in a `when` that is never true.
+func (u Use) RulesStepOut() bool {
+	return u.Part == InWhen && u.Step.anyItem().holds(u.Step.env.scope.keywords.When[len(u.earlier)]) == logic.False
+}
+
 // Needed reports whether the step fails where the value is undefined: it has no
 // default, and neither the step nor an include above it asks about it first.
 func (u Use) Needed() bool {
@@ -209,7 +214,7 @@ func (u Use) MissingGroup() string {
 	return name
 }
 
-// FalseStrings returns where -e or the inventory gives the variable, as a string,
+// FalseStrings returns where the variable is given, as a string,
 // the false that a use takes for true.
 func (u Use) FalseStrings() (found []FalseString) {
 	e := u.Step.env
@@ -218,7 +223,7 @@ func (u Use) FalseStrings() (found []FalseString) {
 	}
 	for setAt, hosts := range e.givenAsFalseString(u.Name) {
 		if logic.Possible(u.When(), hosts, e.equals(e.Lookup(u.Name), setAt.Text())) {
-			found = append(found, FalseString{Name: u.Name, Text: setAt.Text(), Pos: u.Pos, SetAt: setAt.Pos, AlsoText: e.holdsText(u.Name)})
+			found = append(found, FalseString{u.Name, setAt.Text(), u.Pos, setAt.Pos, e.holdsText(u.Name), setAt == e.declaredNode(u.Name)})
 		}
 	}
 	slices.SortFunc(found, func(a, b FalseString) int { return a.SetAt.Compare(b.SetAt) })

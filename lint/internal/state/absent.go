@@ -83,12 +83,14 @@ func isGuarded(use *Event) bool { return simulate.AsksTheHost(use.Step.Guard) }
 // makers returns the events that create each thing, and how many events come before the last of them.
 func (s *State) makers() (makers map[effect.Thing][]*Event, end int) {
 	makers = map[effect.Thing][]*Event{}
-	for _, e := range s.Of(effect.Configure, effect.Write, effect.Install) {
+	for _, e := range s.Of(effect.Configure, effect.Write, effect.Install, effect.Use) {
 		var things []effect.Thing
 		switch {
 		case e.Step.OnFailure(), e.Kind == effect.Configure && e.Edit && e.Step.HasLiteral("groups"): // it is about that group, and takes the account for granted
 		case e.Kind == effect.Configure:
 			things = append(e.Makes(), e.Brings...)
+		case e.Kind == effect.Use:
+			things = e.Brings
 		case e.Kind == effect.Install:
 			things = effect.InPackage(e.Name)
 		case e.Unit != nil && !e.Unit.DropIn, effect.IsInitScript(e.Path):

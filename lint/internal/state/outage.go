@@ -52,6 +52,25 @@ func (s *State) Interruptions() []*Event {
 	return s.interruptions
 }
 
+// SideRestarts returns the restarts that a new version brings with it: of a container that is
+// replaced, or by a package's own scripts.
+func (s *State) SideRestarts() (restarts []*Event) {
+	for _, e := range s.Of(effect.Start, effect.Install) {
+		service := e.Service
+		if e.Kind == effect.Install && e.Pinned && e.Activates && !e.Unstarted && e.Product() != nil {
+			service = e.Product().Name
+		} else if !e.Converges || e.Composed || !strings.Contains(e.Image, ":") {
+			continue
+		}
+		if !e.Local && !e.Step.OnFailure() && e.Step.Handler == nil && !s.Is(Down, service, e) {
+			restart := *e
+			restart.Effect = effect.Effect{Kind: effect.Restart, Service: service, Runtime: e.Runtime, Conditional: e.Conditional}
+			restarts = append(restarts, &restart)
+		}
+	}
+	return restarts
+}
+
 func (s *State) findInterruptions() (events []*Event) {
 	for _, e := range s.Of(effect.Stop, effect.Hold, effect.Restart, effect.Reboot, effect.Drain, effect.Detach) {
 		if e.Kind == effect.Drain || e.Kind == effect.Detach {
