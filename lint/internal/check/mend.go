@@ -158,20 +158,21 @@ func (m mender) offers(found *Result) (offered []Repair) {
 		for _, part := range shown.withFolded() {
 			f := *part
 			f.Fingerprint = shown.Fingerprint
+			if f.Strict() {
+				f.Fix.Harm = cmp.Or(f.Fix.Harm, "rest on a guess")
+			}
 			if i := slices.IndexFunc(offered, func(r Repair) bool { return r.asked == f.Fix }); i >= 0 {
 				offered[i].Mends = append(offered[i].Mends, f)
 				continue
 			}
 			patch, ok := fix.Make(files, f.Fix)
-			clashes := func(r Repair) bool { return r.Touches(patch) || r.asked.At == f.Fix.At }
+			clashes := func(r Repair) bool {
+				bothWouldBeMade := r.Harm == "" && f.Fix.Harm == ""
+				return bothWouldBeMade && (r.Touches(patch) || r.asked.At == f.Fix.At)
+			}
 			if ok && m.mayEdit(patch.Path) && !slices.ContainsFunc(offered, clashes) {
 				offered = append(offered, Repair{Patch: patch, Mends: []Finding{f}, Harm: f.Fix.Harm, asked: f.Fix})
 			}
-		}
-	}
-	for i, repair := range offered {
-		if repair.Harm == "" && !slices.ContainsFunc(repair.Mends, func(f Finding) bool { return !f.Strict() }) {
-			offered[i].Harm = "rest on a guess"
 		}
 	}
 	return offered

@@ -110,7 +110,6 @@ const (
 	packageStops    Reason = "a package stops its service as it is removed"
 	otherWaitIsLeft Reason = "another wait is still there"
 	flushIsLater    Reason = "the flush only comes later, and nothing ties the task to the handler"
-	aboutAnother    Reason = "the task is about another data store than the handler"
 	wasIncidental   Reason = "nothing asked for it, and it may only have happened to follow"
 	wasForOtherWork Reason = "it is another role's, and may only have happened to come first"
 	isAtomic        Reason = "a whole file is replaced in one step, however many hosts write it"

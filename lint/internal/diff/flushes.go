@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -42,7 +41,7 @@ func (c *comparison) lostFlushes() {
 	for _, cause := range c.now.Steps {
 		for _, sent := range cause.Notifies {
 			if user := c.overtaker(sent); user != nil {
-				report(user, "the handler "+quoted(sent.Runs[0]), cmp.Or(unsureIf(isOnlyAheadOfFlush(user, sent), flushIsLater), unsureIf(isAboutAnother(user, sent), aboutAnother)))
+				report(user, "the handler "+quoted(sent.Runs[0]), unsureIf(isOnlyAheadOfFlush(user, sent), flushIsLater))
 			}
 		}
 	}
@@ -68,17 +67,6 @@ func isOnlyAheadOfFlush(user *step, sent *simulate.Notification) bool {
 		}) != nil
 	}
 	return flushOf(sent.Runs[0]) != nil && !has(user, isTied)
-}
-
-// isAboutAnother reports whether a step and a handler are each about a known server, and the first is no client of the second.
-func isAboutAnother(user *step, sent *simulate.Notification) bool {
-	return !has(user, func(e *event) bool {
-		return firstWith(sent.Runs, func(h *event) bool {
-			asked, restarted := e.Product(), h.Product()
-			areServers := asked != nil && restarted != nil && asked.Data != "" && restarted.Data != ""
-			return !areServers || asked.Answers(restarted) || restarted.Answers(asked) || asked.Uses(restarted)
-		}) != nil
-	})
 }
 
 // flushPrecedes reports whether nothing is notified between the last flush and a step.

@@ -61,9 +61,22 @@ func (s *side) setOffBy(task *step) []reaction {
 	case has(task, definesContainer) && s.twin(task) != nil:
 		return slices.Concat(refreshes([]*step{task}, nil), s.reactionsTo(task))
 	case has(task, func(e *event) bool { return isCause(e) && !e.IfAbsent }):
-		return s.reactionsTo(task)
+		return slices.Concat(s.reactionsTo(task), s.restartsByPackage(task))
 	}
 	return nil
+}
+
+// restartsByPackage returns those of a quorum's members that a package makes by itself. With a handler, that speaks for it.
+func (s *side) restartsByPackage(task *step) (found []reaction) {
+	if s.reactionsTo(task) != nil || !has(task, func(e *event) bool { return e.Pinned && e.Product() != nil }) {
+		return nil
+	}
+	for _, restart := range s.SideRestarts() {
+		if _, votes := s.QuorumAt(restart); votes && restart.Step == task {
+			found = append(found, reaction{kind: Restart, name: restart.Service, by: restart})
+		}
+	}
+	return found
 }
 
 func definesContainer(e *event) bool { return e.Kind == effect.Start && e.Converges && !e.Composed }

@@ -94,12 +94,12 @@ func uriModule(a args) []Effect {
 
 const clusterSettings = "/_cluster/settings"
 
-var allocationSetting = regexp.MustCompile(`allocation\W+(?:map\W+)?enable\W+(\w+)`)
+var allocationSetting = regexp.MustCompile(`allocation\W+(?:map\W+)?enable[^\w{]+(\w+)`)
 
 // shardAllocation reads the switch with which Elasticsearch and OpenSearch keep shards in place while a node restarts.
 func shardAllocation(request Effect, body string) []Effect {
 	values := allocationSetting.FindAllStringSubmatch(body, -1)
-	if request.Kind != Use || values == nil || Unknown(body) {
+	if request.Kind != Use || values == nil {
 		return nil
 	}
 	kind := Uncordon

@@ -12,8 +12,10 @@ import (
 type Unit struct {
 	DropIn bool
 	// OnlySupervises says that what is written does not concern the running
-	// process, only how systemd orders, limits, stops and restarts it.
+	// process, only how systemd orders, stops and restarts it.
 	OnlySupervises bool
+	// OnlyLimits says that it at most adds limits to that, which a daemon reload applies to the running process.
+	OnlyLimits bool
 	// Type is the value of Type=, or "".
 	Type string
 	// Remains says that it counts as running once its program has exited.
@@ -85,13 +87,15 @@ func (e Effect) ShadowsMask() bool {
 
 // read adds what a unit's text says.
 func (u *Unit) read(text string) {
-	settings, supervising := 0, 0
+	settings, supervising, limits := 0, 0, 0
 	var arguments []string
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
 		key, value, isSetting := strings.Cut(line, "=")
 		if name := strings.TrimSpace(key); isSetting && !strings.ContainsAny(name, " #;") {
 			if settings++; OnlySupervises(name) {
 				supervising++
+			} else if among(name, resourceLimits) {
+				limits++
 			}
 		}
 		value = strings.TrimSpace(value)
@@ -137,6 +141,7 @@ func (u *Unit) read(text string) {
 		}
 	}
 	u.OnlySupervises = settings > 0 && supervising == settings
+	u.OnlyLimits = limits > 0 && supervising+limits == settings
 	if u.Folder == "" {
 		return
 	}
@@ -163,7 +168,7 @@ func (u *Unit) Code() []string {
 
 func isCode(file string) bool { return among(path.Ext(file), ".js .mjs .py .rb .jar .war .dll") }
 
-// OnlySupervises reports whether a line of a unit tells systemd when to run the service or what it may use, and not how to start it. A daemon reload applies it.
+// OnlySupervises reports whether a line of a unit tells systemd when to run the service, and not how. A daemon reload applies it.
 func OnlySupervises(line string) bool {
 	name, _, _ := strings.Cut(line, "=")
 	return among(strings.TrimSpace(name), supervisingSettings) || strings.HasPrefix(name, "Condition")
@@ -171,8 +176,9 @@ func OnlySupervises(line string) bool {
 
 const supervisingSettings = `After Before Wants Requires Requisite BindsTo PartOf Conflicts WantedBy RequiredBy Description Documentation
 	RefuseManualStop RequiresMountsFor OnFailure Restart RestartSec StartLimitInterval StartLimitIntervalSec StartLimitBurst
-	TimeoutSec TimeoutStartSec TimeoutStopSec KillMode KillSignal ExecStop ExecStopPost ExecReload
-	MemoryMax MemoryHigh MemoryLimit MemorySwapMax CPUQuota CPUWeight CPUShares IOWeight TasksMax`
+	TimeoutSec TimeoutStartSec TimeoutStopSec KillMode KillSignal ExecStop ExecStopPost ExecReload`
+
+const resourceLimits = "MemoryMax MemoryHigh MemoryLimit MemorySwapMax CPUQuota CPUWeight CPUShares IOWeight TasksMax"
 
 // appendPaths adds the paths in words such as --config=/etc/x and /etc/x:/x:ro.
 func appendPaths(paths, words []string) []string {

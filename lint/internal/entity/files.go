@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/lint/internal/effect"
+	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
 )
 
@@ -22,6 +23,7 @@ type files struct {
 	// composing are the events by which Compose runs something, and composeFiles the writes of its files by what they mount.
 	composing    []*Event
 	composeFiles map[string][]*Event
+	notifyingIn  map[*simulate.Play][]*Event
 	// notified holds the places of the handlers that something notifies.
 	notified map[source.Pos]bool
 }
@@ -30,7 +32,7 @@ func (w *World) indexFiles() {
 	f := &files{
 		byPath: map[string][]*Event{}, byFolder: map[string][]*Event{}, byBase: map[string][]*Event{},
 		unitsNaming: map[string][]*Event{}, mounting: map[string][]*Event{}, composeFiles: map[string][]*Event{},
-		inside: map[string]string{},
+		inside: map[string]string{}, notifyingIn: map[*simulate.Play][]*Event{},
 	}
 	for _, e := range w.Of(effect.Write) {
 		dir, base := path.Dir(e.Path), path.Base(e.Path)

@@ -145,8 +145,17 @@ func (w *World) byConfig(e *Event) []Link {
 	return nil
 }
 
+// notifyingTemplates returns those of a play that may name a certificate.
 func (w *World) notifyingTemplates(play *simulate.Play) []*Event {
-	return slices.DeleteFunc(slices.Clone(simulate.InPlay(w.Of(effect.Write), play)), func(e *Event) bool { return !e.Templated || len(e.Step.Notifies) == 0 })
+	templates, known := w.files.notifyingIn[play]
+	if !known {
+		writes := slices.Clone(simulate.InPlay(w.Of(effect.Write), play))
+		templates = slices.DeleteFunc(writes, func(e *Event) bool {
+			return !e.Templated || len(e.Step.Notifies) == 0 || !effect.HasAnyWord(e.Content().Text, "ssl tls cert certificate")
+		})
+		w.files.notifyingIn[play] = templates
+	}
+	return templates
 }
 
 // byPackage links a new version of a package to the service that it is named after.

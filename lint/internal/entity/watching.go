@@ -1,7 +1,6 @@
 package entity
 
 import (
-	"path"
 	"regexp"
 	"slices"
 
@@ -25,7 +24,7 @@ func (w *World) MayBeWatched(write *Event) bool {
 	}
 	owner, role := product.OfPath(write.Path)
 	switch {
-	case role != product.Config || write.Kind != effect.Write || IsEnvironmentFolder(path.Dir(write.Path)):
+	case role != product.Config || write.Kind != effect.Write || !owner.ReloadTakesUp(write.Path):
 		return false
 	case owner.Name == "prometheus":
 		return targetList.MatchString(write.Content().Text)

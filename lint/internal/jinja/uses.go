@@ -76,7 +76,7 @@ func (u *Use) Key(i int, env Env) Value {
 }
 
 // SiftsBy reports whether a condition around the use, or one of some others, may pick among the values of
-// the variable that is one of its keys: it asks what that is in, or looks something up by it.
+// the variable that is one of its keys: it asks whether something about that is in a list, or defined.
 func (u *Use) SiftsBy(i int, others []*source.Node) bool {
 	key := u.keys[i]
 	if key == nil || key.Kind != syntax.Name {
@@ -97,10 +97,15 @@ func sifts(e *syntax.Expr, name string) bool {
 	if e == nil {
 		return false
 	}
-	isIt := func(i int) bool { return e.Args[i] != nil && e.Args[i].Kind == syntax.Name && e.Args[i].Name == name }
 	isMembership := e.Kind == syntax.Compare && strings.HasSuffix(e.Keywords[0], "in")
-	return isMembership && isIt(0) || e.Kind == syntax.Item && isIt(1) ||
-		slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return sifts(arg, name) })
+	if isMembership || e.Kind == syntax.Test && e.Name == "defined" || e.Kind == syntax.Filter && isDefault(e) {
+		return hasName(e, name)
+	}
+	return slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return sifts(arg, name) })
+}
+
+func hasName(e *syntax.Expr, name string) bool {
+	return e != nil && (e.Kind == syntax.Name && e.Name == name || slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return hasName(arg, name) }))
 }
 
 func evalExpr(e *syntax.Expr, env Env) Value {

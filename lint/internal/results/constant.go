@@ -43,7 +43,8 @@ func (f *Flow) Constant(use simulate.Use) (c Constant, constant bool) {
 	if c.Task = reaching[0].Step; c.Why != "" {
 		// A bare result is also how people write "once that task has run". A guard that lets everything through may not be needed.
 		isBare, isGuard := use.Manner == jinja.AsTruth && len(use.Fields) == 0, use.Optional && use.Manner != jinja.Compared || use.Operand == ""
-		c.Idle = (isBare && !use.RulesStepOut() || isGuard && !isBare) && !interrupts(use.Step)
+		doesHarm := interrupts(use.Step) || isBare && use.RulesStepOut()
+		c.Idle = (isBare || isGuard) && !doesHarm
 		return c, (use.Manner != jinja.AsTruth || standsAlone(use)) && (sure || !use.IsDeclared())
 	}
 	if len(reaching) > 1 || !sure {

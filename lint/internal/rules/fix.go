@@ -2,6 +2,7 @@ package rules
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -69,7 +70,7 @@ func initials(name string) (letters string) {
 // flushBefore is the edit that has a pending handler's event come before a step. A flush runs all other pending handlers too.
 func flushBefore(p *Pass, use *Step, wanted *Event) Fix {
 	// The waits that lead up to the step have to see the restarted service.
-	for use.Index > 0 && isWaitBefore(p.Steps[use.Index-1], use) {
+	for use.Index > 0 && isWaitBefore(p.Steps[use.Index-1], use, wanted) {
 		use = p.Steps[use.Index-1]
 	}
 	fix := Fix{Kind: AddFlush, At: use.Pos}
@@ -90,9 +91,12 @@ func flushBefore(p *Pass, use *Step, wanted *Event) Fix {
 	return fix
 }
 
-func isWaitBefore(step, next *Step) bool {
+func isWaitBefore(step, next *Step, restart *Event) bool {
 	isBeside := step.Pos.Path == next.Pos.Path && step.Play == next.Play && step.Block == next.Block && step.Handler == nil
-	return isBeside && allOf(step.Events, func(e *Event) bool { return isKind(e, effect.Wait, effect.Sleep) })
+	isForIt := func(e *Event) bool {
+		return e.Kind == effect.Wait && !e.Gone && restart.Product() != nil && slices.Contains(restart.Product().Ports, e.Port)
+	}
+	return isBeside && slices.Equal(step.Tags(), next.Tags()) && allOf(step.Events, isForIt)
 }
 
 // FixKind is a kind of edit. Each kind's comment names the fields that it reads.

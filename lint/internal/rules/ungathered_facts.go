@@ -30,7 +30,9 @@ func init() {
 					for _, use := range step.Uses() {
 						if use.Name == "hostvars" || !hasItsOwn {
 							mayBeGathered := unseen || play.CachesFacts || play.LeavesGathering && !play.GathersFacts
-							checkFactIsGathered(p, use, gathered, doubt.If(mayBeGathered, doubt.UnseenCure))
+							if checkFactIsGathered(p, use, gathered, doubt.If(mayBeGathered, doubt.UnseenCure)) {
+								break // the task fails at the first
+							}
 						}
 					}
 					gathered, unseen = logic.Or(gathered, step.Gathers()), unseen || step.Unresolved
@@ -40,15 +42,15 @@ func init() {
 	})
 }
 
-func checkFactIsGathered(p *Pass, use simulate.Use, gathered *logic.Cond, doubts doubt.Set) {
+func checkFactIsGathered(p *Pass, use simulate.Use, gathered *logic.Cond, doubts doubt.Set) (surelyFails bool) {
 	fact, of := use.Fact()
 	if fact == "" || !logic.Possible(of, logic.Not(gathered)) || !use.Needed() || !logic.Possible(use.When()) {
-		return
+		return false
 	}
 	// Without an inventory, one group may lie within another. Those of the project may tell.
 	mayBeWithin := p.Inventory == nil && gathered != logic.False && !liesOutside(p.Project, simulate.Groups(of), gathered)
 	if mayBeWithin && hasMembersIn(p.Project, simulate.Groups(of)) {
-		return
+		return false
 	}
 	lacking := logic.And(of, logic.Not(gathered))
 	whose := cmp.Or(strings.Join(simulate.Groups(of), " and "), "these hosts")
@@ -60,14 +62,16 @@ func checkFactIsGathered(p *Pass, use simulate.Use, gathered *logic.Cond, doubts
 	if use.Name == "hostvars" {
 		help = "gather them first: in a play on those hosts or, if --limit may leave them out, with `setup`, `delegate_to` and `delegate_facts`"
 	}
-	p.ReportOnce(use.Step.Play, Finding{
-		Pos: use.Step.Pos, Hosts: use.Step.Play.Pattern,
+	f := Finding{
+		Pos: use.Step.Pos, Hosts: use.Step.Play.Pattern, Cause: fact,
 		Message: "nothing has gathered the facts of " + whose + ", so " + fact + " is undefined and this task fails",
 		Trace:   []Note{playsOn(use.Step), {use.Pos, "reads the fact"}},
 		Help:    help,
 		Doubts: doubts | doubt.If(mayBeWithin || given, doubt.UnseenCure) |
 			doubt.If(simulate.IsOff(use.When()), doubt.MayNotRun) | doubt.If(use.MayPickHosts(), doubt.PartialCure),
-	})
+	}
+	p.ReportOnce(use.Step.Play, f)
+	return f.Doubts == doubt.None
 }
 
 // hasMembersIn reports whether an inventory of the project has hosts in each of some groups.

@@ -33,7 +33,7 @@ func checkBootstraps(p *Pass) {
 		})
 		declared, doubts := p.isFor(e.Step, intent.Reset|intent.Restore|intent.Upgrade|intent.ScaleUp)
 		isRemade := e.Kind == effect.Bootstrap && cleared != nil
-		if declared || e.Kind == effect.Reset && !rebuilt || isRemade && (isKind(cleared, effect.Reset, effect.Restore) || looksFirst(cleared) || isOptIn(cleared.Step)) {
+		if declared || e.Kind == effect.Reset && !rebuilt || isRemade && !wipesOnEveryRun(cleared) {
 			continue
 		}
 		harm := "a second run fails here, or makes a new cluster beside the old one"
@@ -51,6 +51,11 @@ func checkBootstraps(p *Pass) {
 			Help:    "give the task `creates:` with a file that the first run leaves, or make it depend on a probe",
 		})
 	}
+}
+
+// wipesOnEveryRun leaves out a reset, which is reported itself, and a restore.
+func wipesOnEveryRun(e *Event) bool {
+	return isKind(e, effect.Wipe, effect.Remove) && !looksFirst(e) && !isOptIn(e.Step)
 }
 
 // expectsFailure recognises a task that leaves it to the command to refuse a second run.

@@ -22,7 +22,7 @@ func init() {
 				notifiedByDefault := anyOf(notifyingWrites(use.Step), func(write *Event) bool { return !simulate.IsOff(write.When) })
 				mayNotBeNotified := use.Step.Handler != nil && (!use.Step.WrittenWith(maker.Step) || !notifiedByDefault)
 				f := Finding{
-					Pos: use.Step.Pos, Hosts: p.Describe(use),
+					Pos: use.Step.Pos, Hosts: p.Describe(use), Cause: absent.String(),
 					Doubts:  absent.Doubts | planned | p.playDoubt() | doubt.If(mayNotBeNotified, doubt.MayNotRun),
 					Message: "on a new host this task fails: it needs " + absent.String() + ", which only a later task creates",
 					Trace:   []Note{at(use.Step, "needs it here"), at(maker.Step, "creates it only now")},

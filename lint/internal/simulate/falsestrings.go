@@ -23,6 +23,10 @@ type FalseString struct {
 	Declared bool
 }
 
+func (e *env) falseString(name string, usedAt source.Pos, setAt *source.Node) FalseString {
+	return FalseString{Name: name, Text: setAt.Text(), Pos: usedAt, SetAt: setAt.Pos, AlsoText: e.holdsText(name), Declared: setAt == e.declaredNode(name)}
+}
+
 func spellsFalse(node *source.Node) bool {
 	if node == nil {
 		return false
@@ -46,7 +50,7 @@ func (w *walker) noteFalseStrings(t *taskRun, e *env) {
 				asText, asFalse, asTrue := with(setAt.Text()), with(false), with(true)
 				// A comparison with the text is meant as it is; a test of its truth gives what true would.
 				if logic.Same(asText, asTrue) && logic.Possible(where, logic.Or(logic.And(asText, logic.Not(asFalse)), logic.And(asFalse, logic.Not(asText)))) {
-					w.FalseStrings = append(w.FalseStrings, FalseString{name, setAt.Text(), node.Pos, setAt.Pos, e.holdsText(name), setAt == e.declaredNode(name)})
+					w.FalseStrings = append(w.FalseStrings, e.falseString(name, node.Pos, setAt))
 				}
 			}
 		}

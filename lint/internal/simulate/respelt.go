@@ -41,11 +41,16 @@ func (s *Step) Request() string {
 }
 
 func (e *env) optionText(name string, node *source.Node) (text string, known bool) {
-	value := jinja.Assume(jinja.Eval(node, e))
+	value := e.settled(jinja.Eval(node, e))
 	if !jinja.Known(value) {
 		return InUsualSpelling(Spelling(node)), false
 	}
-	text = fmt.Sprint(jinja.Plain(value))
+	plain := jinja.Plain(value)
+	text = fmt.Sprint(plain)
+	switch plain.(type) {
+	case []any, map[string]any:
+		text = fmt.Sprintf("%#v", plain) // these are written out with their types
+	}
 	switch number, isNumber := value.(int); {
 	case name == "mode" && isNumber:
 		return fmt.Sprintf("%o", number), true
@@ -55,7 +60,16 @@ func (e *env) optionText(name string, node *source.Node) (text string, known boo
 	return text, true
 }
 
+// settled takes defaults for a value only where an inventory shows that nothing overrides them.
+func (e *env) settled(value jinja.Value) jinja.Value {
+	if e.hosts.inventory == nil {
+		return value
+	}
+	return jinja.Assume(value)
+}
+
 var (
+	verbatim     = regexp.MustCompile(`\{%-?\s*raw|^#jinja2:`)
 	templateCode = regexp.MustCompile(`\{\{[^{}"']*(?:'\w+'[^{}"']*|"\w+"[^{}"']*)*\}\}`)
 	factByKey    = regexp.MustCompile(`\bansible_facts(?:\.(\w+)|\['(\w+)'\])`)
 	spacedSign   = regexp.MustCompile(` *([^\w ]) *`)
@@ -63,6 +77,9 @@ var (
 
 // InUsualSpelling evens out how the plain expressions of a template are spaced, quote words and name facts.
 func InUsualSpelling(template string) string {
+	if verbatim.MatchString(template) {
+		return template
+	}
 	return templateCode.ReplaceAllStringFunc(template, func(code string) string {
 		code = spacedSign.ReplaceAllString(strings.ReplaceAll(code, `"`, "'"), "$1")
 		return factByKey.ReplaceAllString(code, "ansible_$1$2")

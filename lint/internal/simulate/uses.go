@@ -158,9 +158,13 @@ func (u Use) When() *logic.Cond {
 	return logic.And(reached, e.all(u.earlier), u.Guard(e))
 }
 
-// RulesStepOut reports whether the use stands in a `when` that is never true.
+// RulesStepOut reports whether the use is all that a `when` reads, and that is never true.
 func (u Use) RulesStepOut() bool {
-	return u.Part == InWhen && u.Step.anyItem().holds(u.Step.env.scope.keywords.When[len(u.earlier)]) == logic.False
+	if u.Part != InWhen {
+		return false
+	}
+	condition := u.Step.env.scope.keywords.When[len(u.earlier)]
+	return len(jinja.Uses(condition, true)) == 1 && u.Step.anyItem().holds(condition) == logic.False
 }
 
 // Needed reports whether the step fails where the value is undefined: it has no
@@ -223,7 +227,7 @@ func (u Use) FalseStrings() (found []FalseString) {
 	}
 	for setAt, hosts := range e.givenAsFalseString(u.Name) {
 		if logic.Possible(u.When(), hosts, e.equals(e.Lookup(u.Name), setAt.Text())) {
-			found = append(found, FalseString{u.Name, setAt.Text(), u.Pos, setAt.Pos, e.holdsText(u.Name), setAt == e.declaredNode(u.Name)})
+			found = append(found, e.falseString(u.Name, u.Pos, setAt))
 		}
 	}
 	slices.SortFunc(found, func(a, b FalseString) int { return a.SetAt.Compare(b.SetAt) })

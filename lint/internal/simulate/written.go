@@ -142,7 +142,7 @@ func (s *Step) Rendered() (all string) {
 		if err != nil || e.scope.wants != "templates" {
 			return ""
 		}
-		rendered := jinja.Assume(jinja.Render(text, e.with(map[string]jinja.Value{"ansible_managed": "managed"})))
+		rendered := e.settled(jinja.Render(text, e.with(map[string]jinja.Value{"ansible_managed": "managed"})))
 		if !jinja.Known(rendered) {
 			return ""
 		}

@@ -49,6 +49,9 @@ func (s *State) Absent() (found []Absence) {
 				continue
 			}
 			a := Absence{Thing: thing, Use: use, Maker: maker}
+			if last := len(found) - 1; last >= 0 && found[last].Use == use && found[last].Maker == maker && found[last].Doubts == doubt.None {
+				continue // as a user and its group, which one move mends
+			}
 			if proven, doubts := s.isProvided(a); !proven {
 				a.Doubts = doubts | s.doubtsOfAbsence(a)
 				found = append(found, a)
@@ -87,6 +90,7 @@ func (s *State) makers() (makers map[effect.Thing][]*Event, end int) {
 		var things []effect.Thing
 		switch {
 		case e.Step.OnFailure(), e.Kind == effect.Configure && e.Edit && e.Step.HasLiteral("groups"): // it is about that group, and takes the account for granted
+		case e.Kind == effect.Configure && e.Name == "mount": // its folder is as often there already
 		case e.Kind == effect.Configure:
 			things = append(e.Makes(), e.Brings...)
 		case e.Kind == effect.Use:
@@ -180,6 +184,10 @@ func (a Absence) isMadeByStart(e *Event) bool {
 
 // mayComeWith guesses whether a change creates the thing on the side.
 func (a Absence) mayComeWith(e *Event) bool {
+	if strings.HasPrefix(a.Kind, "database") {
+		runsStatements := e.Step.IsCommand() || e.Tool == "postgresql_query" || e.Tool == "postgresql_script" || e.Kind == effect.Restore
+		return runsStatements && (e.Kind == effect.Opaque || e.Product() == a.Use.Product()) || e.Runtime == effect.Container && e.Starts()
+	}
 	isUnpacked := (a.Kind == "folder" || a.Kind == "program") && (e.Tree || e.From != "") && effect.Under(a.Name, e.Path)
 	// An add-on, or the common part of a suite, is named after what it depends on.
 	isNamesake := e.Kind == effect.Install && (strings.HasPrefix(e.Name, a.Name+"-") ||

@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,7 +60,7 @@ func (s *State) SideRestarts() (restarts []*Event) {
 		service := e.Service
 		if e.Kind == effect.Install && e.Pinned && e.Activates && !e.Unstarted && e.Product() != nil {
 			service = e.Product().Name
-		} else if !e.Converges || e.Composed || !strings.Contains(e.Image, ":") {
+		} else if !e.Converges || e.Composed || !strings.Contains(path.Base(e.Image), ":") {
 			continue
 		}
 		if !e.Local && !e.Step.OnFailure() && e.Step.Handler == nil && !s.Is(Down, service, e) {

@@ -97,6 +97,9 @@ func (s *State) isSetLiveToo(saved *Event) bool {
 
 func concernsStale(s *State, f *Fact) [][]*Event {
 	lists := [][]*Event{s.About(f.Subject), s.Of(effect.Reboot)}
+	if unit := f.Since.Unit; unit != nil && unit.OnlyLimits {
+		lists = append(lists, s.Of(effect.DaemonReload))
+	}
 	for _, service := range slices.Concat(f.Link.Others, s.Leaders(f.Subject)) {
 		lists = append(lists, s.About(service))
 	}
@@ -110,6 +113,8 @@ func judgeStale(s *State, f *Fact, e *Event) Turn {
 		// One that waits for some other cause says nothing about this change.
 		when, caused := f.where(e)
 		return ends(caused || usuallyFollows(f.When, when))
+	case e.Kind == effect.DaemonReload:
+		return ends(f.Since.Unit != nil && f.Since.Unit.OnlyLimits && e.UserScope == f.Since.UserScope)
 	case e.Stops(), e.Kind == effect.Reset:
 		return ends(true)
 	case e.Kind == effect.Restart && e.Current && !looksAt(e, f):

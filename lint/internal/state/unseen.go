@@ -66,10 +66,18 @@ func isBetween(step *simulate.Step, from, until *Event) bool {
 
 func unseenUndo(s *State, f *Fact, until *Event) bool {
 	undo := UndoneBy(f.Since.Kind).String()
-	return s.mayHide(f.Since, until, undo, "post", "node") ||
+	return s.mayHide(f.Since, until, undo, "post", "node") || switchesCluster(f.Since) && s.mayBeSwitchedBack(f.Since, until) ||
 		slices.ContainsFunc(simulate.Between(s.Of(effect.Opaque, effect.Use), f.Since, until), func(e *Event) bool {
 			return e.Names(undo) || f.Property == OutOfService && effect.HasAnyWord(e.Step.Name, undo+" schedulable schedulability undrain")
 		})
+}
+
+// mayBeSwitchedBack reports whether, once the work under a cluster's switch has begun, a request that is not understood may go to that cluster.
+func (s *State) mayBeSwitchedBack(pause, until *Event) bool {
+	work := simulate.Between(s.Of(effect.Restart, effect.Reboot, effect.Install, effect.Start), pause, until)
+	return len(work) > 0 && slices.ContainsFunc(simulate.Between(s.Of(effect.Use), work[0], until), func(e *Event) bool {
+		return (e.Product() == nil || e.Product() == pause.Product()) && !slices.ContainsFunc(e.Step.Events, switchesCluster)
+	})
 }
 
 // notifiesUnseen reports whether a step notifies a handler that is missing, or whose name is not known.

@@ -31,7 +31,7 @@ type Product struct {
 	Config string
 	// Watched are those that it takes up by itself, or never reads.
 	Watched string
-	// WatchSwitch is a pattern for the setting or flag with which it watches its Config.
+	// WatchSwitch is a pattern for the setting or flag with which it watches those of its Config that a reload takes up.
 	WatchSwitch string
 	// Unreloaded are those of Config that a reload does not take up.
 	Unreloaded string

@@ -217,7 +217,7 @@ var table = []Product{
 	{Name: "meilisearch", Config: "/etc/meilisearch.toml", Binaries: "meilisearch", Ports: []int{7700}, NoReload: true},
 	{Name: "kibana", Config: "/etc/kibana", Plugins: "/usr/share/kibana/plugins", Commands: Commands{Plug: "kibana-plugin install"}, Ports: []int{5601}, Needs: "elasticsearch", Slow: true},
 	{Name: "opensearch-dashboards", NoReload: true, Config: "/etc/opensearch-dashboards", Needs: "opensearch", Slow: true, MigratesOnStart: true},
-	{Name: "logstash", WatchSwitch: `config\.reload\.automatic: *true|--config\.reload\.automatic`, Config: "/etc/logstash", Plugins: "/usr/share/logstash/vendor/bundle", Commands: Commands{Plug: "logstash-plugin install"}, Ports: []int{5044, 9600}, Needs: "elasticsearch", Slow: true},
+	{Name: "logstash", Unreloaded: "/etc/logstash/logstash.yml /etc/logstash/jvm.options", WatchSwitch: `config\.reload\.automatic: *true|--config\.reload\.automatic`, Config: "/etc/logstash", Plugins: "/usr/share/logstash/vendor/bundle", Commands: Commands{Plug: "logstash-plugin install"}, Ports: []int{5044, 9600}, Needs: "elasticsearch", Slow: true},
 	{Name: "graylog-server", Tier: true, NoReload: true, Config: "/etc/graylog", Needs: "mongod elasticsearch opensearch", Slow: true},
 	{Name: "solr", Notify: true, Tier: true, NoReload: true, Config: "/etc/default/solr.in.sh", Data: "/var/solr/data", Ports: []int{8983}, Needs: "zookeeper", Slow: true},
 
@@ -257,7 +257,7 @@ var table = []Product{
 
 	// Storage.
 	{
-		Name: "ceph-mon", PausesWhole: true, Services: "ceph-mon-* ceph-mon.target", Data: "/var/lib/ceph/mon", Ports: []int{6789, 3300},
+		Name: "ceph-mon", Services: "ceph-mon-* ceph-mon.target", Data: "/var/lib/ceph/mon", Ports: []int{6789, 3300},
 		Voters:  "mons ceph_mon ceph_mons",
 		Clients: "ceph rbd rados radosgw-admin", Modules: "ceph_pool* ceph_osd* ceph_fs* ceph_config ceph_crush* ceph_ec_profile radosgw_*", Patient: true, Quorum: true, Slow: true,
 		Commands: Commands{
@@ -334,7 +334,7 @@ var table = []Product{
 		Plugins: "/var/lib/grafana/plugins", Commands: Commands{Plug: "grafana-cli plugins install, grafana-cli plugins update, grafana cli plugins install"},
 	},
 	{Name: "loki", NoReload: true, Config: "/etc/loki", Watched: "/etc/loki/rules", Binaries: "loki", Ports: []int{3100}, Slow: true},
-	{Name: "falco", HostAgent: true, Watched: "/etc/falco/falco.yaml /etc/falco/falco_rules*.yaml /etc/falco/rules.d"},
+	{Name: "falco", HostAgent: true, Config: "/etc/falco", WatchSwitch: `^`}, // it is on by default
 	{Name: "promtail", HostAgent: true, Config: "/etc/promtail", Binaries: "promtail"},
 	{Name: "telegraf", WatchSwitch: `--watch-config`, Notify: true, HostAgent: true, Config: "/etc/telegraf", Binaries: "telegraf"},
 	{Name: "collectd", HostAgent: true, Config: "/etc/collectd /etc/collectd.conf /etc/collectd.d"},
