@@ -16,6 +16,9 @@ func (f *Flow) RuledOut(reader *simulate.Step, read simulate.Read) bool {
 		if check.Aborts != logic.False && (check.Play == reader.Play || check.Role == nil) {
 			passed = append(passed, logic.Not(check.Aborts))
 		}
+		if check != reader && check.Play == reader.Play && check.FailedWhen != nil && !check.IgnoresErrors && !check.Looped && check.Rescuer() == nil {
+			passed = append(passed, logic.Not(logic.And(check.When, logic.And(check.FailedWhen...))))
+		}
 	}
 	return !logic.Possible(passed...) || followsRetries(read.Result.Step)
 }

@@ -43,7 +43,11 @@ func checkDaemonReloads(p *Pass) {
 		}
 		// A start finds a new unit fresh and an old one running. It goes wrong only if the service is down.
 		idle := start.Kind == effect.Start && !p.Is(state.Down, start.Service, start) && (!isMember || !mended || write.Unit.OnlySupervises)
-		story := []Note{at(write.Step, "%s changes", write.Path), at(start.Step, "%sed here, with no daemon-reload before", start.Kind)}
+		verb := "changes"
+		if write.Kind == effect.Remove {
+			verb = "is removed"
+		}
+		story := []Note{at(write.Step, "%s %s", write.Path, verb), at(start.Step, "%sed here, with no daemon-reload before", start.Kind)}
 		p.ReportOnce(write.Step.Pos.Path+" "+write.Path, Finding{
 			Pos: write.Step.Pos, Hosts: p.Describe(start),
 			Doubts: unread.DoubtsAt(start) | doubt.If(idle || write.Unit.DropIn && write.Unit.OnlySupervises || mended && !start.Product().Notify, doubt.MayNotMatter) |

@@ -73,14 +73,17 @@ func isRolledFor(p *Pass, start *Event) bool {
 		return true
 	}
 	// A play that sets hosts up has batches for many reasons, and restarts a service only now and then.
-	play, role := start.Step.Play, start.Step.Role
+	play := start.Step.Play
 	if p.SetsUpHosts(play) && !p.isUpgrade(start.Step) {
 		return false
 	}
 	if known != nil {
 		return known.Tier || known.Data != "" && known.Clustered != ""
 	}
-	return effect.IsNamedAfter(play.Pattern+" "+play.Name, effect.Stems(start.Service)[0]) || role == nil || effect.IsNamedAfter(play.Pattern, role.Name)
+	// Of a service that is not known, only the project can say that others count on it. Its unit may also wait by itself.
+	isItsPlay := effect.IsNamedAfter(play.Pattern+" "+play.Name, effect.Stems(start.Service)[0]) || start.Step.Role == nil ||
+		effect.IsNamedAfter(play.Pattern, start.Step.Role.Name)
+	return isItsPlay && isOfCluster(p, start)
 }
 
 // isClusterNode reports whether an event brings back a host that a cluster has yet to accept.

@@ -43,7 +43,7 @@ func (w *walker) notify(t *taskRun, iterations []iteration) {
 						n.When = w.bounded(logic.Or(n.When, logic.And(sent, c.When)))
 						continue
 					}
-					byName[name] = &Notification{Name: name, Pos: node.Pos, Step: t.step, When: logic.And(sent, c.When), Templated: node.Text() != name, sender: it.env}
+					byName[name] = &Notification{Name: name, Pos: node.Pos, Step: t.step, When: logic.And(sent, c.When), Templated: node.Text() != name, Written: node.Text(), sender: it.env}
 					t.step.Notifies = append(t.step.Notifies, byName[name])
 				}
 			}

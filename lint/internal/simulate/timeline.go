@@ -302,6 +302,8 @@ type Notification struct {
 	Skipped []*Step
 	// Templated says that the name is worked out from variables.
 	Templated bool
+	// Written is the name as the task has it.
+	Written string
 	// Lost says that the play ends with the notification still pending.
 	Lost bool
 
