@@ -99,8 +99,8 @@ func (c *comparison) widerBatches() {
 		interrupting[e.Index] = true
 	}
 	disrupts := func(e *event) bool { return interrupting[e.Index] }
-	// A restart says most about a play; failing that, any change does.
-	for _, fits := range []func(*event) bool{disrupts, changes, func(*event) bool { return true }} {
+	// A restart says most about a play, then a container that may be replaced; failing that, any change does.
+	for _, fits := range []func(*event) bool{disrupts, definesContainer, changes, func(*event) bool { return true }} {
 		for _, s := range c.now.Steps {
 			old, e := c.now.twin(s), find(s, fits)
 			if old == nil || e == nil || reported[s.Play] {
