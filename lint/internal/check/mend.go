@@ -154,28 +154,42 @@ func (r Repair) blamedFor(hazards map[hazard]int, alone bool) (names []string) {
 // offers returns a patch for each fix that the findings ask for. Of two at one place, the second waits for another round.
 func (m mender) offers(found *Result) (offered []Repair) {
 	files := m.disk.With(m.edited)
-	for _, shown := range found.Findings {
-		for _, part := range shown.withFolded() {
-			f := *part
-			f.Fingerprint = shown.Fingerprint
-			if f.Strict() {
-				f.Fix.Harm = cmp.Or(f.Fix.Harm, "rest on a guess")
-			}
-			if i := slices.IndexFunc(offered, func(r Repair) bool { return r.asked == f.Fix }); i >= 0 {
-				offered[i].Mends = append(offered[i].Mends, f)
-				continue
-			}
-			patch, ok := fix.Make(files, f.Fix)
-			clashes := func(r Repair) bool {
-				bothWouldBeMade := r.Harm == "" && f.Fix.Harm == ""
-				return bothWouldBeMade && (r.Touches(patch) || r.asked.At == f.Fix.At)
-			}
-			if ok && m.mayEdit(patch.Path) && !slices.ContainsFunc(offered, clashes) {
-				offered = append(offered, Repair{Patch: patch, Mends: []Finding{f}, Harm: f.Fix.Harm, asked: f.Fix})
-			}
+	for _, repair := range askedFor(found) {
+		patch, ok := fix.Make(files, repair.asked)
+		clashes := func(r Repair) bool {
+			bothWouldBeMade := r.Harm == "" && repair.Harm == ""
+			return bothWouldBeMade && (r.Touches(patch) || r.asked.At == repair.asked.At)
+		}
+		if ok && m.mayEdit(patch.Path) && !slices.ContainsFunc(offered, clashes) {
+			repair.Patch = patch
+			offered = append(offered, repair)
 		}
 	}
 	return offered
+}
+
+// askedFor joins the findings that ask for one edit. The harm that it does for any of them withholds it.
+func askedFor(found *Result) (repairs []Repair) {
+	for _, shown := range found.Findings {
+		for _, part := range shown.withFolded() {
+			f, edit := *part, part.Fix
+			if edit.Kind == rules.NoFix {
+				continue
+			}
+			f.Fingerprint, edit.Harm = shown.Fingerprint, ""
+			i := slices.IndexFunc(repairs, func(r Repair) bool { return r.asked == edit })
+			if i < 0 {
+				i, repairs = len(repairs), append(repairs, Repair{asked: edit})
+			}
+			repairs[i].Mends, repairs[i].Harm = append(repairs[i].Mends, f), cmp.Or(repairs[i].Harm, f.Fix.Harm)
+		}
+	}
+	for i, repair := range repairs {
+		if !slices.ContainsFunc(repair.Mends, func(f Finding) bool { return !f.Strict() }) {
+			repairs[i].Harm = cmp.Or(repair.Harm, "rest on a guess")
+		}
+	}
+	return repairs
 }
 
 // mayEdit spares what is installed, excluded or outside the projects that are checked.

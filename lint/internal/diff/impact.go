@@ -66,13 +66,16 @@ func (s *side) setOffBy(task *step) []reaction {
 	return nil
 }
 
-// restartsByPackage returns those of a quorum's members that a package makes by itself. With a handler, that speaks for it.
+// restartsByPackage returns those of a quorum's members that a package makes by itself, as it gets another version.
 func (s *side) restartsByPackage(task *step) (found []reaction) {
-	if s.reactionsTo(task) != nil || !has(task, func(e *event) bool { return e.Pinned && e.Product() != nil }) {
+	old := s.twin(task)
+	if old == nil || !has(task, func(e *event) bool { return e.Pinned }) {
 		return nil
 	}
 	for _, restart := range s.SideRestarts() {
-		if _, votes := s.QuorumAt(restart); votes && restart.Step == task {
+		install := s.Events[restart.Index]
+		isBumped := restart.Step == task && install.Pinned && !has(old, func(was *event) bool { return was.Name == install.Name })
+		if _, votes := s.QuorumAt(restart); isBumped && votes {
 			found = append(found, reaction{kind: Restart, name: restart.Service, by: restart})
 		}
 	}

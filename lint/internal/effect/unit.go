@@ -2,6 +2,7 @@ package effect
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -98,6 +99,9 @@ func (u *Unit) read(text string) {
 				limits++
 			}
 		}
+		if !isSetting && unknownLines.MatchString(line) && !strings.Contains(line, "ansible_managed") {
+			settings++
+		}
 		value = strings.TrimSpace(value)
 		switch strings.TrimSpace(key) {
 		case "RemainAfterExit":
@@ -152,6 +156,9 @@ func (u *Unit) read(text string) {
 		}
 	}
 }
+
+// unknownLines finds where a template puts in lines that may be any settings.
+var unknownLines = regexp.MustCompile(`^\s*(?:\{%.*?%\}\s*)*(?:\{\{|\{%-?\s*include)`)
 
 var madeIn = map[string]string{
 	"StateDirectory": "/var/lib", "LogsDirectory": "/var/log", "CacheDirectory": "/var/cache", "RuntimeDirectory": "/run", "ConfigurationDirectory": "/etc",

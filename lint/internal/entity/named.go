@@ -3,6 +3,7 @@ package entity
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -145,13 +146,15 @@ func (w *World) byConfig(e *Event) []Link {
 	return nil
 }
 
+var aboutCertificates = regexp.MustCompile(`(?i)ssl|tls|cert|\.crt|\.pem`)
+
 // notifyingTemplates returns those of a play that may name a certificate.
 func (w *World) notifyingTemplates(play *simulate.Play) []*Event {
 	templates, known := w.files.notifyingIn[play]
 	if !known {
 		writes := slices.Clone(simulate.InPlay(w.Of(effect.Write), play))
 		templates = slices.DeleteFunc(writes, func(e *Event) bool {
-			return !e.Templated || len(e.Step.Notifies) == 0 || !effect.HasAnyWord(e.Content().Text, "ssl tls cert certificate")
+			return !e.Templated || len(e.Step.Notifies) == 0 || !aboutCertificates.MatchString(e.Content().Text)
 		})
 		w.files.notifyingIn[play] = templates
 	}

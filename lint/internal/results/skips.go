@@ -16,11 +16,21 @@ func (f *Flow) RuledOut(reader *simulate.Step, read simulate.Read) bool {
 		if check.Aborts != logic.False && (check.Play == reader.Play || check.Role == nil) {
 			passed = append(passed, logic.Not(check.Aborts))
 		}
-		if check != reader && check.Play == reader.Play && check.FailedWhen != nil && !check.IgnoresErrors && !check.Looped && check.Rescuer() == nil {
+		if check != reader && check.FailedWhen != nil && keepsFrom(reader, check) {
 			passed = append(passed, logic.Not(logic.And(check.When, logic.And(check.FailedWhen...))))
 		}
 	}
 	return !logic.Possible(passed...) || followsRetries(read.Result.Step)
+}
+
+// keepsFrom reports whether each host for which a check fails misses a later step.
+func keepsFrom(later, check *simulate.Step) bool {
+	for block := check.Block; block != nil; block = block.Parent {
+		if later.IsIn(block, simulate.Always) {
+			return false
+		}
+	}
+	return check.Play == later.Play && !check.IgnoresErrors && !check.Looped && !check.RunOnce && check.Rescuer() == nil
 }
 
 // followsRetries recognises a condition on a result that was retried until it was right.

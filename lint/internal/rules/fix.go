@@ -70,10 +70,14 @@ func initials(name string) (letters string) {
 // flushBefore is the edit that has a pending handler's event come before a step. A flush runs all other pending handlers too.
 func flushBefore(p *Pass, use *Step, wanted *Event) Fix {
 	// The waits that lead up to the step have to see the restarted service.
-	for use.Index > 0 && isWaitBefore(p.Steps[use.Index-1], use, wanted) {
-		use = p.Steps[use.Index-1]
+	wait := portWaitBefore(p, use)
+	for ; wait != nil && isWaitFor(wait, wanted) && slices.Equal(wait.Step.Tags(), use.Tags()); wait = portWaitBefore(p, use) {
+		use = wait.Step
 	}
 	fix := Fix{Kind: AddFlush, At: use.Pos}
+	if wait != nil && (wait.Product() == nil || isWaitFor(wait, wanted)) {
+		fix.Harm = "come after a wait that may be for this service"
+	}
 	for _, e := range inPlay(p.Of(effect.Reboot, effect.Restart, effect.Stop), use.Play) {
 		cause, _ := e.Step.Origin()
 		if e.Step.Handler == nil || e.Step.Index < use.Index || cause.Index >= use.Index {
@@ -91,12 +95,21 @@ func flushBefore(p *Pass, use *Step, wanted *Event) Fix {
 	return fix
 }
 
-func isWaitBefore(step, next *Step, restart *Event) bool {
-	isBeside := step.Pos.Path == next.Pos.Path && step.Play == next.Play && step.Block == next.Block && step.Handler == nil
-	isForIt := func(e *Event) bool {
-		return e.Kind == effect.Wait && !e.Gone && restart.Product() != nil && slices.Contains(restart.Product().Ports, e.Port)
+// portWaitBefore returns the wait for a server that is written straight above a step, or nil.
+func portWaitBefore(p *Pass, next *Step) *Event {
+	if next.Index == 0 {
+		return nil
 	}
-	return isBeside && slices.Equal(step.Tags(), next.Tags()) && allOf(step.Events, isForIt)
+	step := p.Steps[next.Index-1]
+	if step.Pos.Path != next.Pos.Path || step.Play != next.Play || step.Block != next.Block || step.Handler != nil {
+		return nil
+	}
+	return first(step.Events, func(e *Event) bool { return e.Kind == effect.Wait && e.Remote && !e.Gone })
+}
+
+func isWaitFor(wait, restart *Event) bool {
+	known := restart.Product()
+	return known != nil && (wait.Product() == known || slices.Contains(known.Ports, wait.Port))
 }
 
 // FixKind is a kind of edit. Each kind's comment names the fields that it reads.

@@ -91,5 +91,9 @@ func isGathered(fact string) bool {
 
 // MayPickHosts reports whether a use of `hostvars` is for only those hosts of a list that pass a test, which may be one for their facts.
 func (u Use) MayPickHosts() bool {
-	return u.Name == "hostvars" && len(u.Fields) > 0 && !isThisHost(u.Key(0, u.Step.anyItem())) && u.SiftsBy(0, u.Step.task.When)
+	conditions := u.Step.task.When
+	if u.Part == InWhen {
+		conditions = u.earlier
+	}
+	return u.Name == "hostvars" && len(u.Fields) > 0 && !isThisHost(u.Key(0, u.Step.anyItem())) && u.SiftsBy(0, conditions)
 }

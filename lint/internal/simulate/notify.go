@@ -37,13 +37,17 @@ func (w *walker) notify(t *taskRun, iterations []iteration) {
 			continue
 		}
 		for _, node := range t.scope.keywords.Notify {
-			for _, c := range it.alternatives(jinja.Eval(node, it.env), it.when) {
+			value := jinja.Eval(node, it.env)
+			for _, c := range it.alternatives(value, it.when) {
 				for _, name := range textsOf(c.Value) {
 					if n := byName[name]; n != nil {
 						n.When = w.bounded(logic.Or(n.When, logic.And(sent, c.When)))
 						continue
 					}
-					byName[name] = &Notification{Name: name, Pos: node.Pos, Step: t.step, When: logic.And(sent, c.When), Templated: node.Text() != name, Written: node.Text(), sender: it.env}
+					byName[name] = &Notification{
+						Name: name, Pos: node.Pos, Step: t.step, When: logic.And(sent, c.When), sender: it.env,
+						Templated: node.Text() != name, Written: node.Text(), MayDiffer: !jinja.Known(value),
+					}
 					t.step.Notifies = append(t.step.Notifies, byName[name])
 				}
 			}

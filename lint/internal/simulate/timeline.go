@@ -304,6 +304,8 @@ type Notification struct {
 	Templated bool
 	// Written is the name as the task has it.
 	Written string
+	// MayDiffer says that it rests on a default, or on what only a run knows.
+	MayDiffer bool
 	// Lost says that the play ends with the notification still pending.
 	Lost bool
 

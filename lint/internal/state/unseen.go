@@ -72,7 +72,7 @@ func unseenUndo(s *State, f *Fact, until *Event) bool {
 		})
 }
 
-// mayBeSwitchedBack reports whether, once the work under a cluster's switch has begun, a request that is not understood may go to that cluster.
+// mayBeSwitchedBack reports whether, once the work under a cluster's switch has begun, another request may change that cluster.
 func (s *State) mayBeSwitchedBack(pause, until *Event) bool {
 	work := simulate.Between(s.Of(effect.Restart, effect.Reboot, effect.Install, effect.Start), pause, until)
 	return len(work) > 0 && slices.ContainsFunc(simulate.Between(s.Of(effect.Use), work[0], until), func(e *Event) bool {
