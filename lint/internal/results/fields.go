@@ -80,6 +80,7 @@ func isDoneBy(task *simulate.Step, module string) bool {
 // mayBeField reports whether a task's result may have a field of some name. Those of a command are known.
 func mayBeField(name string, task *simulate.Step) bool {
 	const ofCommand = "changed failed skipped skip_reason msg cmd rc stdout stderr stdout_lines stderr_lines start end delta results attempts " +
+		"module_stdout module_stderr " +
 		"unreachable warnings exception finished started ansible_job_id ansible_facts false_condition censored"
 	if task.IsCommand() {
 		return slices.Contains(strings.Fields(ofCommand), name)

@@ -23,6 +23,31 @@ func (f *Flow) RuledOut(reader *simulate.Step, read simulate.Read) bool {
 	return !logic.Possible(passed...) || followsRetries(read.Result.Step)
 }
 
+// MayBeRuledOut reports whether an earlier check asks, in other words, about what decides the skip: the same result, or the platform.
+func (f *Flow) MayBeRuledOut(read simulate.Read) bool {
+	task := read.Result.Step
+	deciding := topicsOf(task.Guard)
+	return slices.ContainsFunc(f.Steps[:f.place[task]], func(check *simulate.Step) bool {
+		return check.Play == task.Play && check.Aborts != logic.False &&
+			slices.ContainsFunc(topicsOf(check.Aborts), func(topic any) bool { return slices.Contains(deciding, topic) })
+	})
+}
+
+// topicsOf returns the steps whose results a condition asks about, and "platform" if it asks about that.
+func topicsOf(c *logic.Cond) (topics []any) {
+	for atom := range c.Literals() {
+		if q, asks := simulate.Asks(atom); asks && q.AboutPlatform() {
+			topics = append(topics, "platform")
+		} else if failed, ok := atom.Origin.(simulate.DidFail); ok && failed.Step != nil {
+			topics = append(topics, failed.Step)
+		}
+	}
+	for _, field := range simulate.FieldsIn(c) {
+		topics = append(topics, field.Step)
+	}
+	return topics
+}
+
 // keepsFrom reports whether each host for which a check fails misses a later step.
 func keepsFrom(later, check *simulate.Step) bool {
 	for block := check.Block; block != nil; block = block.Parent {
@@ -53,7 +78,8 @@ func FailsUsually(read simulate.Read) bool {
 func withUsualFields(c *logic.Cond) *logic.Cond {
 	return logic.Answer(c, func(atom *logic.Atom) bool {
 		q, asks := simulate.Asks(atom)
-		saysItWentWell := q.Test == simulate.IsDefined || q.Test == simulate.IsTrue && q.Of.Is("success")
+		exitsWell := q.Test == simulate.Equals && q.Value == "0" && q.Of.Is("rc") && q.Of.Step != nil && q.Of.Step.FailedWhen == nil
+		saysItWentWell := q.Test == simulate.IsDefined || q.Test == simulate.IsTrue && q.Of.Is("success") || exitsWell
 		return asks && saysItWentWell &&
 			slices.ContainsFunc(simulate.FieldsIn(logic.Is(atom)), func(f simulate.FieldOf) bool { return failsOnError(f.Step) })
 	}, true)

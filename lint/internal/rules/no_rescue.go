@@ -4,6 +4,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/intent"
+	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/state"
 )
 
@@ -37,8 +38,11 @@ func checkRescues(p *Pass) {
 			risk = first(between(p.Events, out, back.Event), func(e *Event) bool { return e.Changes() && e.Step != out.Step && canFail(e) })
 			cause, doubts = out.Step.Pos.Path, doubts|doubt.Deliberate
 		}
-		if risk == nil || risk.Step == back.Step {
+		if risk == nil || risk.Step == back.Step || back.Step.Handler != nil && back.Step.Play.ForceHandlers {
 			continue
+		}
+		if block := risk.Step.Rescuer(); block != nil && !back.Step.IsIn(block, simulate.Body) {
+			doubts |= doubt.PartialCure // unless the rescue fails too, the run goes on to undo it
 		}
 		subject, how := takenOutAs(out)
 		p.ReportOnce(cause, Finding{

@@ -54,6 +54,9 @@ func checkRunsAgain(p *Pass, change *Event) {
 		len(simulate.FieldsIn(step.Guard)) > 0 || picksHosts(step) || !step.SameForAllHosts() {
 		return
 	}
+	if slices.Contains(step.Mentions(), "ansible_play_batch") && play.Lockstep() {
+		return // it is about its batch, or picks one
+	}
 	message := "this change runs once for each batch, not once in all"
 	if !play.Lockstep() {
 		message = "`run_once` has no effect under strategy " + play.Strategy + ", so every host makes this change"

@@ -36,7 +36,9 @@ func checkSkippedRead(p *Pass, reader *Step, read simulate.Read) {
 		return // overwritten-register reports the second of two alternatives
 	}
 	isUnusual := !results.FailsUsually(read) || p.Inventory == nil && results.NeedsOutsider(read)
-	mayBeGuarded := !read.TestsDefined && results.HasOwnSwitch(read) || task.Pos.Path != reader.Pos.Path
+	mayBeGuarded := !read.TestsDefined && results.HasOwnSwitch(read) || task.Pos.Path != reader.Pos.Path || flow.MayBeRuledOut(read)
+	// Without an inventory, the one host that a condition picks may be the one that `run_once` does.
+	mayBeGuarded = mayBeGuarded || p.Inventory == nil && (task.RunOnce || reader.RunOnce) && picksHosts(task)
 	help := "test `" + read.Result.Name + " is not skipped` first, or give the field a `default()`"
 	if p.OneHost(task.When) && !p.OneHost(reader.When) {
 		help = "only one host has the result: read it from there, with `hostvars[HOST]." + read.Result.Name + "`"

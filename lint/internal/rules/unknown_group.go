@@ -70,7 +70,9 @@ func checkGroupNames(p *Pass) (misspelt map[source.Pos]bool) {
 			switch {
 			case meant != "":
 				misspelt[use.Pos] = true
-				reportMisspeltGroup(p, use, meant, doubt.If(mayBeAnother, doubt.GuessedLink)|doubt.If(isDynamic || createsAnyGroup(p), doubt.UnseenCure))
+				givesBoth := anyOf(uses[meant], func(other simulate.GroupUse) bool { return other.Pos == use.Pos })
+				reportMisspeltGroup(p, use, meant, doubt.If(givesBoth, doubt.Deliberate)|doubt.If(mayBeAnother, doubt.GuessedLink)|
+					doubt.If(isDynamic || createsAnyGroup(p), doubt.UnseenCure))
 			case p.Inventory != nil && !p.Project.Whole && use.Pos == use.Play.Pos && use.Play.Pattern == name && !createsAnyGroup(p):
 				reportMisspeltGroup(p, use, "", doubt.Deliberate)
 			}

@@ -38,7 +38,8 @@ func checkSkippedUpgrades(p *Pass) {
 		removed := anyOf(before(p.Of(effect.Remove), write), func(e *Event) bool { return effect.Under(guard, e.Path) && e.Meets(write) })
 		replaced := anyOf(after(p.WritesTo(write.Path), write), func(e *Event) bool {
 			other, _ := state.GuardOf(e)
-			return other == "" && e.Source == write.Source && e.Meets(write)
+			return other == "" && e.Source == write.Source && simulate.Together(simulate.HostsOf(e.On), simulate.HostsOf(write.On)) &&
+				(e.Meets(write) || simulate.AsksTheHost(e.Step.Guard))
 		})
 		if !settable || removed || replaced || mayHoldVersion(guard, version) {
 			continue
