@@ -35,7 +35,8 @@ type comparer struct {
 	earlier map[string]*outcome
 	// added are the runs whose playbook is new, and removed those whose playbook is gone.
 	added, removed []*state.State
-	comparisons    []comparison
+	// comparisons has one entry for each pair of runs.
+	comparisons []comparison
 	// before holds the old findings of the runs that were compared, by the path of what was walked.
 	before map[string][]rules.Finding
 

@@ -74,8 +74,10 @@ func (s *side) restartsByPackage(task *step) (found []reaction) {
 	}
 	for _, restart := range s.SideRestarts() {
 		install := s.Events[restart.Index]
-		isBumped := restart.Step == task && install.Pinned && !has(old, func(was *event) bool { return was.Name == install.Name })
-		if _, votes := s.QuorumAt(restart); isBumped && votes {
+		if restart.Step != task || !install.Pinned || has(old, func(was *event) bool { return was.Name == install.Name }) {
+			continue
+		}
+		if _, votes := s.QuorumAt(restart); votes {
 			found = append(found, reaction{kind: Restart, name: restart.Service, by: restart})
 		}
 	}
@@ -144,24 +146,21 @@ func (c *comparison) whyChanged(s *step) (reasons []string, hosts *logic.Cond) {
 	is, was := s.Inputs(c.edits.MayDiffer), old.Inputs(c.edits.MayDiffer)
 	for _, file := range is.Files {
 		isEdited := slices.ContainsFunc(c.edits.Files, func(edited string) bool { return edited == file || strings.HasPrefix(edited, file+"/") })
-		givesTheSame := func(old string) bool {
-			before, text := c.old.Text(old), c.now.Text(file)
-			isTemplate := has(s, func(e *event) bool { return e.Templated })
-			return text != "" && (before == text || isTemplate && simulate.InUsualSpelling(before) == simulate.InUsualSpelling(text))
-		}
-		if isEdited && !slices.ContainsFunc(was.Files, givesTheSame) {
+		if isEdited && !c.saysWhatItSaid(s, file, was.Files) {
 			reasons = append(reasons, file)
 		}
 	}
-	isRedefined := !c.sameDefinition(old, s) && has(s, writesOrInstalls) && old.Request() != s.Request()
-	isReplaced := !c.sameDefinition(old, s) && has(s, func(e *event) bool {
-		return definesContainer(e) && has(old, func(was *event) bool { return replacesContainer(e, was) })
-	})
-	switch {
-	case reasons != nil:
+	if reasons != nil {
 		return reasons, logic.True
-	case isReplaced, isRedefined && (is.Files == nil || !c.sameEffects(old, s)) && len(s.Events) >= len(old.Events):
-		return []string{"the task " + quoted(s)}, logic.True
+	}
+	if !c.sameDefinition(old, s) {
+		isRedefined := has(s, writesOrInstalls) && old.Request() != s.Request()
+		isReplaced := has(s, func(e *event) bool {
+			return definesContainer(e) && has(old, func(was *event) bool { return replacesContainer(e, was) })
+		})
+		if isReplaced || isRedefined && (is.Files == nil || !c.sameEffects(old, s)) && len(s.Events) >= len(old.Events) {
+			return []string{"the task " + quoted(s)}, logic.True
+		}
 	}
 	hosts = logic.False
 	for _, name := range slices.Sorted(maps.Keys(is.Variables)) {
@@ -174,6 +173,20 @@ func (c *comparison) whyChanged(s *step) (reasons []string, hosts *logic.Cond) {
 		}
 	}
 	return reasons, hosts
+}
+
+// saysWhatItSaid reports whether a step's file has the text of one of its old files, a template's spelling aside.
+func (c *comparison) saysWhatItSaid(s *step, file string, oldFiles []string) bool {
+	text := c.now.Text(file)
+	if text == "" {
+		return false
+	}
+	spelt := func(text string) string { return text }
+	if has(s, func(e *event) bool { return e.Templated }) {
+		spelt = simulate.InUsualSpelling
+	}
+	text = spelt(text)
+	return slices.ContainsFunc(oldFiles, func(old string) bool { return spelt(c.old.Text(old)) == text })
 }
 
 func (c *comparison) rendersAlike(s *step) bool {

@@ -57,7 +57,7 @@ func NeededAccounts(call Call) (things []Thing) {
 
 // inPostgreSQL returns the roles and databases that a module creates, and those without which it fails.
 func inPostgreSQL(module string, a args) (brings, needs []Thing) {
-	if !strings.HasPrefix(module, "postgresql_") || !among(cmp.Or(a.text("state"), "present"), "present") {
+	if !strings.HasPrefix(module, "postgresql_") || cmp.Or(a.text("state"), "present") != "present" {
 		return nil, nil
 	}
 	own := func(kind string, options ...string) []Thing {

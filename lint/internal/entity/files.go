@@ -23,7 +23,8 @@ type files struct {
 	// composing are the events by which Compose runs something, and composeFiles the writes of its files by what they mount.
 	composing    []*Event
 	composeFiles map[string][]*Event
-	notifyingIn  map[*simulate.Play][]*Event
+	// notifyingIn keeps what notifyingTemplates has found.
+	notifyingIn map[*simulate.Play][]*Event
 	// notified holds the places of the handlers that something notifies.
 	notified map[source.Pos]bool
 }

@@ -104,8 +104,9 @@ func sifts(e *syntax.Expr, name string) bool {
 	return slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return sifts(arg, name) })
 }
 
-func hasName(e *syntax.Expr, name string) bool {
-	return e != nil && (e.Kind == syntax.Name && e.Name == name || slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return hasName(arg, name) }))
+func hasName(e *syntax.Expr, name string) (found bool) {
+	e.Walk(func(part *syntax.Expr) { found = found || part.Kind == syntax.Name && part.Name == name })
+	return found
 }
 
 func evalExpr(e *syntax.Expr, env Env) Value {

@@ -96,8 +96,10 @@ func whyNoCure(p *Pass, f *state.Fact) (reason string, notes []Note) {
 			notes = append(notes, at(step, "never reports a change, so its notify is never sent"))
 		}
 	}
-	if ends := f.EarlyEnds(); ends != nil && reason == "" {
-		reason, notes = "the play ends for the host before its handler runs", append(notes, at(ends[0], "ends it, and drops the handlers that are pending"))
+	if reason == "" {
+		if ends := f.EarlyEnds(); ends != nil {
+			reason, notes = "the play ends for the host before its handler runs", append(notes, at(ends[0], "ends it, and drops the handlers that are pending"))
+		}
 	}
 	if others := refreshedInstead(f); reason == "" && len(others) > 0 {
 		reason = "its handler is for " + listed(others)

@@ -146,8 +146,8 @@ func unknownHandler(p *Pass, n *simulate.Notification) (f Finding, misspelt, unk
 	unseen := play.Incomplete && (!p.LacksOnlyTasks() || !isNear) && (anyOf(p.Steps, lacksItsRole) || !isMisspelt && isNewToProject())
 	// A role with no handlers at all leaves them to its user, as do the parts of a playbook.
 	leftToUser := p.Standalone && (len(names) == 0 || n.Step.Role == nil || isLooseFile(p)) && !isNear && isNewToProject()
-	fitsOtherValue := n.MayDiffer && anyOf(names, func(name string) bool { return mayBe(name)(n.Written) })
-	f.Doubts |= doubt.If(unseen || n.Templated && !isNear, doubt.UnseenCure) | doubt.If(fitsOtherValue && isNear, doubt.PartialCure) |
+	fitsOtherValue := isNear && n.MayDiffer && anyOf(names, func(name string) bool { return mayBe(name)(n.Written) })
+	f.Doubts |= doubt.If(unseen || n.Templated && !isNear, doubt.UnseenCure) | doubt.If(fitsOtherValue, doubt.PartialCure) |
 		doubt.If(leftToUser || p.Standalone && elsewhere && !isMisspelt, doubt.UnknownPlay) |
 		doubt.If(elsewhere && (n.Step.Guessed() || isOptIn(n.Step)), doubt.MayNotRun)
 	return f, isNear, true

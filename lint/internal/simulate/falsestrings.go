@@ -88,10 +88,13 @@ func (e *env) givenAsFalseString(name string) map[*source.Node]*logic.Cond {
 			}
 		}
 	}
-	if node := e.declaredNode(name); given == nil && spellsFalse(node) {
+	if given != nil {
+		return given
+	}
+	if node := e.declaredNode(name); spellsFalse(node) {
 		return map[*source.Node]*logic.Cond{node: logic.True}
 	}
-	return given
+	return nil
 }
 
 // declaredNode returns the value that a role or the play writes down for a variable, or nil.

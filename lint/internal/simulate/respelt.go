@@ -17,11 +17,12 @@ var sameOptions = map[string]string{"destfile": "dest", "path": "dest", "pkg": "
 // Request is equal for steps that ask the same of a module for each item, by whatever
 // spelling or variable. What is not known counts as it is written. It may hold secrets.
 func (s *Step) Request() string {
-	if s.task == nil || s.task.ArgsTemplate != nil || len(s.items()) == 0 {
+	items := s.items()
+	if s.task == nil || s.task.ArgsTemplate != nil || len(items) == 0 {
 		return s.Definition()
 	}
 	requests := []string{s.task.Module[strings.LastIndexByte(s.task.Module, '.')+1:]}
-	for _, e := range s.items() {
+	for _, e := range items {
 		options, allKnown := map[string]string{}, true
 		for name, node := range s.task.Args {
 			text, known := e.optionText(name, node)

@@ -58,7 +58,7 @@ func (s *State) Interruptions() []*Event {
 func (s *State) SideRestarts() (restarts []*Event) {
 	for _, e := range s.Of(effect.Start, effect.Install) {
 		service := e.Service
-		if e.Kind == effect.Install && e.Pinned && e.Activates && !e.Unstarted && e.Product() != nil {
+		if e.Kind == effect.Install && e.Pinned && e.Activates && e.Product() != nil {
 			service = e.Product().Name
 		} else if !e.Converges || e.Composed || !strings.Contains(path.Base(e.Image), ":") {
 			continue
