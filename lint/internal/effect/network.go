@@ -127,17 +127,18 @@ func httpClient(c command) []Effect {
 	if e.Kind == Probe && c.has("--retry-connrefused", "--retry-all-errors") {
 		e.Kind = Wait
 	}
+	effects := one(e)
 	if strings.Contains(url, clusterSettings) {
-		return append(one(e), shardAllocation(e, strings.Join(c.args, " "))...)
+		effects = append(effects, shardAllocation(e, strings.Join(c.args, " "))...)
 	}
 	file := c.value("-o", "--output")
 	if c.name == "wget" {
 		file = c.value("-O", "--output-document")
 	}
 	if file != "" && file != "-" && !strings.HasPrefix(file, "/dev/") {
-		return []Effect{e, onFile(Write, file)}
+		effects = append(effects, onFile(Write, file))
 	}
-	return one(e)
+	return effects
 }
 
 // socketClient handles nc and socat: a port check, or a line of HAProxy's runtime API.
