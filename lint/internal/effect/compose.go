@@ -18,10 +18,18 @@ type ComposeFile struct {
 // unnamedProject stands for the project in the working directory.
 const unnamedProject = "compose"
 
+// ProjectIn names the Compose project of a folder. One that is called after the engine must not be taken for it.
+func ProjectIn(folder string) string {
+	if name := path.Base(folder); !among(name, "docker podman .") {
+		return strings.TrimPrefix(name, ".")
+	}
+	return unnamedProject
+}
+
 func composeModule(a args) []Effect {
 	services := a.list("services")
 	if len(services) == 0 {
-		services = []string{cmp.Or(a.text("project_name"), path.Base(a.text("project_src")))}
+		services = []string{cmp.Or(a.text("project_name"), ProjectIn(a.text("project_src")))}
 	}
 	e := Effect{Kind: Start, Runtime: Container, Composed: true, Converges: true, Awaited: a.yes("wait")}
 	switch state := a.text("state"); {
@@ -42,7 +50,7 @@ func compose(c command) []Effect {
 	services := operands[1:]
 	if len(services) == 0 {
 		dir := cmp.Or(c.value("--project-directory"), path.Dir(c.value("-f", "--file")))
-		services = []string{cmp.Or(c.value("-p", "--project-name"), strings.TrimPrefix(path.Base(dir), "."), unnamedProject)}
+		services = []string{cmp.Or(c.value("-p", "--project-name"), ProjectIn(dir))}
 	}
 	e := Effect{Runtime: Container, Composed: true, Awaited: c.has("--wait")}
 	switch verb := operands[0]; {

@@ -109,15 +109,20 @@ func IsContent(file string) bool {
 	return among(path.Ext(file), ".html .htm .css .js .png .jpg .svg .ico .txt .md") || path.Ext(file) == "" && hasAnyWord(product.Fold(path.Base(file)), "static html htdocs")
 }
 
-// NeedsNoRestart reports whether a file is made once and for all, or is that of the JMX exporter, which watches it.
+// toolFiles are read by programs that start afresh for each login, install or rotation.
+var toolFiles = strings.Fields(`/etc/motd /etc/update-motd.d /etc/sudoers /etc/sudoers.d /etc/profile /etc/profile.d
+	/etc/apt /etc/yum.repos.d /etc/logrotate.conf /etc/logrotate.d`)
+
+// NeedsNoRestart reports whether a file is a tool's, is made once and for all, or is that of the JMX exporter, which watches it.
 func NeedsNoRestart(file string) bool {
 	name := product.Fold(path.Base(file))
-	return hasAnyWord(name, "dhparam dhparams") || hasWord(name, "jmx") && among(path.Ext(name), ".yml .yaml")
+	return slices.ContainsFunc(toolFiles, func(tools string) bool { return Under(file, tools) }) ||
+		hasAnyWord(name, "dhparam dhparams") || hasWord(name, "jmx") && among(path.Ext(name), ".yml .yaml")
 }
 
 // IsCertificate reports whether a file is named like a TLS certificate or key.
 func IsCertificate(file string) bool {
-	return slices.Contains([]string{".pem", ".crt", ".cert", ".key"}, path.Ext(file)) ||
+	return slices.Contains([]string{".pem", ".crt", ".cer", ".cert", ".key"}, path.Ext(file)) ||
 		Unknown(path.Base(file)) && hasAnyWord(product.Fold(file), "ssl tls cert certs crt")
 }
 

@@ -2,7 +2,6 @@ package effect
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -27,7 +26,7 @@ func Of(call Call) []Effect {
 			e.Hasty, e.Awaited = true, false
 		}
 		if e.Composed && e.Service == unnamedProject && a.text("chdir") != "" {
-			e.Service = path.Base(a.text("chdir"))
+			e.Service = ProjectIn(a.text("chdir"))
 		}
 		if e.Kind == Use && e.Brings == nil && e.Needs == nil {
 			e.Brings, e.Needs = inPostgreSQL(name, a)

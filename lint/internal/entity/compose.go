@@ -15,7 +15,7 @@ func (w *World) byComposeFile(write *Event) []Link {
 // projectOf returns the names by which the run may know the project of a Compose file, or nil if Compose never runs it.
 func (w *World) projectOf(write *Event) (names []string) {
 	for _, e := range w.files.composing {
-		isNamed := e.Service == path.Base(path.Dir(write.Path)) || slices.Contains(write.Compose.Containers, e.Service)
+		isNamed := e.Service == effect.ProjectIn(path.Dir(write.Path)) || slices.Contains(write.Compose.Containers, e.Service)
 		if (isNamed || e.Step.WrittenWith(write.Step)) && (e.Starts() || e.Kind == effect.Stop) && e.Meets(write) {
 			names = appendNew(names, e.Service)
 		}

@@ -193,14 +193,14 @@ func (w *World) isServed(write *Event) bool {
 
 var section = regexp.MustCompile(`(?m)^\s*\[([\w.-]+)\]`)
 
-// isForMySQLClients recognises an option file whose sections are all for other programs than the server.
-func isForMySQLClients(write *Event) bool {
-	if write.Edit || write.Kind != effect.Write {
+// isForClients recognises an option file whose sections are all for other programs than a product's server.
+func isForClients(write *Event, owner *product.Product) bool {
+	if owner.ClientSections == "" || write.Edit || write.Kind != effect.Write {
 		return false
 	}
 	text := write.Content().Text
 	sections := section.FindAllStringSubmatch(text, -1)
 	return sections != nil && !strings.Contains(text, "include") && !strings.Contains(text, "[{{") && !slices.ContainsFunc(sections, func(match []string) bool {
-		return !slices.Contains(strings.Fields("client client-mariadb mariadb-client mysql mysqladmin mysqldump mysqldiff mysql_upgrade xtrabackup mariabackup"), match[1])
+		return !slices.Contains(strings.Fields(owner.ClientSections), match[1])
 	})
 }

@@ -87,7 +87,7 @@ func (w *World) byProduct(e *Event) []Link {
 	link := Link{Evidence: ProductTable, Reloadable: role == product.Config && owner.ReloadTakesUp(e.Path)}
 	if role == product.Config {
 		mayBeNoSettings := e.Tree || e.Path == "/etc/"+owner.Name || (effect.IsScript(e.Path) || w.isOddKind(e)) && !product.Lists(e.Path) ||
-			effect.IsTargetList(e.Path) || effect.IsTargetList(e.Source) || owner.Name == "mysql" && isForMySQLClients(e)
+			effect.IsTargetList(e.Path) || effect.IsTargetList(e.Source) || isForClients(e, owner)
 		link.Doubts = doubt.If(mayBeNoSettings, doubt.ReadPerUse)
 	}
 	reads := func(service string) bool { return product.OfService(service).Reads(owner) }

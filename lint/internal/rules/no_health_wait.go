@@ -49,7 +49,7 @@ func leftForNextBatch(p *Pass, starting *state.Fact) (Finding, bool) {
 	start, what := starting.Since, serviceOf(starting.Since)
 	declared, doubts := p.isFor(start.Step, intent.Reset|intent.Bootstrap)
 	doubts |= starting.DoubtsAt(nextPlay(p, start.Step.Play))
-	doubts |= doubt.If(isOptIn(start.Step), doubt.MayNotRun)
+	doubts |= doubt.If(isOptIn(start.Step), doubt.MayNotRun) | doubt.If(mostHostsOf(p, start.Step.Play) == 1, doubt.NotACluster)
 	if isClusterNode(p, start) {
 		doubts &^= doubt.MayBeReady // a host that answers ssh again is not healthy for that
 	} else if !p.HasUsers(start) || !isRolledFor(p, start) {

@@ -44,7 +44,7 @@ func init() {
 func staleDoubts(p *Pass, stale *state.Fact) doubt.Set {
 	step := stale.Since.Step
 	return stale.DoubtsAt(nil) | stale.DoubtsOfChange(p.isUpgrade(step)) |
-		doubt.If(len(step.Notifies) == 0 && p.MayBeWatched(stale.Since), doubt.UnseenCure) |
+		doubt.If(len(step.Notifies) == 0 && p.MayBeWatched(stale.Since, stale.Link), doubt.UnseenCure) |
 		doubt.If(stale.Link.Evidence == entity.Notified && !showsHandlerInVain(stale), doubt.PartialCure) |
 		doubt.If(len(entity.Refreshed(step)) == 0 && hasRestartPlaybook(p, stale), doubt.LeftToOperator)
 }

@@ -104,7 +104,14 @@ func whyNoCure(p *Pass, f *state.Fact) (reason string, notes []Note) {
 	if others := refreshedInstead(f); reason == "" && len(others) > 0 {
 		reason = "its handler is for " + listed(others)
 	}
+	if idle := those(f.Since.Step.Causes(), func(handler *Step) bool { return onlyEnables(handler, f.Link) }); reason == "" && len(idle) > 0 {
+		reason, notes = "its handler only enables it", append(notes, at(idle[0], "has no `state`, so it does nothing to a running service"))
+	}
 	return reason, notes
+}
+
+func onlyEnables(handler *Step, link entity.Link) bool {
+	return len(handler.Events) > 0 && allOf(handler.Events, func(e *Event) bool { return e.Kind == effect.Enable && link.Is(e.Service) })
 }
 
 // reloadAfter returns the task, if any, that has systemd read the unit of a write.

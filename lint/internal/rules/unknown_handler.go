@@ -63,7 +63,7 @@ func checkNotifications(p *Pass) {
 			}
 			if f, _, unknown := unknownHandler(p, n); unknown {
 				f.Message, _, _ = strings.Cut(f.Message, ", so ")
-				f.Doubts |= doubt.If(f.Fix.Kind != CorrectNotify, doubt.MayNotRun)
+				f.Doubts |= doubt.If(len(slipsFor(n.Name, handlerNames(step.Play))) == 0, doubt.MayNotRun)
 				p.Report(f)
 			}
 		}
@@ -102,10 +102,7 @@ func unknownHandler(p *Pass, n *simulate.Notification) (f Finding, misspelt, unk
 	if p.Standalone && slices.Contains(p.Project.Handlers(), unqualified(n.Name)) {
 		return f, false, false // the play that runs the role can have it
 	}
-	var names []string
-	for _, handler := range play.Handlers {
-		names = append(append(names, handler.Name), handler.Listen...)
-	}
+	names := handlerNames(play)
 	slips := slipsFor(n.Name, names)
 	f = Finding{
 		Pos: n.Pos, Hosts: play.Pattern, Cause: n.Name,
@@ -151,6 +148,14 @@ func unknownHandler(p *Pass, n *simulate.Notification) (f Finding, misspelt, unk
 		doubt.If(leftToUser || p.Standalone && elsewhere && !isMisspelt, doubt.UnknownPlay) |
 		doubt.If(elsewhere && (n.Step.Guessed() || isOptIn(n.Step)), doubt.MayNotRun)
 	return f, isNear, true
+}
+
+// handlerNames returns the names and topics that the handlers of a play answer to.
+func handlerNames(play *simulate.Play) (names []string) {
+	for _, handler := range play.Handlers {
+		names = append(append(names, handler.Name), handler.Listen...)
+	}
+	return names
 }
 
 // slipsFor returns the names that differ from one only in case, punctuation or one letter.

@@ -31,8 +31,10 @@ type Product struct {
 	Config string
 	// Watched are those that it takes up by itself, or never reads.
 	Watched string
-	// WatchSwitch is a pattern for the setting or flag with which it watches those of its Config that a reload takes up.
-	WatchSwitch string
+	// Watch says when it takes up by itself those of its Config that a reload would.
+	Watch Watch
+	// ClientSections are those in its Config that only other programs read.
+	ClientSections string
 	// Unreloaded are those of Config that a reload does not take up.
 	Unreloaded string
 	// RestartSettings are the settings in Config that a reload does not take up.
@@ -98,6 +100,16 @@ type Product struct {
 	Patient bool
 	// MigratesOnStart says that it upgrades its data in what it Needs as it starts.
 	MigratesOnStart bool
+}
+
+// Watch is when a product watches its settings. The zero value is never.
+type Watch struct {
+	// Always says that it does unless it is told not to.
+	Always bool
+	// Switch is a pattern for the setting or flag that makes it.
+	Switch string
+	// Text is a pattern for what only the files that it watches hold.
+	Text string
 }
 
 // Commands lists a product's commands by what they do, with commas between
