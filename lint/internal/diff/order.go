@@ -136,11 +136,12 @@ func (c *comparison) need(use, provider *event) string {
 func (c *comparison) needOfFile(use, write *event) string {
 	isOwnTree := write.Tree && !effect.Thing{Kind: "folder", Name: write.Path}.ComesWithTheSystem()
 	worksOnIt := use.Path == write.Path && (use.Edit && !write.Edit || use.Kind == effect.Opaque || use.Kind == effect.Configure && use.Makes() == nil)
+	isReadByIt := func(link entity.Link) bool { return link.Is(use.Service) && !link.Doubts.Has(doubt.GuessedLink) }
 	switch {
 	case write.Path != "" && (use.From == write.Path || worksOnIt), use.Submits(write.Path),
 		isOwnTree && effect.Under(use.WorksOn(), write.Path):
 		return "writes " + write.Path
-	case (use.Starts() || use.Kind == effect.Reload) && entity.LinksTo(c.now.Readers(write), use.Service):
+	case (use.Starts() || use.Kind == effect.Reload) && slices.ContainsFunc(c.now.Readers(write), isReadByIt):
 		return "writes " + write.Path + " for " + use.Service
 	case write.Unit != nil && use.Kind == effect.DaemonReload:
 		if c.now.reactionsTo(write.Step) == nil && firstWith(after(write.Step), ofKind(effect.DaemonReload)) == nil {

@@ -203,6 +203,8 @@ func widening(e *event, old *step, was, is pace) string {
 		what = e.Service + " restarts on"
 	case e.Stops():
 		what = e.Service + " stops on"
+	case was.kind == Serial && !definesContainer(e):
+		what = "the play runs on" // its first change is seldom the one that the batches were for
 	}
 	if now, then := min(state.LargestBatch(e.Step.Play, e.Step.When.PossibleHosts()), is.limit), atOnce(old, old.When); now > then && then > 0 {
 		return fmt.Sprintf("%s %d hosts at once (was %d)", what, now, then)
