@@ -25,8 +25,7 @@ func (w *World) TierAt(e *Event) (c Cluster, ok bool) {
 	case e.Kind == effect.Drain || e.Kind == effect.Detach:
 		c.Why = "taking a host out of work is of use only while others serve"
 	case drained != nil && (e.Kind == effect.Reboot || known != nil && known.RunsWorkloads):
-		inOnePlaybook := drained.Step.Play.Pos.Path == play.Pos.Path
-		c.Why, c.Doubts = "a later play drains these hosts one by one", doubt.If(!inOnePlaybook, doubt.FirstRunOnly)
+		c.Why = "a later play drains these hosts one by one"
 	case w.rebootsLiveHosts(e):
 		c.Why, c.Doubts = "this also happens to hosts that are in service", doubt.If(balancer == nil, doubt.NotACluster)
 	case !isServer:

@@ -71,8 +71,7 @@ func checkFailedBatch(p *Pass, play *simulate.Play) {
 	p.Report(Finding{
 		Pos: play.Pos, Hosts: play.Pattern,
 		Doubts: doubt.If(play.Serial.Variable, doubt.LeftToOperator) |
-			doubt.If((!waits || mayOnlySpreadLoad) && !isOfCluster(p, change), doubt.NotACluster) |
-			doubt.If(check == nil && !p.isUpgrade(step), doubt.MayNotMatter),
+			doubt.If((!waits || mayOnlySpreadLoad) && !isOfCluster(p, change), doubt.NotACluster),
 		Message: "hosts that fail only drop out of their batch, and the roll goes on to break the next ones",
 		Trace:   append([]Note{at(step, "%s", change.String())}, atAny(check, "a host that fails here stops the run only if its whole batch does")...),
 		Help:    "add `max_fail_percentage: 0` or `any_errors_fatal: true` to the play",
@@ -104,7 +103,7 @@ func checkFailedGate(p *Pass, play *simulate.Play, clusterChanges []*Event) (rep
 	upgrades := p.Intent.Has(intent.Upgrade) || change.Kind == effect.Migrate
 	p.Report(Finding{
 		Pos: play.Pos, Hosts: play.Pattern, Trace: gateStory(gate, change),
-		Doubts: doubt.If(play.Pos.Path != p.Path || !upgrades, doubt.MayNotMatter) |
+		Doubts: doubt.If(!upgrades, doubt.MayNotMatter) |
 			doubt.If(!holdsMembers(p, play, change), doubt.NotACluster),
 		Message: "a host that fails this play's checks only drops out, and the upgrade goes on with the others",
 		Help:    "add `any_errors_fatal: true` to the play",

@@ -49,8 +49,7 @@ func checkIgnoredFailures(p *Pass) {
 		if next != nil {
 			p.Report(Finding{
 				Pos: e.Step.Pos, Hosts: e.Step.Play.Pattern, Cause: "ignored", Message: precautions[i].message, Help: precautions[i].help,
-				Trace:  []Note{at(e.Step, "%s, whatever comes of it", e.Effect), at(next.Step, "%s", next.Effect)},
-				Doubts: doubt.If(e.Step.Retries, doubt.Deliberate),
+				Trace: []Note{at(e.Step, "%s, whatever comes of it", e.Effect), at(next.Step, "%s", next.Effect)},
 			})
 		}
 	}

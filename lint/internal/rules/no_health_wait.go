@@ -49,11 +49,11 @@ func leftForNextBatch(p *Pass, starting *state.Fact) (Finding, bool) {
 	start, what := starting.Since, serviceOf(starting.Since)
 	declared, doubts := p.isFor(start.Step, intent.Reset|intent.Bootstrap)
 	doubts |= starting.DoubtsAt(nextPlay(p, start.Step.Play))
-	doubts |= doubt.If(isOptIn(start.Step), doubt.MayNotRun) | doubt.If(mostHostsOf(p, start.Step.Play) == 1, doubt.NotACluster)
+	doubts |= doubt.If(isOptIn(start.Step), doubt.MayNotRun)
 	if isClusterNode(p, start) {
 		doubts &^= doubt.MayBeReady // a host that answers ssh again is not healthy for that
-	} else if !p.HasUsers(start) || !isRolledFor(p, start) {
-		doubts |= doubt.MayNotMatter
+	} else {
+		doubts |= doubt.If(!p.HasUsers(start) || !isRolledFor(p, start), doubt.MayNotMatter) | doubt.If(mostHostsOf(p, start.Step.Play) == 1, doubt.NotACluster)
 	}
 	return Finding{
 		Pos: start.Step.Pos, Hosts: p.Describe(start), Doubts: doubts | doubt.If(passesGateFirst(p, start), doubt.UnseenCure),

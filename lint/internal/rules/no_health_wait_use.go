@@ -72,8 +72,7 @@ func checkUseAfterReboot(p *Pass, starting *state.Fact) {
 	}
 	p.Report(Finding{
 		Pos: reboot.Step.Pos, Hosts: p.Describe(reboot),
-		Doubts: starting.Doubts | doubt.If(isOptIn(reboot.Step), doubt.MayNotRun) |
-			doubt.If(next.Kind == effect.Opaque, doubt.UnseenCure),
+		Doubts:  starting.Doubts | doubt.If(isOptIn(reboot.Step), doubt.MayNotRun),
 		Message: "the play goes on while the host reboots",
 		Trace:   []Note{at(reboot.Step, "this returns at once"), at(next.Step, "needs the host here")},
 		Help:    "use the `reboot` module, or `wait_for_connection` after this task",

@@ -50,7 +50,6 @@ func checkRemovals(p *Pass) {
 		}
 		switch {
 		case stop != nil:
-			finding.Doubts |= doubt.If(stop.Step.Play != removal.Step.Play, doubt.MayNotMatter)
 			finding.Trace = append(finding.Trace, at(stop.Step, "stopped only here"))
 		case running != nil:
 			finding.Trace = slices.Insert(finding.Trace, 0, at(running.Step, "started here"))

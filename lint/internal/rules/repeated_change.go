@@ -65,7 +65,7 @@ func raceDoubts(p *Pass, step *Step, thing effect.Shared) doubt.Set {
 	hasSwitch := simulate.ByDefault(simulate.WhateverHost(step.Guard)) != logic.True && !simulate.AsksTheHost(step.Guard)
 	hasCanary := len(step.Play.Serial.Sizes) > 0 && step.Play.Serial.Sizes[0] == "1" // the others find it done
 	return doubt.If(!several || mayBeEachHostsOwn, doubt.NotACluster) |
-		doubt.If(thing.Settles || hasCanary || !canStop(step), doubt.MayNotMatter) |
+		doubt.If(thing.Settles || hasCanary, doubt.MayNotMatter) |
 		doubt.If(picksHosts(step), doubt.PartialCure) |
 		doubt.If(hasSwitch, doubt.MayNotRun)
 }

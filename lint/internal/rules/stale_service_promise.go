@@ -1,12 +1,12 @@
 package rules
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
+	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
 )
@@ -36,8 +36,8 @@ func checkRestartsInNameOnly(p *Pass, seen map[source.Pos]bool) {
 				Pos: h.Pos, Hosts: play.Pattern,
 				Doubts: doubt.If(p.RunsAndExits(start.Service), doubt.ReadPerUse) |
 					doubt.If(followsOnlyInstalls(play, h), doubt.FirstRunOnly) |
-					doubt.If(anyOf(p.About(start.Service), setsOff(h)), doubt.MayBeDown) |
-					doubt.If(hasRestartingPartner(play, h), doubt.UnseenCure),
+					doubt.If(followsOnlyStops(p, play, h, start.Service), doubt.MayBeDown) |
+					doubt.If(hasRestartingPartner(play, h, start.Service), doubt.UnseenCure),
 				Message: "this handler is called a restart, and only starts " + start.Service + ": if that runs already, it keeps its old files",
 				Trace:   []Note{{h.Pos, "`state: started` does nothing to a running service"}},
 				Help:    "let the handler say `state: restarted`",
@@ -52,14 +52,19 @@ func checkRestartsInNameOnly(p *Pass, seen map[source.Pos]bool) {
 	}
 }
 
-// setsOff tests for a stop that a handler may be the other half of: its task notifies the handler, or stands beside one that does.
-func setsOff(h *simulate.Handler) func(*Event) bool {
-	return func(stop *Event) bool {
-		return stop.Stops() && anyOf(stop.Step.Play.Steps, func(step *Step) bool {
-			return step.Pos.Path == stop.Step.Pos.Path && step.Index >= stop.Step.Index &&
-				anyOf(step.Notifies, func(n *simulate.Notification) bool { return slices.Contains(n.Handlers, h) })
+// followsOnlyStops reports whether a handler is notified, and only where its service has been stopped: it is the other half of that.
+func followsOnlyStops(p *Pass, play *simulate.Play, h *simulate.Handler, service string) bool {
+	return isNotifiedOnly(play, h, func(notifier *Step) bool {
+		return anyOf(p.About(service), func(stop *Event) bool {
+			return stop.Stops() && stop.Step.Index <= notifier.Index && logic.Implies(notifier.When, stop.When)
 		})
-	}
+	})
+}
+
+// isNotifiedOnly reports whether a handler runs, and all tasks that notify it fit.
+func isNotifiedOnly(play *simulate.Play, h *simulate.Handler, fits func(notifier *Step) bool) bool {
+	runs := those(play.Steps, func(step *Step) bool { return step.Handler == h })
+	return len(runs) > 0 && allOf(runs[0].Triggers, func(n *simulate.Notification) bool { return fits(n.Step) })
 }
 
 // onlyStart returns the start among some effects, if nothing else of them can make a service take a change up.
@@ -80,17 +85,20 @@ func onlyStart(effects []effect.Effect) (start effect.Effect, only bool) {
 
 // followsOnlyInstalls reports whether a handler is notified, and only of packages that are new, for which a start is enough.
 func followsOnlyInstalls(play *simulate.Play, h *simulate.Handler) bool {
-	i := slices.IndexFunc(play.Steps, func(step *Step) bool { return step.Handler == h })
-	return i >= 0 && !anyOf(play.Steps[i].Triggers, func(n *simulate.Notification) bool {
-		return !anyOf(n.Step.Events, func(e *Event) bool { return e.Kind == effect.Install && !e.Upgrade })
+	return isNotifiedOnly(play, h, func(notifier *Step) bool {
+		return anyOf(notifier.Events, func(e *Event) bool { return e.Kind == effect.Install && !e.Upgrade })
 	})
 }
 
-// hasRestartingPartner reports whether a handler listens to a topic that another one answers with a restart.
-func hasRestartingPartner(play *simulate.Play, h *simulate.Handler) bool {
+// hasRestartingPartner reports whether another handler answers the same topic with the restart that is promised.
+// Where only the topic promises one, it may be of any service.
+func hasRestartingPartner(play *simulate.Play, h *simulate.Handler, service string) bool {
+	mayBeMeant := func(e effect.Effect) bool {
+		return e.Kind == effect.Opaque || effect.SameService(e.Service, service) || !entity.PromisesRestart(h.Name)
+	}
 	return anyOf(append([]string{h.Name}, h.Listen...), func(topic string) bool {
 		return anyOf(play.HandlersFor(topic), func(other *simulate.Handler) bool {
-			return other != h && anyOf(other.WouldCause(), func(e effect.Effect) bool { return entity.MayRefresh(e, other.Name) })
+			return other.Name != h.Name && anyOf(other.WouldCause(), func(e effect.Effect) bool { return entity.MayRefresh(e, other.Name) && mayBeMeant(e) })
 		})
 	})
 }

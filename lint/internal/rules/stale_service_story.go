@@ -22,7 +22,7 @@ func tellStale(p *Pass, stale *state.Fact, promise *state.Turn) (f Finding, caus
 	if i := slices.IndexFunc(stale.Link.Others, spellsItOut); i >= 0 && effect.Unknown(service) {
 		service = stale.Link.Others[i]
 	}
-	f = Finding{Pos: change.Step.Pos, Hosts: p.Describe(change), Message: service + " keeps running " + oldThing(change)}
+	f = Finding{Pos: change.Step.Pos, Hosts: p.Describe(change), Message: service + " keeps running " + oldThing(p, change)}
 	f.Help, f.Fix = adviseRestart(p, stale, service, vain, promise != nil)
 	if cause = change.Step.Pos.Path + " " + change.Path; change.Unit != nil {
 		cause = change.Step.Pos.Path + " " + change.Service // a unit and its drop-ins are one definition
@@ -53,12 +53,14 @@ func tellStale(p *Pass, stale *state.Fact, promise *state.Turn) (f Finding, caus
 	return f, cause
 }
 
-func oldThing(change *Event) string {
+func oldThing(p *Pass, change *Event) string {
 	switch {
 	case change.Environment != "":
 		return "with the old packages in " + change.Environment
 	case change.Kind == effect.Install:
 		return "its old version, unless its package restarts it"
+	case change.Kind == effect.Write && change.Step.NoLog && !strings.Contains(p.Redact(change.Path), "/"):
+		return "with the old file of this no_log task"
 	case change.Kind == effect.Remove && change.Path != "":
 		return "with the removed " + change.Path
 	case change.Tree:

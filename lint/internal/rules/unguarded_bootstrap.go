@@ -73,7 +73,5 @@ func bootstrapDoubts(p *Pass, e *Event) doubt.Set {
 	followsCheck := anyOf(before(p.Of(effect.Assert), e), func(check *Event) bool {
 		return check.Step.Pos.Path == step.Pos.Path && simulate.AsksTheHost(check.Step.Aborts)
 	})
-	return doubt.If(e.Conditional, doubt.MayNotRun) |
-		doubt.If(step.Via == nil && isLooseFile(p), doubt.UnknownPlay) |
-		doubt.If(hasOtherCondition || followsCheck, doubt.PartialCure)
+	return doubt.If(e.Conditional, doubt.MayNotRun) | doubt.If(hasOtherCondition || followsCheck, doubt.PartialCure)
 }

@@ -93,8 +93,6 @@ func (h *groupHabits) isOptional(p *Pass, group string) bool {
 func reportBareReads(p *Pass, group string, h *groupHabits, skip func(bareRead) bool) {
 	undefined := len(projectGroups(p.Project)) > 0 && !mayBeDefined(p, group)
 	doubtful := len(h.careful) == 0 || len(h.careful) == 1 && (!undefined || p.Standalone)
-	// A run on a folder also walks the playbooks of parts that the inventory does not have.
-	unused := p.Project.Whole && anyOf(p.Plays, func(play *simulate.Play) bool { return play.Pattern == group })
 	type inFile struct {
 		path   string
 		doubts doubt.Set
@@ -103,7 +101,7 @@ func reportBareReads(p *Pass, group string, h *groupHabits, skip func(bareRead) 
 	for _, read := range h.bare {
 		// Under a switch that is off by default, the group is needed only by those who turn it on.
 		optIn := simulate.IsOff(read.fails) && (p.Inventory == nil || len(h.careful) == 0)
-		doubts := doubt.If(optIn || p.Inventory != nil && unused, doubt.MayNotRun) |
+		doubts := doubt.If(optIn, doubt.MayNotRun) |
 			doubt.If(p.Inventory == nil && doubtful || p.Project.Whole, doubt.UnseenCure)
 		if key := (inFile{read.pos.Path, doubts}); !skip(read) && !reported[key] && !reported[inFile{read.pos.Path, doubt.None}] {
 			reported[key] = true

@@ -145,7 +145,7 @@ func unknownHandler(p *Pass, n *simulate.Notification) (f Finding, misspelt, unk
 	leftToUser := p.Standalone && (len(names) == 0 || n.Step.Role == nil || isLooseFile(p)) && !isNear && isNewToProject()
 	fitsOtherValue := isNear && n.MayDiffer && anyOf(names, func(name string) bool { return mayBe(name)(n.Written) })
 	f.Doubts |= doubt.If(unseen || n.Templated && !isNear, doubt.UnseenCure) | doubt.If(fitsOtherValue, doubt.PartialCure) |
-		doubt.If(leftToUser || p.Standalone && elsewhere && !isMisspelt, doubt.UnknownPlay) |
+		doubt.If(leftToUser, doubt.UnknownPlay) |
 		doubt.If(elsewhere && (n.Step.Guessed() || isOptIn(n.Step)), doubt.MayNotRun)
 	return f, isNear, true
 }

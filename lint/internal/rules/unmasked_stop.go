@@ -37,11 +37,10 @@ func checkUnmaskedStops(p *Pass) {
 		}
 		hasHandler := anyOf(p.About(stop.Service), func(e *Event) bool { return e.Starts() && e.Step.Handler != nil })
 		mayBeStarted := hasHandler || stop.Product() != nil && stop.Product().Quorum
-		mayBeRetired := meant == nil || anyOf(p.FactsOf(state.Disabled, stop.Service), isInForce)
 		story := []Note{at(stop.Step, "stopped here, and free to start again"), at(change.Step, "the data changes here")}
 		p.Report(Finding{
 			Pos: stop.Step.Pos, Hosts: p.Describe(stop),
-			Doubts:  down.Doubts | doubt.If(!mayBeStarted, doubt.MayNotMatter) | doubt.If(mayBeRetired, doubt.Deliberate),
+			Doubts:  down.Doubts | doubt.If(!mayBeStarted, doubt.MayNotMatter) | doubt.If(meant == nil, doubt.Deliberate),
 			Message: stop.Service + " is only stopped while the data of " + cmp.Or(change.Service, "a store") + " changes: a reboot or a monitor can start it",
 			Trace:   append(story, atAny(meant, "meant to be started here")...),
 			Help:    "use service_masked with `state: masked` here, and `state: unmasked` where it is started",

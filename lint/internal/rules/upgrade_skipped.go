@@ -64,9 +64,8 @@ func mayHoldVersion(file, version string) bool {
 }
 
 func guardDoubts(write *Event, guard string) doubt.Set {
-	mayNotBlock := effect.Unknown(guard) || effect.IsScratch(guard)
 	// A task that notifies a restart is meant to run again. Any other may be for the first install alone.
 	notifiesRestart := len(entity.Refreshed(write.Step)) > 0
 	isOptionOff := simulate.IsOff(write.When) && !simulate.IsOff(write.Step.When)
-	return doubt.If(mayNotBlock, doubt.MayNotMatter) | doubt.If(isOptionOff, doubt.MayNotRun) | doubt.If(!notifiesRestart, doubt.FirstRunOnly)
+	return doubt.If(effect.Unknown(guard), doubt.MayNotMatter) | doubt.If(isOptionOff, doubt.MayNotRun) | doubt.If(!notifiesRestart, doubt.FirstRunOnly)
 }

@@ -64,14 +64,12 @@ func (s *State) Absent() (found []Absence) {
 // doubtsOfAbsence weighs the use and the maker themselves, whatever comes before them.
 func (s *State) doubtsOfAbsence(a Absence) doubt.Set {
 	use, maker := a.Use, a.Maker
-	isApart := !use.Step.WrittenWith(maker.Step)
 	isOff := simulate.IsOff(use.When) || simulate.IsOff(logic.Given(maker.When, use.When))
 	// An account that is only given a key or a group may be the one that Ansible logs in as.
 	mayBeKnownAccount := use.Tool == "authorized_key" || a.IsLoginOfImage() || maker.Kind == effect.Configure && maker.Edit ||
 		a.Kind == "group" && (maker.Tool == "user" || use.LogsInAs(a.Name))
-	// Roles that are written apart may count on a host that something else has prepared.
-	// And the machine that runs Ansible is no new host.
-	mayBePrepared := isApart && use.Stops() || s.IsErrand(use) || a.IsCommonTool()
+	// The machine that runs Ansible is no new host.
+	mayBePrepared := s.IsErrand(use) || a.IsCommonTool()
 	return doubt.If(isOff, doubt.MayNotRun) | doubt.If(maker.Upgrade, doubt.Planned) | doubt.If(mayBeKnownAccount || mayBePrepared, doubt.UnseenCure)
 }
 

@@ -184,10 +184,9 @@ func (s *State) takesTurns(e *Event, o Outage) (proven bool, doubts doubt.Set) {
 	choosesHosts := effect.Unknown(play.Pattern) && len(entity.PlayGroups(play)) == 1 &&
 		(s.Inventory != nil || effect.HasAnyWord(play.Pattern, "host node member"))
 	isOne := oneAtATime && (entity.SeemsForOneHost(e.When) || s.excludesOneAnother(e) || entity.IsForLeader(play) || s.IsSingleMachine(play))
-	isPart := entity.PicksSomeHosts(step.Guard) || entity.PicksSomeHosts(play.Hosts)
 	proven = e.Gated || step.RunOnce && !o.AddsUp || oneAtATime && s.IsForOneHost(e.When)
 	return proven, doubt.If(choosesThrottle || choosesSerial || choosesHosts, doubt.LeftToOperator) |
-		doubt.If(isOne || isPart, doubt.NotACluster) | doubt.If(s.hasSerialTwin(e), doubt.Deliberate) |
+		doubt.If(isOne || entity.PicksSomeHosts(step.Guard), doubt.NotACluster) | doubt.If(s.hasSerialTwin(e), doubt.Deliberate) |
 		doubt.If(isForStoppedMembers(e), doubt.MayBeDown)
 }
 
@@ -227,7 +226,7 @@ func (s *State) hasSerialTwin(e *Event) bool {
 		if twin == play || max(twin.Index-play.Index, play.Index-twin.Index) > 2 || !twin.Rolls() {
 			return false
 		}
-		sorted := other.Step.Pos == step.Pos && twin.Pattern != play.Pattern && s.Created[play.Pattern] != nil
+		sorted := other.Step.Pos == step.Pos && twin.Pattern != play.Pattern && s.Created[play.Pattern] != nil && s.Created[twin.Pattern] != nil
 		isSameChange := other.Step.Pos == step.Pos || other.Service == e.Service && twin.Pattern == play.Pattern && simulate.VariesByHost(step.Guard)
 		return sorted || isSameChange && !logic.Possible(other.Step.Guard, step.Guard)
 	})

@@ -375,7 +375,7 @@ var table = []Product{
 	{Name: "coredns", Watch: Watch{Switch: `(?m)^\s*reload\b`}, Tier: true, Config: "/etc/coredns/Corefile", Binaries: "coredns"},
 	{Name: "pdns", Tier: true, Config: "/etc/powerdns/pdns.conf /etc/powerdns/pdns.d /etc/pdns", Notify: true},
 	{Name: "pdns-recursor", NoReload: true, Config: "/etc/powerdns/recursor.conf /etc/powerdns/recursor.d", Notify: true},
-	{Name: "nsd", Config: "/etc/nsd", Notify: true, Commands: Commands{Reload: "nsd-control reload, nsd-control reconfig", Validate: "nsd-checkconf"}},
+	{Name: "nsd", Config: "/etc/nsd", Clients: "nsd-control", Notify: true, Commands: Commands{Reload: "nsd-control reload, nsd-control reconfig", Validate: "nsd-checkconf"}},
 	{Name: "avahi-daemon", HostAgent: true, NoReload: true, Config: "/etc/avahi/avahi-daemon.conf", Watched: "/etc/avahi/services", Notify: true},
 	{Name: "coturn", NoReload: true, Config: "/etc/turnserver.conf", Notify: true},
 	{Name: "dhcpd", NoReload: true, Services: "isc-dhcp-server", Config: "/etc/dhcp/dhcpd*.conf /etc/dhcp/dhcpd.d", Needs: "networking"},
