@@ -10,6 +10,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/effect/product"
 	"github.com/interlock/interlock/lint/internal/logic"
+	"github.com/interlock/interlock/lint/internal/parallel"
 	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
 )
@@ -215,11 +216,18 @@ func MayRefresh(e effect.Effect, taskName string) bool {
 	return e.Refreshes() || e.Kind == effect.Opaque && (PromisesRestart(taskName) || effect.HasAnyWord(taskName, "sighup hup"))
 }
 
-var camelHump = regexp.MustCompile(`([a-z])([A-Z])`)
+var (
+	camelHump = regexp.MustCompile(`([a-z])([A-Z])`)
+	// promises remembers each name, since every walk asks about the same tasks.
+	promises parallel.Memo[string, bool]
+)
 
 // PromisesRestart reports whether a handler's name says that it restarts or reloads a service, and not only systemd.
 func PromisesRestart(name string) bool {
-	name = camelHump.ReplaceAllString(name, "$1 $2")
+	return promises.Get(name, func() bool { return saysRestart(camelHump.ReplaceAllString(name, "$1 $2")) })
+}
+
+func saysRestart(name string) bool {
 	if effect.HasAnyWord(name, "without no not") {
 		return false
 	}

@@ -28,13 +28,13 @@ func checkLostRestarts(p *Pass) {
 	for _, stale := range p.Facts(state.Stale) {
 		change, restart := stale.Since, stale.End
 		if !stale.EndsByOwnHandler() || change.Step.Handler != nil || change.Step.Play.ForceHandlers ||
-			!isKind(change, effect.Write, effect.Remove, effect.Install) || isMendedByRerun(p, stale) {
+			!isKind(change, effect.Write, effect.Remove, effect.Install) {
 			continue
 		}
 		risk := first(between(risks, change, restart), func(e *Event) bool {
 			return e.Step != change.Step && e.Step.Handler == nil && e.Step.WrittenWith(change.Step) && stale.HoldsAt(e) && !isFlushedAfterFailure(p, e.Step, restart)
 		})
-		if risk != nil {
+		if risk != nil && !isMendedByRerun(p, stale) {
 			help := "put `meta: flush_handlers` before the task that can fail"
 			if risk.Kind == effect.Write || risk.Kind == effect.Install {
 				help = "move the task that can fail before this one" // a flush could start the service without what that brings
@@ -83,8 +83,11 @@ func isFlushedAfterFailure(p *Pass, step *Step, handler *Event) bool {
 // isMendedByRerun reports whether the next run has a service take a change up, though it finds that change made.
 func isMendedByRerun(p *Pass, stale *state.Fact) bool {
 	return anyOf(after(p.About(stale.Subject), stale.Since), func(e *Event) bool {
+		if !e.Refreshes() {
+			return e.Current
+		}
 		isEveryRun := !looksFirst(e) || e.Step.Handler != nil && alwaysNotifies(e.Step) != nil
-		return e.Current || e.Refreshes() && isEveryRun && stale.IsFollowedBy(e) && !isOptIn(e.Step)
+		return e.Current || isEveryRun && stale.IsFollowedBy(e) && !isOptIn(e.Step)
 	})
 }
 
