@@ -15,7 +15,7 @@ func supervisor(c command) []Effect {
 }
 
 // askOf is a request to a supervisor, which knows only the programs that it has read of.
-func askOf(daemon string) Effect { return Effect{Kind: Use, Service: daemon} }
+func askOf(daemon, program string) Effect { return Effect{Kind: Use, Service: daemon, Name: program} }
 
 // AsksSupervisor recognises such a request, which shows that the supervisor runs.
 func (e Effect) AsksSupervisor() bool { return e.Kind == Use && among(e.Service, "supervisor monit") }
@@ -31,9 +31,9 @@ func supervised(daemon string) func(command) []Effect {
 		case among(operands[0], "update reload"):
 			return one(Effect{Kind: Reload, Service: daemon, IfRunning: true})
 		case among(operands[0], "monitor unmonitor add remove"):
-			return one(askOf(daemon))
+			return one(askOf(daemon, operands[len(operands)-1]))
 		case among(operands[0], "start restart"):
-			return append(one(askOf(daemon)), supervisor(c)...)
+			return append(one(askOf(daemon, operands[len(operands)-1])), supervisor(c)...)
 		}
 		return supervisor(c)
 	}
@@ -48,7 +48,7 @@ func supervisorModule(a args) []Effect {
 	case "restarted":
 		return append(one(update), serviceOptions(a)...)
 	case "started":
-		return append(one(askOf("supervisor")), serviceOptions(a)...)
+		return append(one(askOf("supervisor", a.text("name"))), serviceOptions(a)...)
 	}
 	return serviceOptions(a)
 }
@@ -60,5 +60,5 @@ func monitModule(a args) []Effect {
 	case "stopped":
 		return serviceOptions(a)
 	}
-	return append(one(askOf("monit")), serviceOptions(a)...)
+	return append(one(askOf("monit", a.text("name"))), serviceOptions(a)...)
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"path"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -66,6 +67,8 @@ func needsTheChange(p *Pass, stale *state.Fact, use entity.Use) bool {
 	case use.How == entity.ByHost:
 		isRuntimeSetting := change.Product() != nil && change.Product().RunsWorkloads
 		return change.Kind == effect.Write && (isBeside || isRuntimeSetting)
+	case use.AsksSupervisor() && effect.IsNamedAfter(path.Base(change.Path), use.Name):
+		return true // on a new host it knows no such program
 	case use.How == entity.ByNeed:
 		known := use.Product() // a quorum or a store checks the kernel as it starts
 		return effect.AppliesHostSettings(stale.Subject) && known != nil && (known.Quorum || known.Data != "")
