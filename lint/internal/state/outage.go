@@ -46,16 +46,13 @@ func (o Outage) String() string {
 
 // Interruptions returns the events that take a service or a host out of work in a run with
 // no failure. A drain is moved from the host that asks for it to the play's own host.
-func (s *State) Interruptions() []*Event {
-	if s.interruptions == nil {
-		s.interruptions = s.findInterruptions()
-	}
-	return s.interruptions
-}
+func (s *State) Interruptions() []*Event { return s.interruptions() }
 
 // SideRestarts returns the restarts that a new version brings with it: of a container that is
 // replaced, or by a package's own scripts.
-func (s *State) SideRestarts() (restarts []*Event) {
+func (s *State) SideRestarts() []*Event { return s.sideRestarts() }
+
+func (s *State) findSideRestarts() (restarts []*Event) {
 	for _, e := range s.Of(effect.Start, effect.Install) {
 		service := e.Service
 		if e.Kind == effect.Install && e.Pinned && e.Activates && e.Product() != nil {

@@ -13,6 +13,7 @@ package state
 import (
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/effect"
@@ -73,19 +74,21 @@ func lawOf(p Property) law {
 type State struct {
 	*entity.World
 
-	facts         [properties][]*Fact
-	bySubject     [properties]map[string][]*Fact
-	changes       map[*Event]*change
-	answers       map[*logic.Atom]*logic.Cond
-	checks        []*Event
-	readers       map[*simulate.Step][]*simulate.Step
-	interruptions []*Event
-	blind         *blindSpots
+	facts                       [properties][]*Fact
+	bySubject                   [properties]map[string][]*Fact
+	changes                     map[*Event]*change
+	answers                     map[*logic.Atom]*logic.Cond
+	checks                      []*Event
+	readers                     map[*simulate.Step][]*simulate.Step
+	interruptions, sideRestarts func() []*Event
+	blind                       *blindSpots
 }
 
 // New follows a world's timeline.
 func New(w *entity.World) *State {
-	return &State{World: w, changes: map[*Event]*change{}, answers: map[*logic.Atom]*logic.Cond{}}
+	s := &State{World: w, changes: map[*Event]*change{}, answers: map[*logic.Atom]*logic.Cond{}}
+	s.interruptions, s.sideRestarts = sync.OnceValue(s.findInterruptions), sync.OnceValue(s.findSideRestarts)
+	return s
 }
 
 // Facts returns all facts of a property, in the order in which they begin.
