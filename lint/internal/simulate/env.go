@@ -19,7 +19,7 @@ type env struct {
 	hosts *hostView
 	// asOf is the version of the facts that it sees, and public the roles.
 	asOf   int
-	public []*RoleUse
+	public *publicRoles
 	// context is what is known to hold wherever the values are used.
 	context *logic.Cond
 	// values are loop variables and the task's own result.

@@ -104,7 +104,7 @@ func (w *walker) nameHandler(h *Handler) {
 // each when it first needs it, and the variable may have been set since.
 func (w *walker) settleNames() {
 	play := w.play
-	moment := [2]int{w.facts.version, len(play.Handlers) + len(play.public)}
+	moment := [2]int{w.facts.version, len(play.Handlers) + len(play.public.roles)}
 	if len(play.unsettled) == 0 || moment == play.settledAt {
 		return
 	}

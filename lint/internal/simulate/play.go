@@ -21,9 +21,8 @@ type playState struct {
 	prompts source.Vars
 	// varsFiles are the variables of files whose choice depends on the host.
 	varsFiles map[string][]assignment
-	// public are the roles whose variables every task of the play sees.
-	public   []*RoleUse
-	roleRuns map[string][]roleRun
+	public    *publicRoles
+	roleRuns  map[string][]roleRun
 	// named are the roles that the play lists or imports, and nil until they are loaded.
 	// Whether one that it includes counts too depends on Ansible's version.
 	named        []*loadedRole
@@ -61,6 +60,7 @@ func (w *walker) playScope(play *playbook.Play, dir string, above imported) *sco
 		dir:      dir,
 		vars:     []source.Vars{play.Vars},
 		prompts:  play.Prompts,
+		public:   newPublicRoles(nil),
 		roleRuns: map[string][]roleRun{},
 		ended:    logic.False,
 		active:   logic.True,

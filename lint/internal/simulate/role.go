@@ -124,11 +124,11 @@ func (w *walker) publish(role *loadedRole) {
 	if role.RoleUse == nil {
 		return
 	}
-	public := w.play.public
+	public := w.play.public.roles
 	if i := slices.IndexFunc(public, func(other *RoleUse) bool { return other.Role == role.Role && other.Pos == role.Pos }); i >= 0 {
 		public = slices.Concat(public[:i], public[i+1:]) // earlier environments keep theirs
 	}
-	w.play.public = append(public, role.RoleUse)
+	w.play.public = newPublicRoles(append(public, role.RoleUse))
 }
 
 func (w *walker) runRole(role *loadedRole) {

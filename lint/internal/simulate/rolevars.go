@@ -34,6 +34,37 @@ func nonEmpty(layers []source.Vars) []source.Vars {
 	return slices.DeleteFunc(layers, func(vars source.Vars) bool { return len(vars) == 0 })
 }
 
+// publicRoles are the roles whose variables every task of a play sees, at one moment.
+// They are many, and are asked for the same few names by each task.
+type publicRoles struct {
+	roles          []*RoleUse
+	vars, defaults source.Vars
+}
+
+func newPublicRoles(roles []*RoleUse) *publicRoles {
+	return &publicRoles{roles: roles, vars: source.Vars{}, defaults: source.Vars{}}
+}
+
+func (p *publicRoles) variable(name string) *source.Node {
+	return p.find(name, p.vars, func(role *RoleUse) *roleVars { return &role.vars })
+}
+
+func (p *publicRoles) defaultOf(name string) *source.Node {
+	return p.find(name, p.defaults, func(role *RoleUse) *roleVars { return &role.defaults })
+}
+
+func (p *publicRoles) find(name string, asked source.Vars, of func(*RoleUse) *roleVars) *source.Node {
+	node, known := asked[name]
+	if known || len(p.roles) == 0 {
+		return node
+	}
+	for i := len(p.roles) - 1; i >= 0 && node == nil; i-- {
+		node = of(p.roles[i]).find(name)
+	}
+	asked[name] = node
+	return node
+}
+
 // roleVariable looks in the task's role, its dependencies, the roles that lead
 // to it, and those of the play.
 func (e *env) roleVariable(name string) (node *source.Node) {
@@ -43,8 +74,8 @@ func (e *env) roleVariable(name string) (node *source.Node) {
 			node = cmp.Or(above.vars.own[name], above.callVars[name])
 		}
 	}
-	for i := len(e.public) - 1; i >= 0 && node == nil; i-- {
-		node = e.public[i].vars.find(name)
+	if node == nil {
+		node = e.public.variable(name)
 	}
 	return node
 }
@@ -57,8 +88,8 @@ func (e *env) roleDefault(name string) (node *source.Node) {
 	if role := e.scope.role; role != nil && node == nil {
 		node = role.defaults.find(name)
 	}
-	for i := len(e.public) - 1; i >= 0 && node == nil; i-- {
-		node = e.public[i].defaults.find(name)
+	if node == nil {
+		node = e.public.defaultOf(name)
 	}
 	return node
 }
