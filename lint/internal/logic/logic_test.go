@@ -2,6 +2,7 @@ package logic
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -85,4 +86,35 @@ func TestBranchesJoinAgain(t *testing.T) {
 	if got := Or(And(x, both), And(x, Not(both))); !Same(got, x) {
 		t.Errorf("joined to %v, want x", got)
 	}
+}
+
+func TestRecentConjunctionsAreThoseOfTheirOwnTerms(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	// Among them are some that are written alike, and differ in their origins.
+	conds := []*Cond{True, False}
+	for range 30 {
+		c, _ := generate(r, 1)
+		conds = append(conds, c)
+	}
+	var recent Recent
+	for range 20000 {
+		terms := make([]*Cond, r.IntN(maxRecentTerms+1))
+		for i := range terms {
+			terms[i] = conds[r.IntN(len(conds))]
+		}
+		got, want := recent.And(terms...), And(terms...)
+		if got.String() != want.String() || !slices.Equal(atomsOf(got), atomsOf(want)) {
+			t.Fatalf("%v gives %v, not %v", terms, got, want)
+		}
+		if recent.And(terms...) != got {
+			t.Fatalf("%v is not remembered", terms)
+		}
+	}
+}
+
+func atomsOf(c *Cond) (atoms []*Atom) {
+	for atom := range c.Literals() {
+		atoms = append(atoms, atom)
+	}
+	return atoms
 }

@@ -103,7 +103,7 @@ func (e *env) TooCostly() map[string]bool { return e.w.tooCostly }
 func (e *env) all(conditions []*source.Node) *logic.Cond {
 	result := logic.True
 	for _, node := range conditions {
-		if result = logic.And(result, logic.Given(e.holds(node), e.context)); result == logic.False {
+		if result = e.w.recent.And(result, logic.Given(e.holds(node), e.context)); result == logic.False {
 			break
 		}
 	}

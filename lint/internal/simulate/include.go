@@ -235,7 +235,7 @@ func (w *walker) missingInclude(task *playbook.Task, s *scope, target includeTar
 }
 
 func (w *walker) addUnresolvedStep(pos source.Pos, name string, s *scope) {
-	when := s.reached()
+	when := w.reaches(s)
 	if when == logic.False {
 		return
 	}
@@ -260,7 +260,7 @@ func (w *walker) announceImports(tasks []*playbook.Task, outer *scope) {
 			w.announceImports(task.Always, s)
 		case !task.IsBlock && isStatic(task) && outer.depth() < MaxIncludeDepth && w.spend(task.Pos):
 			s := outer.inherit(&task.Keywords)
-			e := w.newEnv(s, s.reached())
+			e := w.newEnv(s, w.reaches(s))
 			for _, target := range w.includeTargets(task, e) {
 				if target.missing != "" || outer.timesInside(target.path) > 0 {
 					continue

@@ -70,7 +70,7 @@ func (w *walker) noteReads(t *taskRun, iterations []iteration) {
 		if i >= maxAlternatives {
 			break
 		}
-		w.noteConditions(t, it, t.outer.keywords.When, t.When, logic.And(t.reached, t.leaders, it.present), indirect)
+		w.noteConditions(t, it, t.outer.keywords.When, t.When, w.recent.And(t.reached, t.leaders, it.present), indirect)
 		if it.when == logic.False {
 			continue
 		}
@@ -123,7 +123,7 @@ func (w *walker) noteConditions(t *taskRun, it iteration, inherited, own []*sour
 		if wanted(node) && (i >= len(inherited) || w.firstToInherit(node, when)) {
 			w.inspect(t.step, node, it.env, when, func(e *env) jinja.Value { return jinja.Condition(node, e) })
 		}
-		when = logic.And(when, it.all(conditions[i:i+1]))
+		when = w.recent.And(when, it.all(conditions[i:i+1]))
 	}
 }
 

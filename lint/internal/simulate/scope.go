@@ -141,8 +141,10 @@ func (s *scope) timesInside(path string) (times int) {
 	return times
 }
 
-// reached is the condition under which a host gets to a task in this scope.
-func (s *scope) reached() *logic.Cond { return logic.And(s.play.active, s.trigger, s.guard, s.unrun) }
+// reaches is the condition under which a host gets to a task in a scope.
+func (w *walker) reaches(s *scope) *logic.Cond {
+	return w.recent.And(s.play.active, s.trigger, s.guard, s.unrun)
+}
 
 // reachedByImports is the same for a role that is imported here.
 func (s *scope) reachedByImports() *logic.Cond { return logic.And(s.play.active, s.trigger, s.guard) }

@@ -54,7 +54,7 @@ func (w *walker) tasks(tasks []*playbook.Task, s *scope) {
 }
 
 func (w *walker) task(task *playbook.Task, outer *scope) {
-	reached := outer.reached()
+	reached := w.reaches(outer)
 	if reached == logic.False {
 		return
 	}
@@ -150,11 +150,11 @@ func (w *walker) newStep(t *taskRun, e *env) *Step {
 // decide evaluates the task's conditions for one item.
 func (w *walker) decide(t *taskRun, e *env) iteration {
 	outer := t.outer
-	own := logic.And(e.all(outer.keywords.When), e.present)
+	own := w.recent.And(e.all(outer.keywords.When), e.present)
 	if own != logic.False {
-		own = logic.And(own, e.all(t.When))
+		own = w.recent.And(own, e.all(t.When))
 	}
-	return iteration{env: e, guard: logic.And(outer.guard, outer.unrun, own), when: logic.And(t.reached, t.leaders, own), changed: logic.False, pretends: logic.False}
+	return iteration{env: e, guard: w.recent.And(outer.guard, outer.unrun, own), when: w.recent.And(t.reached, t.leaders, own), changed: logic.False, pretends: logic.False}
 }
 
 // act does what the task does for one item.

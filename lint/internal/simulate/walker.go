@@ -50,6 +50,7 @@ type walker struct {
 
 	symbols       map[symbolKey]*jinja.Symbol
 	abbreviations map[uint64]*logic.Cond
+	recent        logic.Recent
 	conditions    verdicts
 	flags         verdicts
 	inspected     map[inheritedCondition]bool
