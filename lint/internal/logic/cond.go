@@ -40,16 +40,17 @@ const (
 
 // Cond is a condition in negation normal form.
 type Cond struct {
-	op       operator
-	size     int32
-	hash     uint64
-	subject  uint64 // of an atom: the hash of its Subject
-	mentions uint64 // one bit for each subject inside, to skip unrelated terms
-	atom     *Atom
-	hosts    *HostSet
-	terms    []*Cond
-	negation *Cond
-	derived  atomic.Pointer[[maxViews]atomic.Pointer[Cond]]
+	op         operator
+	properties uint16 // what [AnyAtom] has found out
+	size       int32
+	hash       uint64
+	subject    uint64 // of an atom: the hash of its Subject
+	mentions   uint64 // one bit for each subject inside, to skip unrelated terms
+	atom       *Atom
+	hosts      *HostSet
+	terms      []*Cond
+	negation   *Cond
+	derived    atomic.Pointer[[maxViews]atomic.Pointer[Cond]]
 }
 
 // True and False are the only conditions with those meanings that the

@@ -118,3 +118,24 @@ func atomsOf(c *Cond) (atoms []*Atom) {
 	}
 	return atoms
 }
+
+var (
+	namesA = AnyAtom(func(atom *Atom) bool { return atom.Subject == "a" })
+	namesV = AnyAtom(func(atom *Atom) bool { return atom.Subject == "v" })
+)
+
+func TestAnyAtomKeepsItsAnswersApart(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for range 500 {
+		a, _ := generate(r, 2)
+		b, _ := generate(r, 2)
+		for _, c := range []*Cond{a, And(a, b), b, Not(a), a} {
+			names := func(subject string) bool {
+				return slices.ContainsFunc(atomsOf(c), func(atom *Atom) bool { return atom.Subject == subject })
+			}
+			if namesA(c) != names("a") || namesV(c) != names("v") {
+				t.Fatalf("%v: a %t, v %t", c, namesA(c), namesV(c))
+			}
+		}
+	}
+}

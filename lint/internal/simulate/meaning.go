@@ -173,17 +173,20 @@ func unversioned(name string) string {
 
 // AsksTheHost reports whether a condition depends on how the run finds or leaves
 // a host: on a result, a change, or facts about what is installed and running.
-func AsksTheHost(c *logic.Cond) bool {
-	for atom := range c.Literals() {
-		switch origin := atom.Origin.(type) {
-		case DidChange, DidFail:
-			return true
-		case *jinja.Symbol:
-			q, _ := Asks(atom)
-			if long := SpeltOut(atom); q.Of.Fact() == "services" || q.Of.Fact() == "packages" || long != nil && AsksTheHost(long) || jinja.Mentions(origin, isHostState) {
-				return true
-			}
-		}
+func AsksTheHost(c *logic.Cond) bool { return asksTheHost(c) }
+
+var asksTheHost func(*logic.Cond) bool
+
+func init() { asksTheHost = logic.AnyAtom(isAboutHostState) } // an abbreviation leads back to it
+
+func isAboutHostState(atom *logic.Atom) bool {
+	switch origin := atom.Origin.(type) {
+	case DidChange, DidFail:
+		return true
+	case *jinja.Symbol:
+		q, _ := Asks(atom)
+		long := SpeltOut(atom)
+		return q.Of.Fact() == "services" || q.Of.Fact() == "packages" || long != nil && AsksTheHost(long) || jinja.Mentions(origin, isHostState)
 	}
 	return false
 }
