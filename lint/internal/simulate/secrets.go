@@ -55,10 +55,10 @@ func (t *Timeline) findHidden() {
 	if len(private) == 0 {
 		return
 	}
-	open := t.openWords()
+	t.dropWhatIsShown(private)
 	for subject := range private {
 		// The name of a product is no secret, and is often a part of other names.
-		if known := product.OfService(subject); len(subject) > 2 && (known == nil || known.Name != subject) && !open[subject] {
+		if known := product.OfService(subject); len(subject) > 2 && (known == nil || known.Name != subject) {
 			t.hidden = append(t.hidden, subject)
 		}
 	}
@@ -66,38 +66,38 @@ func (t *Timeline) findHidden() {
 	slices.SortFunc(t.hidden, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 }
 
-// openWords holds what is shown anyway: the hosts of plays, the names of tasks and what
+// dropWhatIsShown takes from some subjects what is shown anyway: the hosts of plays, the names of tasks and what
 // other tasks act on, whole and in their parts.
-func (t *Timeline) openWords() map[string]bool {
-	open := map[string]bool{}
-	add := func(text string) {
-		if open[text] {
+func (t *Timeline) dropWhatIsShown(private map[string]bool) {
+	seen := map[string]bool{}
+	drop := func(text string) {
+		if seen[text] {
 			return
 		}
+		seen[text] = true
 		for dir := text; len(dir) > 1; dir = path.Dir(dir) {
-			open[dir] = true
+			delete(private, dir)
 		}
-		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-			open[word] = true
+		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+			delete(private, word)
 		}
-		for _, name := range strings.FieldsFunc(text, func(r rune) bool { return r < utf8.RuneSelf && !isNameByte(byte(r)) }) {
-			open[name] = true
+		for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < utf8.RuneSelf && !isNameByte(byte(r)) }) {
+			delete(private, name)
 		}
 	}
 	for _, play := range t.Plays {
-		add(play.Pattern)
+		drop(play.Pattern)
 	}
 	for _, step := range t.Steps {
-		add(step.Name)
+		drop(step.Name)
 	}
 	for _, event := range t.Events {
 		if !event.Step.NoLog {
 			for _, subject := range append(event.Subjects(), event.Delegate) {
-				add(subject)
+				drop(subject)
 			}
 		}
 	}
-	return open
 }
 
 func isNameByte(c byte) bool {
