@@ -8,7 +8,12 @@ import (
 )
 
 // Truth returns the condition under which v is true. Cases that raise count as false.
-func Truth(v Value, env Env) *logic.Cond { return (&machine{env: env}).truth(v) }
+func Truth(v Value, env Env) *logic.Cond {
+	if isConcrete(v) {
+		return logic.Bool(truthy(v)) // as most are, which spares a machine on the heap
+	}
+	return (&machine{env: env}).truth(v)
+}
 
 func (m *machine) truth(v Value) *logic.Cond {
 	switch v := v.(type) {
