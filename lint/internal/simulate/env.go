@@ -23,7 +23,7 @@ type env struct {
 	// context is what is known to hold wherever the values are used.
 	context *logic.Cond
 	// values are loop variables and the task's own result.
-	values map[string]jinja.Value
+	values *bindings
 	// present is the condition under which the loop has this item.
 	present *logic.Cond
 	// ofOtherHost leaves only what hostvars shows: inventory variables and facts.
@@ -42,6 +42,21 @@ type binding struct {
 	value jinja.Value
 }
 
+// bindings are a few values, of which the first hides the rest. Nil has none.
+type bindings struct {
+	binding
+	rest *bindings
+}
+
+func (b *bindings) find(name string) (jinja.Value, bool) {
+	for ; b != nil; b = b.rest {
+		if b.name == name {
+			return b.value, true
+		}
+	}
+	return nil, false
+}
+
 func (w *walker) newEnv(s *scope, context *logic.Cond) *env {
 	if context == nil {
 		context = s.play.active
@@ -49,15 +64,17 @@ func (w *walker) newEnv(s *scope, context *logic.Cond) *env {
 	return &env{w: w, scope: s, hosts: w.hosts.forPlaybook(s.play.dir), asOf: w.facts.version, public: s.play.public, context: context, present: logic.True}
 }
 
-// with returns an environment with more values, and the facts as they are now.
-func (e *env) with(values map[string]jinja.Value) *env {
+// with returns an environment with one more value.
+func (e *env) with(name string, value jinja.Value) *env {
+	inner := e.afresh()
+	inner.values = &bindings{binding{name, value}, e.values}
+	return inner
+}
+
+// afresh returns a copy that has looked nothing up yet.
+func (e *env) afresh() *env {
 	inner := *e
-	inner.values, inner.known = values, nil
-	for name, value := range e.values {
-		if _, replaced := values[name]; !replaced {
-			values[name] = value
-		}
-	}
+	inner.known = nil
 	return &inner
 }
 

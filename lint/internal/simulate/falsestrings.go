@@ -45,7 +45,7 @@ func (w *walker) noteFalseStrings(t *taskRun, e *env) {
 				conditions := t.scope.keywords.When[i : i+1]
 				where := logic.And(t.reached, given[setAt], e.all(t.scope.keywords.When[:i]), e.equals(e.Lookup(name), setAt.Text()))
 				with := func(value jinja.Value) *logic.Cond {
-					return e.with(map[string]jinja.Value{name: value}).all(conditions)
+					return e.with(name, value).all(conditions)
 				}
 				asText, asFalse, asTrue := with(setAt.Text()), with(false), with(true)
 				// A comparison with the text is meant as it is; a test of its truth gives what true would.

@@ -85,7 +85,7 @@ func (w *walker) include(t *taskRun, iterations []iteration) {
 		}
 		s.assumed = s.assumed || t.Loop != nil && !t.step.doubt.Empty()
 		s.params = s.params.with(t.Vars)
-		if len(in.values) > 0 {
+		if in.values != nil {
 			s.params = &layer{values: in.values, below: s.params}
 		}
 		walks[i] = w.load(t.Task, t.step, in.target, s, in.env)

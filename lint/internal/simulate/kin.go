@@ -74,7 +74,7 @@ func (h *Handler) effects() []effect.Effect {
 	t := &taskRun{Task: h.task, outer: h.scope, scope: h.scope.inherit(&h.task.Keywords), reached: logic.True, step: &Step{}}
 	e := h.walker.newEnv(t.scope, logic.True)
 	if loop := h.task.Loop; loop != nil {
-		e = e.with(map[string]jinja.Value{loop.Var: jinja.Index(e.loopList(loop), 0, e)})
+		e = e.with(loop.Var, jinja.Index(e.loopList(loop), 0, e))
 	}
 	return effect.Of(newCall(t, &iteration{env: e, when: logic.True}))
 }

@@ -60,7 +60,7 @@ func (e *env) searchedNames(term jinja.Value) (names []jinja.Value) {
 	for _, path := range paths {
 		folder := strings.TrimSuffix(e.show(path), "/") + "/"
 		for _, file := range entries("files") {
-			names = append(names, jinja.Expression("folder ~ file", e.with(map[string]jinja.Value{"folder": folder, "file": file})))
+			names = append(names, jinja.Expression("folder ~ file", e.with("folder", folder).with("file", file)))
 		}
 	}
 	return names

@@ -35,14 +35,12 @@ func (w *walker) loop(t *taskRun, e *env) loopRun {
 		items, exact := w.items(t, c.Value, e)
 		run.exact = run.exact && exact && len(cases) == 1
 		for i, item := range items {
-			values := map[string]jinja.Value{t.Loop.Var: item}
-			if t.Loop.IndexVar != "" {
-				values[t.Loop.IndexVar] = i
-				if !exact {
-					values[t.Loop.IndexVar] = w.runtimeValue(t.Loop.IndexVar)
-				}
+			inner := e.with(t.Loop.Var, item)
+			if name := t.Loop.IndexVar; name != "" && exact {
+				inner = inner.with(name, i)
+			} else if name != "" {
+				inner = inner.with(name, w.runtimeValue(name))
 			}
-			inner := e.with(values)
 			inner.present = c.When
 			run.envs = append(run.envs, inner)
 		}
@@ -59,7 +57,7 @@ func (w *walker) pastBreak(t *taskRun, it iteration, goesOn *logic.Cond) *logic.
 	if t.Loop == nil || len(t.Loop.BreakWhen) == 0 {
 		return goesOn
 	}
-	after := it.withOwnResult(t, it.changed).with(map[string]jinja.Value{})
+	after := it.withOwnResult(t, it.changed).afresh()
 	after.asOf = w.facts.version
 	breaks := logic.And(it.present, after.all(t.Loop.BreakWhen))
 	return w.shortened(logic.Given(logic.And(goesOn, logic.Not(breaks)), t.reached), maxCarriedSize)

@@ -150,7 +150,7 @@ func (w *walker) noteValue(t *taskRun, e *env, node *source.Node, when *logic.Co
 var statusFilter = regexp.MustCompile(`\|\s*(success|succeeded|failed|failure)\b`)
 
 func (w *walker) inspect(step *Step, node *source.Node, e *env, when *logic.Cond, evaluate func(*env) jinja.Value) {
-	watched := e.with(map[string]jinja.Value{"groups": watchedGroups{e}})
+	watched := e.with("groups", watchedGroups{e})
 	w.inspection = &inspection{step: step, pos: node.Pos, when: when, from: len(step.Reads)}
 	defer func() { w.inspection = nil }()
 	w.noteFailures(evaluate(watched), 0)

@@ -23,7 +23,7 @@ type Result struct {
 	// items are the results of a loop whose items are known.
 	items jinja.Value
 	// loopValues are the item that one of those belongs to.
-	loopValues map[string]jinja.Value
+	loopValues *bindings
 }
 
 // FieldOf is the origin of the symbol for a field of a result.
@@ -38,7 +38,7 @@ func (r *Result) Key() string { return r.key }
 // Attr implements [jinja.Object].
 func (r *Result) Attr(name string) jinja.Value {
 	r.w.inspection.add(Read{Result: r, Field: name})
-	if value, ok := r.loopValues[name]; ok {
+	if value, ok := r.loopValues.find(name); ok {
 		return value
 	}
 	if value, ok := r.pretendedField(name); ok {
@@ -102,7 +102,7 @@ func (it *iteration) withOwnResult(t *taskRun, changed *logic.Cond) *env {
 	if t.Loop != nil {
 		own.key += ".results[" + strconv.Itoa(it.index) + "]"
 	}
-	return it.with(map[string]jinja.Value{t.Register: own})
+	return it.with(t.Register, own)
 }
 
 // register stores a task's result. A skipped task stores one too.

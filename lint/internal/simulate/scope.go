@@ -4,7 +4,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/interlock/interlock/lint/internal/jinja"
 	"github.com/interlock/interlock/lint/internal/logic"
 	"github.com/interlock/interlock/lint/internal/playbook"
 	"github.com/interlock/interlock/lint/internal/source"
@@ -51,7 +50,7 @@ type scope struct {
 // layer is one set of variables above others.
 type layer struct {
 	nodes  source.Vars
-	values map[string]jinja.Value
+	values *bindings
 	below  *layer
 }
 

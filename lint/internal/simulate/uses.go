@@ -118,7 +118,7 @@ func sortedNames(vars source.Vars, names []string) []string {
 
 func (s *Step) isParameter(name string) bool {
 	for l := s.env.scope.params; l != nil; l = l.below {
-		if _, given := l.values[name]; given || l.nodes[name] != nil {
+		if _, given := l.values.find(name); given || l.nodes[name] != nil {
 			return true
 		}
 	}
@@ -146,7 +146,7 @@ func (s *Step) anyItem() *env {
 	if loop == nil {
 		return s.env
 	}
-	return s.env.with(map[string]jinja.Value{loop.Var: jinja.Lazy(func() jinja.Value { return anyItemOf(s.env.loopList(loop)) })})
+	return s.env.with(loop.Var, jinja.Lazy(func() jinja.Value { return anyItemOf(s.env.loopList(loop)) }))
 }
 
 // When is the condition under which a host evaluates the use.
@@ -190,8 +190,8 @@ func (u Use) IsSet() bool { return u.Step.env.hasValue(u.Name) }
 
 // IsDeclared reports whether the variable has a value that no task gave it.
 func (u Use) IsDeclared() bool {
-	atStart := *u.Step.env
-	atStart.asOf, atStart.known = 0, nil
+	atStart := u.Step.env.afresh()
+	atStart.asOf = 0
 	return atStart.hasValue(u.Name)
 }
 

@@ -51,7 +51,7 @@ func (c *candidates) tooMany() bool {
 
 // resolve finds a variable in Ansible's order of precedence, highest first.
 func (e *env) resolve(name string) jinja.Value {
-	if value, ok := e.values[name]; ok {
+	if value, ok := e.values.find(name); ok {
 		return value
 	}
 	if e.lacked != nil && isHostsOwn(name) {
@@ -100,7 +100,7 @@ func (e *env) parameter(name string) (jinja.Value, bool) {
 		return nil, false
 	}
 	for l := e.scope.params; l != nil; l = l.below {
-		if value, ok := l.values[name]; ok {
+		if value, ok := l.values.find(name); ok {
 			return value, true
 		}
 		if node, ok := l.nodes[name]; ok {

@@ -110,7 +110,7 @@ func (s *Step) Inputs(wanted func(variable string) bool) (in Inputs) {
 		}
 		for _, node := range nodes {
 			for _, use := range jinja.Uses(node, false) {
-				if _, ofLoop := e.values[use.Name]; ofLoop || !wanted(use.Name) {
+				if _, ofLoop := e.values.find(use.Name); ofLoop || !wanted(use.Name) {
 					continue
 				}
 				if name, value := e.partUsed(use); in.Variables[name] == nil {
@@ -142,7 +142,7 @@ func (s *Step) Rendered() (all string) {
 		if err != nil || e.scope.wants != "templates" {
 			return ""
 		}
-		rendered := e.settled(jinja.Render(text, e.with(map[string]jinja.Value{"ansible_managed": "managed"})))
+		rendered := e.settled(jinja.Render(text, e.with("ansible_managed", "managed")))
 		if !jinja.Known(rendered) {
 			return ""
 		}
