@@ -22,11 +22,16 @@ type call struct {
 	// defaults are the entries of module_defaults that apply.
 	defaults []*source.Node
 
-	options map[string][]jinja.Case
 	// picks are this round's choices, in the order in which the options were first read.
 	picks  []pick
 	chosen *logic.Cond
 	read   int
+}
+
+// option is an evaluated one that is no plain text.
+type option struct {
+	name  string
+	cases []jinja.Case
 }
 
 type pick struct {
@@ -136,21 +141,18 @@ func (c *call) Module() (collection, name string) {
 
 // Arg implements [effect.Call].
 func (c *call) Arg(name string) any {
-	cases, seen := c.options[name]
-	if !seen {
+	at := slices.IndexFunc(c.it.options, func(o option) bool { return o.name == name })
+	if at < 0 {
 		value := c.value(name)
 		if value == nil {
 			return nil
 		}
 		if text, ok := value.(string); ok && text != omitted {
-			return text
+			return value
 		}
-		cases = c.it.alternatives(value, c.it.when)
-		if c.options == nil {
-			c.options = map[string][]jinja.Case{}
-		}
-		c.options[name] = cases
+		at, c.it.options = len(c.it.options), append(c.it.options, option{name, c.it.alternatives(value, c.it.when)})
 	}
+	cases := c.it.options[at].cases
 	if len(cases) == 0 {
 		return nil
 	}

@@ -36,6 +36,8 @@ type iteration struct {
 	changed     *logic.Cond
 	// pretends is when only check mode keeps the item from running.
 	pretends *logic.Cond
+	// options are those read so far. The rules ask for many of them again.
+	options []option
 }
 
 func (w *walker) tasks(tasks []*playbook.Task, s *scope) {

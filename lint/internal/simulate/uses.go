@@ -247,6 +247,9 @@ func (s *Step) Shares() effect.Shared {
 	if s.env == nil {
 		return effect.Shared{}
 	}
+	if !s.Looped && len(s.Events) > 0 && s.Events[0].item.when == s.When {
+		return effect.SharedBy(newCall(s.run, s.Events[0].item)) // which has its options evaluated
+	}
 	return effect.SharedBy(newCall(s.run, &iteration{env: s.anyItem(), when: s.When}))
 }
 
