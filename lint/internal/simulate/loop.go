@@ -25,7 +25,7 @@ func (w *walker) loop(t *taskRun, e *env) loopRun {
 	if t.Loop == nil {
 		return loopRun{envs: []*env{e}, exact: true}
 	}
-	over := e.loopList(t.Loop)
+	over := t.loopList()
 	run := loopRun{exact: true}
 	cases := possibleCases(over, t.reached)
 	if len(cases) > maxAlternatives {
@@ -61,6 +61,13 @@ func (w *walker) pastBreak(t *taskRun, it iteration, goesOn *logic.Cond) *logic.
 	after.asOf = w.facts.version
 	breaks := logic.And(it.present, after.all(t.Loop.BreakWhen))
 	return w.shortened(logic.Given(logic.And(goesOn, logic.Not(breaks)), t.reached), maxCarriedSize)
+}
+
+func (t *taskRun) loopList() jinja.Value {
+	if t.over == nil {
+		t.over = t.step.env.loopList(t.Loop)
+	}
+	return t.over
 }
 
 // loopList evaluates what a loop goes over.

@@ -63,7 +63,7 @@ func (s *Step) WouldSet() []string {
 		names[e.text(s.task.Args["name"])] = nil
 	case isBuiltin(s.task, "include_vars"):
 		if s.task.Loop != nil && e.values == nil {
-			e = e.with(s.task.Loop.Var, jinja.Index(e.loopList(s.task.Loop), 0, e))
+			e = e.with(s.task.Loop.Var, jinja.Index(s.run.loopList(), 0, e))
 		}
 		found, _ := e.varsFilesOf(s.task)
 		for _, file := range found {

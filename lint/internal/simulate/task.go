@@ -23,6 +23,8 @@ type taskRun struct {
 	step    *Step
 	// resultKey names the registered result in conditions.
 	resultKey string
+	// over is what its loop goes over, once that is evaluated.
+	over jinja.Value
 	// additions and memberships are what add_host and group_by have gathered so far.
 	additions   []inventory.Addition
 	memberships []membership

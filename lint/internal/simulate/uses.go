@@ -146,7 +146,7 @@ func (s *Step) anyItem() *env {
 	if loop == nil {
 		return s.env
 	}
-	return s.env.with(loop.Var, jinja.Lazy(func() jinja.Value { return anyItemOf(s.env.loopList(loop)) }))
+	return s.env.with(loop.Var, jinja.Lazy(func() jinja.Value { return anyItemOf(s.run.loopList()) }))
 }
 
 // When is the condition under which a host evaluates the use.
