@@ -44,6 +44,9 @@ func floatText(f float64) string {
 
 // quote is Python's repr of a string.
 func quote(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '\'' || r == '\\' }) {
+		return "'" + text + "'"
+	}
 	mark := '\''
 	if strings.Contains(text, "'") && !strings.Contains(text, `"`) {
 		mark = '"'

@@ -28,13 +28,16 @@ func (m *machine) output(args []Value) Value {
 // result is a "~" symbol, flattened so that equal texts have equal keys.
 func (m *machine) text(op operation, operands, parts []Value) Value {
 	var t textBuilder
+	if slices.ContainsFunc(parts, isSymbol) {
+		t.parts = make([]Value, 0, len(parts))
+	}
 	for _, part := range parts {
 		t.add(part, op.kind == opOutput)
 	}
 	switch {
 	case t.length > maxText:
 		return opaque("text", operands...)
-	case t.parts == nil:
+	case len(t.parts) == 0:
 		return t.literal.String()
 	}
 	t.flush()

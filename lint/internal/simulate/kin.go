@@ -12,14 +12,18 @@ import (
 
 // Causes returns the handler steps that a step leads to, also through other handlers.
 func (s *Step) Causes() (steps []*Step) {
-	for queue := []*Step{s}; len(queue) > 0; queue = queue[1:] {
-		for _, notification := range queue[0].Notifies {
+	follow := func(step *Step) {
+		for _, notification := range step.Notifies {
 			for _, run := range notification.Runs {
 				if !slices.Contains(steps, run) {
-					steps, queue = append(steps, run), append(queue, run)
+					steps = append(steps, run)
 				}
 			}
 		}
+	}
+	follow(s)
+	for i := 0; i < len(steps); i++ { // the list grows meanwhile
+		follow(steps[i])
 	}
 	return steps
 }
