@@ -29,8 +29,9 @@ type playState struct {
 	includesRole bool
 	// groupVars are assumed values by group, for a run with no inventory.
 	groupVars []map[string]source.Vars
-	// likelyGroups orders them for the hosts likelyFor.
+	// likelyGroups orders them for the hosts likelyFor, and likelyValues has the names asked of them.
 	likelyGroups []source.Vars
+	likelyValues source.Vars
 	likelyFor    *logic.Cond
 
 	// failedEarlier holds the hosts that an earlier play lost.

@@ -240,7 +240,7 @@ func (e *env) groupVariable(name string) *source.Node {
 		return nil
 	}
 	if play.likelyGroups == nil || play.likelyFor != play.Hosts {
-		play.likelyFor, play.likelyGroups = play.Hosts, nil
+		play.likelyFor, play.likelyGroups, play.likelyValues = play.Hosts, nil, source.Vars{}
 		order := append(Groups(play.Hosts), "all")
 		for _, group := range order {
 			for _, byGroup := range play.groupVars {
@@ -256,12 +256,17 @@ func (e *env) groupVariable(name string) *source.Node {
 		}
 		play.likelyGroups = nonEmpty(play.likelyGroups)
 	}
-	for _, vars := range play.likelyGroups {
-		if node, ok := vars[name]; ok {
-			return node
+	node, asked := play.likelyValues[name]
+	if !asked {
+		for _, vars := range play.likelyGroups {
+			if value, ok := vars[name]; ok {
+				node = value
+				break
+			}
 		}
+		play.likelyValues[name] = node
 	}
-	return nil
+	return node
 }
 
 // unsetValue stands for a variable that only the user could set.
