@@ -205,6 +205,7 @@ func Answer(c *Cond, asked func(*Atom) bool, answer bool) *Cond {
 }
 
 // Substitute replaces each atom by what answer returns for it; nil keeps it.
+// It asks about every atom, even once the result is settled.
 func Substitute(c *Cond, answer func(*Atom) *Cond) *Cond {
 	return c.rewrite(func(leaf *Cond) *Cond {
 		if leaf.atom == nil {
