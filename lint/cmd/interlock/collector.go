@@ -11,6 +11,10 @@ import (
 // heapAllowance is how far the heap grows before a collection is worth its time.
 const heapAllowance = 130 << 20
 
+// firstOvershoot is how far the first collection lets the heap pass the allowance,
+// as Go cannot yet tell how long it takes. The later ones use that memory too.
+const firstOvershoot = 15 << 20
+
 // holdsTwoVersions doubles the allowance, from the next collection on.
 var holdsTwoVersions atomic.Bool
 
@@ -25,6 +29,9 @@ func paceCollector() {
 	const smallestHeap, leastGrowth = 4 << 20, 55
 	size := int(max(live[0].Value.Uint64(), smallestHeap))
 	goal := max(heapAllowance, size+size/100*leastGrowth)
+	if hasCollected := live[0].Value.Uint64() > 0; hasCollected {
+		goal = max(goal, heapAllowance+firstOvershoot)
+	}
 	if holdsTwoVersions.Load() {
 		goal = max(goal, 2*heapAllowance)
 	}
