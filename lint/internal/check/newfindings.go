@@ -36,7 +36,24 @@ func (c *comparer) newFindings(raw, compared, old []rules.Finding, want *targets
 		suspects, _ = c.match(now, finished(slices.Concat(old, c.old.walkAll(c.old.editedTargets(places)).findings)))
 		fresh = c.madeByChange(suspects)
 	}
-	return fresh
+	return c.refolded(fresh)
+}
+
+// refolded puts each new finding back under the one that stands for it, if that is new too.
+func (c *comparer) refolded(fresh []Finding) (all []Finding) {
+	for _, f := range fresh {
+		standsForIt := func(leader Finding) bool {
+			return c.now.shows(leader) && slices.ContainsFunc(leader.Folded, func(other rules.Finding) bool {
+				return other.Pos == f.Pos && other.Rule == f.Rule && other.Cause == f.Cause
+			})
+		}
+		if i := slices.IndexFunc(all, standsForIt); i >= 0 {
+			all[i].folded = append(all[i].folded, f)
+		} else {
+			all = append(all, f)
+		}
+	}
+	return all
 }
 
 // settle takes from findings the doubts that the change answers.

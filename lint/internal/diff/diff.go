@@ -112,6 +112,7 @@ const (
 	flushIsLater    Reason = "the flush only comes later, and nothing ties the task to the handler"
 	wasIncidental   Reason = "nothing asked for it, and it may only have happened to follow"
 	wasForOtherWork Reason = "it is another role's, and may only have happened to come first"
+	spreadsLoad     Reason = "the batches were large, and the play is not seen to interrupt anything"
 	isAtomic        Reason = "a whole file is replaced in one step, however many hosts write it"
 )
 

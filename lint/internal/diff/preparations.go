@@ -49,7 +49,8 @@ func (c *comparison) lostPreparations() {
 				isNewName := c.old.FactsOf(p.property, now.Subject) == nil || effect.IsAnyService(now.Subject)
 				isRenamed := isNewName && (isTwin || c.now.isNew(now.Since.Step, now.Since.Meets))
 				isUnedited := isTwin && !f.Since.Step.Looped && c.sameDefinition(f.Since.Step, now.Since.Step)
-				return sameService(now.Subject, f.Subject) || now.Subject == f.Subject || isRenamed || isUnedited
+				isRetired := isTwin && f.Since.Step.Looped && len(c.now.About(f.Subject)) == 0 && !protected.ChangesData() && !actsOn(protected.Step, f.Subject)
+				return sameService(now.Subject, f.Subject) || now.Subject == f.Subject || isRenamed || isUnedited || isRetired
 			})
 			if !isPrepared && !c.isForAnotherStop(f, protected) && !c.isRestartedInstead(f, protected) {
 				c.report(p.kind, protected.Step, "%s is no longer %s before %s", subjectOf(f.Since), p.done, quoted(protected.Step))
