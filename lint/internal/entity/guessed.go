@@ -51,8 +51,10 @@ func (w *World) byName(e *Event) []Link {
 		return isUnpacked && effect.IsNamedAfter(path.Base(e.Source), service) ||
 			effect.IsProgramOf(e.Path, service) && (known == nil || known.Binaries == "" || effect.IsConfigName(e.Path))
 	})
-	if links != nil && isUnpacked {
-		links[0].Doubts |= doubt.If(namesAnAddOn(path.Base(e.Source), links[0].Service), doubt.GuessedLink)
+	if links != nil {
+		service := links[0].Service
+		links[0].Doubts |= doubt.If(isUnpacked && namesAnAddOn(path.Base(e.Source), service), doubt.GuessedLink) |
+			doubt.If(slices.ContainsFunc(w.About(service), definesOneShot), doubt.ReadPerUse)
 	}
 	return links
 }
@@ -108,7 +110,7 @@ func (w *World) byRole(e *Event) []Link {
 		isLeftOut := slices.ContainsFunc(named, func(service string) bool {
 			return slices.Contains(idle, service) && effect.IsNamedAfter(path.Base(e.Path), service)
 		})
-		isSure := (isConfig && isLeftOut || isCertificate) && !w.isOddKind(e)
+		isSure := (isConfig && isLeftOut || isCertificate && !effect.HasAnyWord(path.Base(e.Path), "cli admin")) && !w.isOddKind(e)
 		link.Doubts = doubt.If(!isSure, doubt.GuessedLink)
 		return oneOf(named, link)
 	case len(idle) > 0:

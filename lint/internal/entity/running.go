@@ -120,9 +120,10 @@ func (w *World) runsAnotherProgram(service string, link *Event) bool {
 
 // RunsAndExits reports whether a service is a job, which each start runs afresh.
 func (w *World) RunsAndExits(service string) bool {
-	isOneShot := func(e *Event) bool { return e.Unit != nil && e.Unit.Type == "oneshot" && !e.Unit.Remains }
-	return w.HasTimer(service) || slices.ContainsFunc(w.About(service), isOneShot)
+	return w.HasTimer(service) || slices.ContainsFunc(w.About(service), func(e *Event) bool { return definesOneShot(e) && !e.Unit.Remains })
 }
+
+func definesOneShot(e *Event) bool { return e.Unit != nil && e.Unit.Type == "oneshot" }
 
 // DoubtsOfCare weighs whether the role of a change looks after the service that reads it. One
 // that has a handler for it does, and so does one that starts it wherever it makes the change.

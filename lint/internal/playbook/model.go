@@ -94,6 +94,8 @@ type Task struct {
 	// IsBlock says that Block, Rescue and Always are set instead of a module.
 	IsBlock               bool
 	Block, Rescue, Always []*Task
+	// Unreadable marks the empty block that stands for a task which could not be read.
+	Unreadable bool
 
 	// Module is the last part of the module's name, and Collection what stood
 	// before it: "" for a short name, ansible.builtin and ansible.legacy.

@@ -25,7 +25,7 @@ func (l *Loader) taskList(node *source.Node) []*Task {
 		task, err := l.task(item)
 		if err != nil {
 			l.report(item.Pos, err.Error())
-			continue
+			task = &Task{Pos: item.Pos, IsBlock: true, Unreadable: true}
 		}
 		tasks = append(tasks, task)
 	}

@@ -144,6 +144,22 @@ func subjectsOf(c *logic.Cond) map[string]bool {
 	return subjects
 }
 
+// LacksOnlyInput reports whether a task is skipped only where something that it works on is missing or
+// empty, and its reader has no condition. The run then cannot go on anyway.
+func LacksOnlyInput(reader *simulate.Step, read simulate.Read) bool {
+	task := read.Result.Step
+	own := logic.Given(task.Guard, reader.Guard)
+	for atom, holds := range own.Literals() {
+		q, asks := simulate.Asks(atom)
+		question, _ := atom.Origin.(*jinja.Symbol)
+		isAboutSize := asks && jinja.Mentions(question, func(s *jinja.Symbol) bool { return s.Name == "length" })
+		if !asks || !holds || q.Test != simulate.IsDefined && !isAboutSize && (q.Of.Step == nil || q.Of.Is("exists")) {
+			return false
+		}
+	}
+	return own.HasAtoms() && len(reader.Conditions()) < len(task.Conditions()) && logic.Implies(task.Guard, reader.Guard)
+}
+
 // NeedsOutsider reports whether a read fails only on a host outside a group that the skipped task asks for.
 func NeedsOutsider(read simulate.Read) bool {
 	inGroups := []*logic.Cond{read.Fails}

@@ -48,7 +48,8 @@ func checkSkippedRead(p *Pass, reader *Step, read simulate.Read) {
 		Message: read.Result.Name + "." + read.Field + " is read where its task was skipped, so this task fails",
 		Trace:   []Note{at(task, "may be skipped, and then registers a result with no `%s`", read.Field), {read.Pos, "read here"}},
 		Help:    help,
-		Doubts:  doubt.If(isUnusual || task.Looped, doubt.MayNotRun) | doubt.If(mayBeGuarded, doubt.PartialCure),
+		Doubts: doubt.If(isUnusual || task.Looped, doubt.MayNotRun) | doubt.If(mayBeGuarded, doubt.PartialCure) |
+			doubt.If(results.LacksOnlyInput(reader, read), doubt.MayNotMatter),
 	})
 }
 

@@ -69,6 +69,17 @@ func hasRestartPlaybook(p *Pass, stale *state.Fact) bool {
 		})
 	})
 	service := effect.Family(stale.Subject)
-	return len(restarts) > 0 && anyOf(once(p.Project, "mentions "+service, func() []string { return p.Project.Mentioning(service) }),
-		func(file string) bool { return !p.Files[file] && slices.Contains(restarts, file) })
+	return len(restarts) > 0 && (restartsAnyService(p, restarts) || anyOf(once(p.Project, "mentions "+service, func() []string { return p.Project.Mentioning(service) }),
+		func(file string) bool { return !p.Files[file] && slices.Contains(restarts, file) }))
+}
+
+// restartsAnyService reports whether one of some files is a playbook that restarts the services which it is given.
+func restartsAnyService(p *Pass, files []string) bool {
+	return once(p.Project, "restarts any service", func() bool {
+		return anyOf(files, func(file string) bool {
+			return slices.Contains(p.Project.Playbooks, file) && anyOf(p.Project.Walk(file).Events, func(e *Event) bool {
+				return e.Kind == effect.Restart && e.Step.Handler == nil && e.Step.Looped && effect.IsAnyService(e.Service)
+			})
+		})
+	})
 }

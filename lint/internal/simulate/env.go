@@ -192,7 +192,11 @@ func (e *env) truth(node *source.Node) *logic.Cond {
 		return logic.Bool(flag)
 	}
 	return e.w.flags.on(node, e, func(e jinja.Env) *logic.Cond {
-		return jinja.Truth(jinja.Filter("bool", e, jinja.Eval(node, e)), e)
+		value := jinja.Eval(node, e)
+		if text, ok := value.(string); ok && (strings.EqualFold(text, "y") || strings.EqualFold(text, "t")) {
+			return logic.True // for a keyword, though not for the filter
+		}
+		return jinja.Truth(jinja.Filter("bool", e, value), e)
 	})
 }
 

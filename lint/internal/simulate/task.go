@@ -47,6 +47,8 @@ func (w *walker) tasks(tasks []*playbook.Task, s *scope) {
 		switch {
 		case !w.spend(task.Pos):
 			return
+		case task.Unreadable:
+			w.play.Incomplete = true
 		case task.IsBlock:
 			w.block(task, s)
 		case isStatic(task):

@@ -92,7 +92,7 @@ type Play struct {
 	Steps             []*Step
 	// Handlers are in the order in which they run.
 	Handlers []*Handler
-	// Incomplete says that a role or an include could not be loaded, and may
+	// Incomplete says that a role, an include or a task could not be loaded, and may
 	// hold more tasks and handlers.
 	Incomplete bool
 
