@@ -92,6 +92,7 @@ type Reason string
 const (
 	inRewrite       Reason = "the play is rewritten, and a new task may do the job"
 	seldomRead      Reason = "a running service seldom reads an account or a new package"
+	wasRequest      Reason = "the module may ask the running service for its change"
 	runByTimer      Reason = "a timer seems to start it afresh"
 	chosenFromAfar  Reason = "only a variable in another file switches it off"
 	wasOff          Reason = "the wait was off by default"

@@ -117,7 +117,8 @@ func isOptIn(stop, protected *event) bool {
 // mayPrepare reports whether something new that cannot be seen into may stand in for an old preparation.
 func (c *comparison) mayPrepare(old, protected *event) bool {
 	return slices.ContainsFunc(c.now.Steps[:protected.Step.Index+1], func(s *step) bool {
-		return c.now.isNewAndUnseen(s) || s == c.old.twin(old.Step) && c.now.isNew(s, ofKind(effect.Opaque))
+		mayStopIt := old.Stops() && near(s, protected.Step) && c.now.isNew(s, func(e *event) bool { return e.Kind == effect.Opaque && e.MayStop() })
+		return mayStopIt || c.now.isNewAndUnseen(s) || s == c.old.twin(old.Step) && c.now.isNew(s, ofKind(effect.Opaque))
 	})
 }
 
