@@ -94,14 +94,12 @@ func (c *comparison) isForAnotherStop(lost *state.Fact, protected *event) bool {
 	return lost.Property == state.Down && !actsOn(protected.Step, lost.Subject) && slices.ContainsFunc(c.now.Facts(state.Down), isForIt)
 }
 
-// isFarFromItsStop recognises a removal that is not named after a stopped service, where other work
-// came between the two or the stop was for good.
+// isFarFromItsStop recognises a removal that is not named after a stopped service, and that other work came before.
 func (c *comparison) isFarFromItsStop(down *state.Fact, removal *event) bool {
 	other := firstWith(c.old.between(down.Since.Step, c.now.twin(removal.Step)), func(e *event) bool {
 		return e.Changes() && !e.Stops() && e.Kind != effect.Disable && e.Kind != effect.Remove
 	})
-	isForGood := has(down.Since.Step, ofKind(effect.Disable)) && down.End == nil && removal.Kind == effect.Uninstall
-	return (other != nil || isForGood) && !removal.ChangesData() && !actsOn(removal.Step, down.Subject)
+	return other != nil && !removal.ChangesData() && !actsOn(removal.Step, down.Subject)
 }
 
 // actsOn reports whether a step's files or packages are named after a service.

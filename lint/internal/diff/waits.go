@@ -64,13 +64,8 @@ func (c *comparison) lostWaits() {
 		}
 		c.doubtLast(cmp.Or(why, unsureIf(c.old.workGoneAround(wait) >= fewestInProcedure, wentWithOthers),
 			unsureIf(twin == nil && has(wait, isRetriedWork), didOwnWork),
-			unsureIf(!awaited.Play.Rolls() && (twin == nil && keepsAnotherWait(awaited, next) || isFollowedByWait(twin)), otherWaitIsLeft)))
+			unsureIf(twin == nil && !awaited.Play.Rolls() && keepsAnotherWait(awaited, next), otherWaitIsLeft)))
 	}
-}
-
-// isFollowedByWait reports whether a step, which may be nil, does work that the very next task waits for.
-func isFollowedByWait(s *step) bool {
-	return s != nil && has(s, changes) && len(after(s)) > 0 && near(s, after(s)[0]) && has(after(s)[0], waits)
 }
 
 // keepsAnotherWait reports whether a wait is written with the start before a step, and comes no later than the next, which may be nil.
