@@ -59,8 +59,12 @@ func (s *session) applyBaseline(findings []Finding, problems []*source.Problem, 
 		case fresh == nil:
 			result.Counts.Baselined++
 		case s.shows(f):
-			fresh[0].Severity = f.Severity
-			result.Findings = append(result.Findings, *fresh[0])
+			first := *fresh[0]
+			first.Severity = f.Severity
+			for _, other := range fresh[1:] {
+				first.Mention(other.Finding)
+			}
+			result.Findings = append(result.Findings, first)
 		default:
 			result.Counts.Weak++
 		}

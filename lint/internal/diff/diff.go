@@ -92,13 +92,13 @@ type Reason string
 const (
 	inRewrite       Reason = "the play is rewritten, and a new task may do the job"
 	seldomRead      Reason = "a running service seldom reads an account or a new package"
-	wasRequest      Reason = "the module may ask the running service for its change"
 	runByTimer      Reason = "a timer seems to start it afresh"
 	chosenFromAfar  Reason = "only a variable in another file switches it off"
 	wasOff          Reason = "the wait was off by default"
 	runsAnother     Reason = "the program that it now runs may wait by itself"
 	nothingFollows  Reason = "no step or batch seems to need the wait"
 	stopWasFar      Reason = "the stop may have been for other work"
+	leftItsList     Reason = "the run no longer names the service, which may be retired"
 	wentWithOthers  Reason = "the tasks around it are gone too, and it may have been for them"
 	forOtherHosts   Reason = "the handler is now kept to other hosts"
 	servesAnother   Reason = "the change is still taken up by another service"
@@ -113,7 +113,6 @@ const (
 	flushIsLater    Reason = "the flush only comes later, and nothing ties the task to the handler"
 	wasIncidental   Reason = "nothing asked for it, and it may only have happened to follow"
 	wasForOtherWork Reason = "it is another role's, and may only have happened to come first"
-	spreadsLoad     Reason = "the batches were large, and the play is not seen to interrupt anything"
 	isAtomic        Reason = "a whole file is replaced in one step, however many hosts write it"
 )
 

@@ -14,7 +14,6 @@ import (
 func (c *comparison) doubtOf(l lack) Reason {
 	return cmp.Or(
 		unsureIf(l.mayBeHabit(), seldomRead),
-		unsureIf(l.mayBeRequest(), wasRequest),
 		unsureIf(l.by != nil && l.heir.Kind == effect.Write && c.now.HasTimer(l.by.Service), runByTimer),
 		unsureIf(c.isSwitchedOffFromAfar(l), chosenFromAfar),
 		unsureIf(l.isKeptToOtherHosts(), forOtherHosts),
@@ -44,11 +43,6 @@ func (l lack) mayBeHabit() bool {
 	isNewPackage := l.heir.Kind == effect.Install && !l.heir.Upgrade && l.by != nil && (l.sent == nil || !isAddOn(l.heir, l.by))
 	isAccount := l.heir.Kind == effect.Configure && slices.Contains([]string{"user", "group"}, l.heir.Name)
 	return (l.outcome == Restart || l.outcome == Reload) && (isNewPackage || isAccount)
-}
-
-// mayBeRequest recognises a restart or reload for a module that is not seen to change a file, as most ask a server for their change.
-func (l lack) mayBeRequest() bool {
-	return (l.outcome == Restart || l.outcome == Reload) && !l.heir.Step.IsCommand() && len(l.heir.Step.Events) == 1 && l.heir.Kind == effect.Opaque
 }
 
 // isSwitchedOffFromAfar reports whether a change and its handler are both written as before, so that a variable has made a choice.

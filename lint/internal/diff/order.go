@@ -91,7 +91,7 @@ func (c *comparison) unmetNeed(user, needed *step) string {
 				continue
 			}
 			alike := func(e *event) bool {
-				return e.Kind == provider.Kind && e.String() == provider.String() || provider.Starts() && (e.Starts() && e.Service == provider.Service || e.Activates && runsPackage(provider, e))
+				return e.Kind == provider.Kind && e.String() == provider.String() || e.Starts() && provider.Starts() && e.Service == provider.Service
 			}
 			again := func(e *event) bool { return e.Kind == use.Kind && e.String() == use.String() }
 			switch {

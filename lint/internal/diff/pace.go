@@ -60,12 +60,6 @@ func outlastsItsTask(e *event) bool {
 	return e.Stops() || e.Kind == effect.Drain || e.Kind == effect.Detach || isWaitedFor
 }
 
-// spreadsLoad recognises batches that are larger than Ansible's forks by default, and so too large for a roll.
-func (p pace) spreadsLoad() bool {
-	const forks = 5
-	return p.limit > forks && p.limit < unknownLimit && !strings.HasSuffix(p.setting, "%")
-}
-
 // counted works a percentage out for the inventory's hosts, if there are any.
 func (p pace) counted(play *simulate.Play) pace {
 	if strings.HasSuffix(p.setting, "%") && p.limit != unlimited && len(play.Batches) > 0 {
@@ -129,7 +123,6 @@ func (c *comparison) widerBatches() {
 					continue
 				}
 				change.Pos, reported[s.Play] = s.Play.Pos, true
-				change.Unsure = unsureIf(!disrupts(e) && was.spreadsLoad(), spreadsLoad)
 			}
 			c.changes = append(c.changes, change)
 		}

@@ -49,20 +49,25 @@ func (c *comparison) lostPreparations() {
 				isNewName := c.old.FactsOf(p.property, now.Subject) == nil || effect.IsAnyService(now.Subject)
 				isRenamed := isNewName && (isTwin || c.now.isNew(now.Since.Step, now.Since.Meets))
 				isUnedited := isTwin && !f.Since.Step.Looped && c.sameDefinition(f.Since.Step, now.Since.Step)
-				isRetired := isTwin && f.Since.Step.Looped && len(c.now.About(f.Subject)) == 0 && !protected.ChangesData() && !actsOn(protected.Step, f.Subject)
-				return sameService(now.Subject, f.Subject) || now.Subject == f.Subject || isRenamed || isUnedited || isRetired
+				return sameService(now.Subject, f.Subject) || now.Subject == f.Subject || isRenamed || isUnedited
 			})
 			if !isPrepared && !c.isForAnotherStop(f, protected) && !c.isRestartedInstead(f, protected) {
 				c.report(p.kind, protected.Step, "%s is no longer %s before %s", subjectOf(f.Since), p.done, quoted(protected.Step))
 				if p.kind == Stop && c.onlyCameFirst(f.Since, protected) {
 					c.doubtLast(wasForOtherWork)
 				} else if p.property == state.Down {
-					c.doubtLast(cmp.Or(unsureIf(c.isFarFromItsStop(f, protected), stopWasFar),
+					c.doubtLast(cmp.Or(unsureIf(c.isFarFromItsStop(f, protected), stopWasFar), unsureIf(c.seemsRetired(f, protected), leftItsList),
 						unsureIf(protected.Kind == effect.Uninstall && actsOn(protected.Step, f.Subject), packageStops)))
 				}
 			}
 		}
 	}
+}
+
+// seemsRetired recognises a service that has left the list of a stop, and the run, before a step that is not about it.
+func (c *comparison) seemsRetired(down *state.Fact, protected *event) bool {
+	stop := down.Since.Step
+	return stop.Looped && c.old.twin(stop) != nil && len(c.now.About(down.Subject)) == 0 && !protected.ChangesData() && !actsOn(protected.Step, down.Subject)
 }
 
 // onlyCameFirst recognises an old step that still runs, in a role that has nothing to do with the step which it now follows.
@@ -115,8 +120,7 @@ func isOptIn(stop, protected *event) bool {
 // mayPrepare reports whether something new that cannot be seen into may stand in for an old preparation.
 func (c *comparison) mayPrepare(old, protected *event) bool {
 	return slices.ContainsFunc(c.now.Steps[:protected.Step.Index+1], func(s *step) bool {
-		mayStopIt := old.Stops() && near(s, protected.Step) && c.now.isNew(s, func(e *event) bool { return e.Kind == effect.Opaque && e.MayStop() })
-		return mayStopIt || c.now.isNewAndUnseen(s) || s == c.old.twin(old.Step) && c.now.isNew(s, ofKind(effect.Opaque))
+		return c.now.isNewAndUnseen(s) || s == c.old.twin(old.Step) && c.now.isNew(s, ofKind(effect.Opaque))
 	})
 }
 

@@ -20,10 +20,11 @@ const unnamedProject = "compose"
 
 // ProjectIn names the Compose project of a folder. One that is called after the engine must not be taken for it.
 func ProjectIn(folder string) string {
-	if name := path.Base(folder); !among(name, "docker podman .") {
-		return strings.TrimPrefix(name, ".")
+	name := strings.TrimPrefix(path.Base(folder), ".")
+	if among(name, "docker podman") {
+		return name + "-compose"
 	}
-	return unnamedProject
+	return cmp.Or(name, unnamedProject)
 }
 
 func composeModule(a args) []Effect {

@@ -225,6 +225,7 @@ var shellExamples = map[string]string{
 	"curl -XPOST http://a:9200/_flush":                                "use elasticsearch",
 	`echo "disable server app/w1" | socat stdio /run/haproxy.sock`:    "detach app/w1",
 	"curl -o /tmp/was.json http://a:9200/_cluster/settings":           "probe elasticsearch; write /tmp/was.json",
+	"docker compose -f /opt/docker/compose.yml stop":                  "stop docker-compose",
 	"sleep 2 && shutdown -r now":                                      "sleep 2s; reboot",
 	"sysctl -p":                                                       "restart systemd-sysctl",
 	"systemctl stop a 'unclosed":                                      "stop a; stop 'unclosed",

@@ -43,8 +43,8 @@ func (w *World) byName(e *Event) []Link {
 		links[0].Doubts |= doubt.If(!isMainSetting(e.Path, links[0].Service), doubt.GuessedLink)
 		return links
 	}
-	// A known product's table lists its programs.
-	link = Link{Evidence: PathName}
+	// A script is usually a client, and a known product's table lists its programs.
+	link = Link{Evidence: PathName, Doubts: doubt.If(e.Templated && !effect.IsConfigName(e.Path), doubt.ReadPerUse)}
 	isUnpacked := e.Tree && strings.HasSuffix(e.Path, "bin")
 	links := w.among(e, link, candidates, func(service string) bool {
 		known := product.OfService(service)

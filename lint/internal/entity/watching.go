@@ -1,6 +1,7 @@
 package entity
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -16,7 +17,8 @@ func (w *World) MayBeWatched(write *Event, link Link) bool {
 	}) {
 		return true
 	}
-	reader := product.OfService(link.Service)
+	owner, _ := product.OfPath(write.Path)
+	reader := cmp.Or(product.OfService(link.Service), owner)
 	if reader == nil || write.Kind != effect.Write || !link.Reloadable {
 		return false
 	}

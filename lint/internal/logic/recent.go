@@ -12,8 +12,11 @@ type Recent struct {
 
 const maxRecentTerms = 4
 
-// And is [And] for up to four terms.
+// And is [And], remembered for a few terms.
 func (r *Recent) And(terms ...*Cond) *Cond {
+	if len(terms) > maxRecentTerms {
+		return And(terms...)
+	}
 	var key [maxRecentTerms]*Cond
 	var hash uint64
 	count := 0

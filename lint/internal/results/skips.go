@@ -144,8 +144,8 @@ func subjectsOf(c *logic.Cond) map[string]bool {
 	return subjects
 }
 
-// LacksOnlyInput reports whether a task is skipped only where something that it works on is missing or
-// empty, and its reader has no condition. The run then cannot go on anyway.
+// LacksOnlyInput reports whether a task is skipped only where something that it works on is empty,
+// and its reader has no condition. The run then cannot go on anyway.
 func LacksOnlyInput(reader *simulate.Step, read simulate.Read) bool {
 	task := read.Result.Step
 	own := logic.Given(task.Guard, reader.Guard)
@@ -153,7 +153,8 @@ func LacksOnlyInput(reader *simulate.Step, read simulate.Read) bool {
 		q, asks := simulate.Asks(atom)
 		question, _ := atom.Origin.(*jinja.Symbol)
 		isAboutSize := asks && jinja.Mentions(question, func(s *jinja.Symbol) bool { return s.Name == "length" })
-		if !asks || !holds || q.Test != simulate.IsDefined && !isAboutSize && (q.Of.Step == nil || q.Of.Is("exists")) {
+		isAboutOutput := q.Test == simulate.IsTrue && q.Of.Step != nil && q.Of.Is("stdout")
+		if !holds || !isAboutSize && !isAboutOutput {
 			return false
 		}
 	}

@@ -54,15 +54,10 @@ func checkReturnsBeforeFlush(p *Pass) {
 			change := first(before(notifyingWrites(restart.Step), back), leadsToBoth)
 			if change != nil && back.Step.Handler == nil && !back.Step.OnFailure() && !p.IsErrand(restart) {
 				refreshed := anyOf(between(p.About(restart.Service), change, back), func(e *Event) bool { return e.Refreshes() && inOneRun(e, back) })
-				reportLateFlush(p, change, back, restart, doubt.If(refreshed, doubt.PartialCure)|doubt.If(isHelper(restart.Product()), doubt.MayNotMatter))
+				reportLateFlush(p, change, back, restart, doubt.If(refreshed, doubt.PartialCure))
 			}
 		}
 	}
-}
-
-// isHelper reports whether a product only looks after its host, so that the work which comes back does not depend on it.
-func isHelper(known *product.Product) bool {
-	return known.IsHostAgent() && known.Needs == "" && !known.Notify
 }
 
 // needsTheChange tells a use that goes wrong from one that the old settings serve as well, as they do most requests.

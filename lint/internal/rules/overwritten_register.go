@@ -44,7 +44,8 @@ func checkReplaced(p *Pass, earlier *Step, read simulate.Read, reader *Step) {
 		Message: "this task replaces " + later.Register + " before it is read, so the first task's result is lost",
 		Trace:   []Note{at(earlier, "registers %s", later.Register), at(later, "registers it again"), {read.Pos, "reads only the second result"}},
 		Help:    "register each task under a name of its own, and read both",
-		Doubts:  doubt.If(!simulate.Understood(wanted), doubt.MayNotRun),
+		// `until` needs a name, and that may be all that the first task has one for.
+		Doubts: doubt.If(!simulate.Understood(wanted), doubt.MayNotRun) | doubt.If(earlier.Retries && !alternatives, doubt.MayNotMatter),
 	}
 	if read.Result.Skipped {
 		f.Message = "this task replaces " + later.Register + " even when it is skipped, so the first task's result is lost"

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/interlock/interlock/lint/internal/doubt"
 	"github.com/interlock/interlock/lint/internal/intent"
@@ -141,5 +142,14 @@ func (p *Pass) ReportOnce(key any, f Finding) {
 }
 
 func (f *Finding) fold(other Finding) {
-	f.Trace, f.Folded = append(f.Trace, Note{other.Pos, "for the same reason, " + other.Message}), append(f.Folded, other)
+	f.Trace, f.Folded = append(f.Trace, sameReason(other)), append(f.Folded, other)
+}
+
+func sameReason(f Finding) Note { return Note{f.Pos, "for the same reason, " + f.Message} }
+
+// Mention has the trace name a finding of the same cause, unless it does already.
+func (f *Finding) Mention(other Finding) {
+	if !slices.Contains(f.Trace, sameReason(other)) {
+		f.Trace = append(slices.Clip(f.Trace), sameReason(other))
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/interlock/interlock/lint/internal/effect"
 	"github.com/interlock/interlock/lint/internal/entity"
 	"github.com/interlock/interlock/lint/internal/intent"
+	"github.com/interlock/interlock/lint/internal/simulate"
 	"github.com/interlock/interlock/lint/internal/source"
 	"github.com/interlock/interlock/lint/internal/state"
 )
@@ -69,17 +70,21 @@ func hasRestartPlaybook(p *Pass, stale *state.Fact) bool {
 		})
 	})
 	service := effect.Family(stale.Subject)
-	return len(restarts) > 0 && (restartsAnyService(p, restarts) || anyOf(once(p.Project, "mentions "+service, func() []string { return p.Project.Mentioning(service) }),
+	return len(restarts) > 0 && (restartsAnyService(p, restarts, stale.Since.Step.Play) || anyOf(once(p.Project, "mentions "+service, func() []string { return p.Project.Mentioning(service) }),
 		func(file string) bool { return !p.Files[file] && slices.Contains(restarts, file) }))
 }
 
-// restartsAnyService reports whether one of some files is a playbook that restarts the services which it is given.
-func restartsAnyService(p *Pass, files []string) bool {
-	return once(p.Project, "restarts any service", func() bool {
-		return anyOf(files, func(file string) bool {
-			return slices.Contains(p.Project.Playbooks, file) && anyOf(p.Project.Walk(file).Events, func(e *Event) bool {
-				return e.Kind == effect.Restart && e.Step.Handler == nil && e.Step.Looped && effect.IsAnyService(e.Service)
-			})
-		})
+// restartsAnyService reports whether one of some files is a playbook that restarts the services which it is given, on the hosts of a play.
+func restartsAnyService(p *Pass, files []string, play *simulate.Play) bool {
+	patterns := once(p.Project, "hosts of any restart", func() (patterns []string) {
+		for _, file := range those(files, func(file string) bool { return slices.Contains(p.Project.Playbooks, file) }) {
+			for _, e := range p.Project.Walk(file).Events {
+				if e.Kind == effect.Restart && e.Step.Handler == nil && e.Step.Looped && effect.IsAnyService(e.Service) {
+					patterns = append(patterns, e.Step.Play.Pattern)
+				}
+			}
+		}
+		return patterns
 	})
+	return anyOf(patterns, func(pattern string) bool { return p.Standalone || pattern == "all" || pattern == play.Pattern })
 }

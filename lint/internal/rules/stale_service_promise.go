@@ -54,17 +54,17 @@ func checkRestartsInNameOnly(p *Pass, seen map[source.Pos]bool) {
 
 // followsOnlyStops reports whether a handler is notified, and only where its service has been stopped: it is the other half of that.
 func followsOnlyStops(p *Pass, play *simulate.Play, h *simulate.Handler, service string) bool {
-	return isNotifiedOnly(play, h, func(notifier *Step) bool {
+	return isNotifiedOnly(play, h, func(notifier, run *Step) bool {
 		return anyOf(p.About(service), func(stop *Event) bool {
-			return stop.Stops() && stop.Step.Index <= notifier.Index && logic.Implies(notifier.When, stop.When)
+			return stop.Stops() && stop.Step.Index < run.Index && logic.Implies(notifier.When, stop.When)
 		})
 	})
 }
 
 // isNotifiedOnly reports whether a handler runs, and all tasks that notify it fit.
-func isNotifiedOnly(play *simulate.Play, h *simulate.Handler, fits func(notifier *Step) bool) bool {
+func isNotifiedOnly(play *simulate.Play, h *simulate.Handler, fits func(notifier, run *Step) bool) bool {
 	runs := those(play.Steps, func(step *Step) bool { return step.Handler == h })
-	return len(runs) > 0 && allOf(runs[0].Triggers, func(n *simulate.Notification) bool { return fits(n.Step) })
+	return len(runs) > 0 && allOf(runs[0].Triggers, func(n *simulate.Notification) bool { return fits(n.Step, runs[0]) })
 }
 
 // onlyStart returns the start among some effects, if nothing else of them can make a service take a change up.
@@ -85,20 +85,22 @@ func onlyStart(effects []effect.Effect) (start effect.Effect, only bool) {
 
 // followsOnlyInstalls reports whether a handler is notified, and only of packages that are new, for which a start is enough.
 func followsOnlyInstalls(play *simulate.Play, h *simulate.Handler) bool {
-	return isNotifiedOnly(play, h, func(notifier *Step) bool {
+	return isNotifiedOnly(play, h, func(notifier, _ *Step) bool {
 		return anyOf(notifier.Events, func(e *Event) bool { return e.Kind == effect.Install && !e.Upgrade })
 	})
 }
 
 // hasRestartingPartner reports whether another handler answers the same topic with the restart that is promised.
-// Where only the topic promises one, it may be of any service.
+// Unless the handler's own name says a restart and no start, that may be of any service.
 func hasRestartingPartner(play *simulate.Play, h *simulate.Handler, service string) bool {
+	isItsOwn := entity.PromisesRestart(h.Name) && !effect.HasAnyWord(h.Name, "start started")
 	mayBeMeant := func(e effect.Effect) bool {
-		return e.Kind == effect.Opaque || effect.SameService(e.Service, service) || !entity.PromisesRestart(h.Name)
+		return e.Kind == effect.Opaque || effect.SameService(e.Service, service) || !isItsOwn
 	}
 	return anyOf(append([]string{h.Name}, h.Listen...), func(topic string) bool {
 		return anyOf(play.HandlersFor(topic), func(other *simulate.Handler) bool {
-			return other.Name != h.Name && anyOf(other.WouldCause(), func(e effect.Effect) bool { return entity.MayRefresh(e, other.Name) && mayBeMeant(e) })
+			isPartner := other != h && (h.Name == "" || other.Name != h.Name)
+			return isPartner && anyOf(other.WouldCause(), func(e effect.Effect) bool { return entity.MayRefresh(e, other.Name) && mayBeMeant(e) })
 		})
 	})
 }

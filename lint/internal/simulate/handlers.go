@@ -28,6 +28,8 @@ func (w *walker) addToList(tasks []*playbook.Task, outer *scope, list int) {
 		switch {
 		case !w.spend(task.Pos):
 			return
+		case task.Unreadable:
+			w.play.Incomplete = true
 		case task.IsBlock:
 			w.addHandlers(task.Block, outer.inherit(&task.Keywords))
 			w.play.handlerLists++

@@ -48,7 +48,7 @@ func (w *walker) tasks(tasks []*playbook.Task, s *scope) {
 		case !w.spend(task.Pos):
 			return
 		case task.Unreadable:
-			w.play.Incomplete = true
+			w.play.LacksTask = true
 		case task.IsBlock:
 			w.block(task, s)
 		case isStatic(task):

@@ -92,9 +92,11 @@ type Play struct {
 	Steps             []*Step
 	// Handlers are in the order in which they run.
 	Handlers []*Handler
-	// Incomplete says that a role, an include or a task could not be loaded, and may
+	// Incomplete says that a role or an include could not be loaded, and may
 	// hold more tasks and handlers.
 	Incomplete bool
+	// LacksTask says that a task could not be read, and may set any variable.
+	LacksTask bool
 
 	// listed are the hosts in the pattern's order, whatever the play's `order`.
 	listed    []*inventory.Host
