@@ -86,12 +86,12 @@ func (s *side) restartsByPackage(task *step) (found []reaction) {
 
 func definesContainer(e *event) bool { return e.Kind == effect.Start && e.Converges && !e.Composed }
 
-// replacesContainer reports whether a container surely has another image than it had, or other mounts.
+// replacesContainer reports whether a container surely has another image than it had, or other mounts or options.
 func replacesContainer(e, was *event) bool {
 	isUnknown := func(m effect.Mount) bool { return effect.Unknown(m.Path + m.Inside) }
 	isNew := func(m effect.Mount) bool { return !slices.Contains(was.Mounts, m) }
 	hasOtherMounts := slices.ContainsFunc(e.Mounts, isNew) && !slices.ContainsFunc(slices.Concat(was.Mounts, e.Mounts), isUnknown)
-	return was.Service == e.Service && (was.Image != e.Image && !effect.Unknown(was.Image+e.Image) || hasOtherMounts)
+	return was.Service == e.Service && (was.Image != e.Image && !effect.Unknown(was.Image+e.Image) || hasOtherMounts || e.AddsOptionTo(was.Effect))
 }
 
 // happensByDefault reports whether a condition can hold with no switch turned on. Where no inventory tells, a play is taken to have hosts.

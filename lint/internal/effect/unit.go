@@ -178,11 +178,14 @@ func isCode(file string) bool { return among(path.Ext(file), ".js .mjs .py .rb .
 // OnlySupervises reports whether a line of a unit tells systemd when to run the service, and not how. A daemon reload applies it.
 func OnlySupervises(line string) bool {
 	name, _, _ := strings.Cut(line, "=")
-	return among(strings.TrimSpace(name), supervisingSettings) || strings.HasPrefix(name, "Condition")
+	return among(strings.TrimSpace(name), supervisingSettings) || strings.HasPrefix(name, "Condition") || strings.HasPrefix(name, "Assert")
 }
 
 const supervisingSettings = `After Before Wants Requires Requisite BindsTo PartOf Conflicts WantedBy RequiredBy Description Documentation
 	RefuseManualStop RequiresMountsFor OnFailure Restart RestartSec StartLimitInterval StartLimitIntervalSec StartLimitBurst
+	DefaultDependencies Upholds OnSuccess PropagatesReloadTo ReloadPropagatedFrom PropagatesStopTo StopPropagatedFrom
+	StopWhenUnneeded RefuseManualStart AllowIsolate IgnoreOnIsolate JobTimeoutSec JobRunningTimeoutSec JobTimeoutAction
+	StartLimitAction FailureAction SuccessAction OnFailureJobMode OnSuccessJobMode CollectMode Alias Also DefaultInstance
 	TimeoutSec TimeoutStartSec TimeoutStopSec KillMode KillSignal ExecStop ExecStopPost ExecReload`
 
 const resourceLimits = "MemoryMax MemoryHigh MemoryLimit MemorySwapMax CPUQuota CPUWeight CPUShares IOWeight TasksMax"

@@ -95,7 +95,7 @@ type Play struct {
 	// Incomplete says that a role or an include could not be loaded, and may
 	// hold more tasks and handlers.
 	Incomplete bool
-	// LacksTask says that a task could not be read, and may set any variable.
+	// LacksTask says that a task could not be read, and may set any variable or create anything.
 	LacksTask bool
 
 	// listed are the hosts in the pattern's order, whatever the play's `order`.

@@ -158,7 +158,8 @@ func (s *State) isProvided(a Absence) (proven bool, doubts doubt.Set) {
 			doubts = doubt.If(logic.Possible(e.On, a.Use.On), doubt.UnseenCure)
 		}
 	}
-	unseen := slices.ContainsFunc(s.blindSpots().unresolved, func(step *simulate.Step) bool { return step.Index < a.Use.Step.Index })
+	unseen := a.Use.Step.Play.LacksTask ||
+		slices.ContainsFunc(s.blindSpots().unresolved, func(step *simulate.Step) bool { return step.Index < a.Use.Step.Index })
 	return false, doubts | doubt.If(unseen, doubt.UnseenCure)
 }
 
