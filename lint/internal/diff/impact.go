@@ -32,7 +32,7 @@ func (c *comparison) impacts() {
 			continue
 		}
 		for _, r := range reactions {
-			if r.kind != Restart && r.kind != Reload || !c.happensByDefault(s.Play, logic.And(hosts, s.When, r.by.When)) {
+			if r.kind != Restart && r.kind != Reload || r.by.Step == s && c.isLeftAlone(r.by) || !c.happensByDefault(s.Play, logic.And(hosts, s.When, r.by.When)) {
 				continue
 			}
 			i := slices.IndexFunc(all, func(m *impact) bool { return m.kind == r.kind && m.name == r.name && m.cause.Play == s.Play })
@@ -86,12 +86,26 @@ func (s *side) restartsByPackage(task *step) (found []reaction) {
 
 func definesContainer(e *event) bool { return e.Kind == effect.Start && e.Converges && !e.Composed }
 
-// replacesContainer reports whether a container surely has another image than it had, or other mounts or options.
-func replacesContainer(e, was *event) bool {
+// isReplaced reports whether an event defines a container otherwise than each item of its task did before.
+func (c *comparison) isReplaced(e *event) bool {
+	old := c.now.twin(e.Step)
+	if old == nil || !definesContainer(e) {
+		return false
+	}
+	isNamesake := func(was *event) bool { return was.Service == e.Service }
+	return has(old, isNamesake) && !has(old, func(was *event) bool { return isNamesake(was) && !hasOtherImageOrMounts(e, was) })
+}
+
+// isLeftAlone recognises a container in a loop where an edit of the task replaces only others.
+func (c *comparison) isLeftAlone(e *event) bool {
+	return definesContainer(e) && !c.isReplaced(e) && has(e.Step, c.isReplaced) && !c.sameDefinition(c.now.twin(e.Step), e.Step)
+}
+
+func hasOtherImageOrMounts(e, was *event) bool {
 	isUnknown := func(m effect.Mount) bool { return effect.Unknown(m.Path + m.Inside) }
 	isNew := func(m effect.Mount) bool { return !slices.Contains(was.Mounts, m) }
 	hasOtherMounts := slices.ContainsFunc(e.Mounts, isNew) && !slices.ContainsFunc(slices.Concat(was.Mounts, e.Mounts), isUnknown)
-	return was.Service == e.Service && (was.Image != e.Image && !effect.Unknown(was.Image+e.Image) || hasOtherMounts || e.AddsOptionTo(was.Effect))
+	return was.Image != e.Image && !effect.Unknown(was.Image+e.Image) || hasOtherMounts
 }
 
 // happensByDefault reports whether a condition can hold with no switch turned on. Where no inventory tells, a play is taken to have hosts.
@@ -155,10 +169,7 @@ func (c *comparison) whyChanged(s *step) (reasons []string, hosts *logic.Cond) {
 	}
 	if !c.sameDefinition(old, s) {
 		isRedefined := has(s, writesOrInstalls) && old.Request() != s.Request()
-		isReplaced := has(s, func(e *event) bool {
-			return definesContainer(e) && has(old, func(was *event) bool { return replacesContainer(e, was) })
-		})
-		if isReplaced || isRedefined && (is.Files == nil || !c.sameEffects(old, s)) && len(s.Events) >= len(old.Events) {
+		if has(s, c.isReplaced) || isRedefined && (is.Files == nil || !c.sameEffects(old, s)) && len(s.Events) >= len(old.Events) {
 			return []string{"the task " + quoted(s)}, logic.True
 		}
 	}

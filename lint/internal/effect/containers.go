@@ -10,7 +10,7 @@ import (
 func containerModule(a args) []Effect {
 	return marked(containerState(a), func(e *Effect) {
 		if e.Runtime == Container && e.Starts() {
-			e.Mounts, e.Image, e.options = mountsOf(a), a.text("image"), fixedOptions(a)
+			e.Mounts, e.Image = mountsOf(a), a.text("image")
 		}
 	})
 }

@@ -165,8 +165,6 @@ type Effect struct {
 	// Image is the image that a container is started from, or that an edit of a manifest sets. It is never shown.
 	Image string
 
-	// options are those that a container cannot change while it runs. They may hold secrets.
-	options map[string][]string
 	// words are those of an opaque command or of a request. They may hold secrets.
 	words []string
 	// byID marks an opaque command that stops containers by their ids.

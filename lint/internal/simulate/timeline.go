@@ -48,6 +48,8 @@ type Timeline struct {
 	Files        map[string]bool
 	Unresolved   []Unresolved
 	FalseStrings []FalseString
+	// UnreadableBefore holds the index of the step that follows each task that could not be read.
+	UnreadableBefore []int
 	// Created holds the groups that add_host or group_by fill, and their members.
 	// An unknown part of a name is written as *.
 	Created map[string]*logic.Cond
@@ -95,7 +97,7 @@ type Play struct {
 	// Incomplete says that a role or an include could not be loaded, and may
 	// hold more tasks and handlers.
 	Incomplete bool
-	// LacksTask says that a task could not be read, and may set any variable or create anything.
+	// LacksTask says that a task could not be read, and may set any variable.
 	LacksTask bool
 
 	// listed are the hosts in the pattern's order, whatever the play's `order`.

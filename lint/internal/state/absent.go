@@ -158,7 +158,7 @@ func (s *State) isProvided(a Absence) (proven bool, doubts doubt.Set) {
 			doubts = doubt.If(logic.Possible(e.On, a.Use.On), doubt.UnseenCure)
 		}
 	}
-	unseen := a.Use.Step.Play.LacksTask ||
+	unseen := len(s.UnreadableBefore) > 0 && s.UnreadableBefore[0] <= a.Use.Step.Index ||
 		slices.ContainsFunc(s.blindSpots().unresolved, func(step *simulate.Step) bool { return step.Index < a.Use.Step.Index })
 	return false, doubts | doubt.If(unseen, doubt.UnseenCure)
 }
