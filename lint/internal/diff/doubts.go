@@ -62,7 +62,7 @@ func (c *comparison) isSwitchedOffFromAfar(l lack) bool {
 
 // wasNeverAnswered recognises a notification that promised no restart, and had no handler in sight.
 func (l lack) wasNeverAnswered() bool {
-	return l.kind == Handler && l.sent.Handlers == nil && !l.sent.Templated && !entity.PromisesRestart(l.name) && !isUnanswered(l.heir.Step)
+	return l.kind == Handler && l.sent.Handlers == nil && !l.sent.Templated() && !entity.PromisesRestart(l.name) && !isUnanswered(l.heir.Step)
 }
 
 // isKeptToOtherHosts recognises a handler that is still notified, and whose new condition leaves only these hosts out.

@@ -31,8 +31,12 @@ func (c *comparison) impacts() {
 		if reasons == nil || c.rendersAlike(s) {
 			continue
 		}
+		if c.editReplacesContainer(s) {
+			isLeftAlone := func(r reaction) bool { return r.by.Step == s && definesContainer(r.by) && !c.isReplaced(r.by) }
+			reactions = slices.DeleteFunc(reactions, isLeftAlone) // the other items of its loop
+		}
 		for _, r := range reactions {
-			if r.kind != Restart && r.kind != Reload || r.by.Step == s && c.isLeftAlone(r.by) || !c.happensByDefault(s.Play, logic.And(hosts, s.When, r.by.When)) {
+			if r.kind != Restart && r.kind != Reload || !c.happensByDefault(s.Play, logic.And(hosts, s.When, r.by.When)) {
 				continue
 			}
 			i := slices.IndexFunc(all, func(m *impact) bool { return m.kind == r.kind && m.name == r.name && m.cause.Play == s.Play })
@@ -96,9 +100,10 @@ func (c *comparison) isReplaced(e *event) bool {
 	return has(old, isNamesake) && !has(old, func(was *event) bool { return isNamesake(was) && !hasOtherImageOrMounts(e, was) })
 }
 
-// isLeftAlone recognises a container in a loop where an edit of the task replaces only others.
-func (c *comparison) isLeftAlone(e *event) bool {
-	return definesContainer(e) && !c.isReplaced(e) && has(e.Step, c.isReplaced) && !c.sameDefinition(c.now.twin(e.Step), e.Step)
+// editReplacesContainer reports whether a task is written anew, so that it replaces one of its containers.
+func (c *comparison) editReplacesContainer(s *step) bool {
+	old := c.now.twin(s)
+	return old != nil && !c.sameDefinition(old, s) && has(s, c.isReplaced)
 }
 
 func hasOtherImageOrMounts(e, was *event) bool {
@@ -167,11 +172,9 @@ func (c *comparison) whyChanged(s *step) (reasons []string, hosts *logic.Cond) {
 	if reasons != nil {
 		return reasons, logic.True
 	}
-	if !c.sameDefinition(old, s) {
-		isRedefined := has(s, writesOrInstalls) && old.Request() != s.Request()
-		if has(s, c.isReplaced) || isRedefined && (is.Files == nil || !c.sameEffects(old, s)) && len(s.Events) >= len(old.Events) {
-			return []string{"the task " + quoted(s)}, logic.True
-		}
+	isRedefined := !c.sameDefinition(old, s) && has(s, writesOrInstalls) && old.Request() != s.Request()
+	if c.editReplacesContainer(s) || isRedefined && (is.Files == nil || !c.sameEffects(old, s)) && len(s.Events) >= len(old.Events) {
+		return []string{"the task " + quoted(s)}, logic.True
 	}
 	hosts = logic.False
 	for _, name := range slices.Sorted(maps.Keys(is.Variables)) {

@@ -164,14 +164,14 @@ func (c *comparison) mayReplace(r, lost reaction) bool {
 
 // wasAnswered reports whether a notification with no handler in sight may have had one.
 func (c *comparison) wasAnswered(sent *simulate.Notification) bool {
-	return sent.Step.Play.Incomplete || sent.Templated || c.old.Standalone || slices.Contains(c.old.Handlers(), sent.Name)
+	return sent.Step.Play.Incomplete || sent.Templated() || c.old.Standalone || slices.Contains(c.old.Handlers(), sent.Name)
 }
 
 // mayBeAnswered reports whether a notification with no handler in sight may be the right successor of an old one.
 func (c *comparison) mayBeAnswered(sent, old *simulate.Notification) bool {
 	unseen := sent.Step.Play.Incomplete || c.now.Standalone
 	switch {
-	case sent.Templated, unseen && slices.Contains(c.now.Handlers(), sent.Name):
+	case sent.Templated(), unseen && slices.Contains(c.now.Handlers(), sent.Name):
 		return true
 	case old == nil || old.Name == sent.Name:
 		return sent.Step.Play.Incomplete

@@ -128,7 +128,7 @@ func (w *World) NameToNotify(e *Event, h Handler) string {
 			case !slices.ContainsFunc(runs, isIt):
 			case sent.Name == h.Name:
 				return h.WrittenName()
-			case !sent.Templated && !doesMore && len(e.Step.Play.HandlersFor(sent.Name)) > 0:
+			case !sent.Templated() && !doesMore && len(e.Step.Play.HandlersFor(sent.Name)) > 0:
 				detour = cmp.Or(detour, sent.Name)
 			}
 		}

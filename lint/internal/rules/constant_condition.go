@@ -75,7 +75,7 @@ func checkUnregistered(p *Pass, use simulate.Use) {
 		return // it allows for a run without that task, or the play that runs the role can have it
 	}
 	setterIsWalked := anyOf(setters, func(file string) bool { return p.Files[file] })
-	mayBeSet := use.Step.Play.Incomplete || use.Step.Play.LacksTask || isLooseFile(p) || anyOf(p.Steps[:use.Step.Index], func(s *Step) bool { return s.SetsUnknownName })
+	mayBeSet := use.Step.Play.Incomplete || len(use.Step.Play.UnreadableBefore) > 0 || isLooseFile(p) || anyOf(p.Steps[:use.Step.Index], func(s *Step) bool { return s.SetsUnknownName })
 	f := Finding{
 		Pos: use.Pos, Hosts: use.Step.Play.Pattern, Cause: use.Name,
 		Message: "nothing registers " + use.Name + " before this reads it, so the task fails",

@@ -83,11 +83,11 @@ func isFlushedAfterFailure(p *Pass, step *Step, handler *Event) bool {
 // isMendedByRerun reports whether the next run has a service take a change up, though it finds that change made.
 func isMendedByRerun(p *Pass, stale *state.Fact) bool {
 	return anyOf(after(p.About(stale.Subject), stale.Since), func(e *Event) bool {
-		if !e.Refreshes() {
+		if e.Current || !e.Refreshes() {
 			return e.Current
 		}
 		isEveryRun := !looksFirst(e) || e.Step.Handler != nil && alwaysNotifies(e.Step) != nil
-		return e.Current || isEveryRun && stale.IsFollowedBy(e) && !isOptIn(e.Step)
+		return isEveryRun && stale.IsFollowedBy(e) && !isOptIn(e.Step)
 	})
 }
 

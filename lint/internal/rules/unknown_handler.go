@@ -129,7 +129,7 @@ func unknownHandler(p *Pass, n *simulate.Notification) (f Finding, misspelt, unk
 	if !p.Standalone && n.Step.Role != nil && !elsewhere && len(slips) > 0 {
 		f.Trace = f.Trace[1:] // it is wrong in every play
 	}
-	if len(slips) == 1 && !n.Templated && !elsewhere {
+	if len(slips) == 1 && !n.Templated() && !elsewhere {
 		f.Fix = Fix{Kind: CorrectNotify, At: n.Pos, Text: slips[0], Harm: harmOfCorrection(p, n, slips[0])}
 	}
 	isMisspelt, isNear := len(slips) > 0, suggestion != ""
@@ -144,7 +144,7 @@ func unknownHandler(p *Pass, n *simulate.Notification) (f Finding, misspelt, unk
 	// A role with no handlers at all leaves them to its user, as do the parts of a playbook.
 	leftToUser := p.Standalone && (len(names) == 0 || n.Step.Role == nil || isLooseFile(p)) && !isNear && isNewToProject()
 	fitsOtherValue := isNear && n.MayDiffer && anyOf(names, func(name string) bool { return mayBe(name)(n.Written) })
-	f.Doubts |= doubt.If(unseen || n.Templated && !isNear, doubt.UnseenCure) | doubt.If(fitsOtherValue, doubt.PartialCure) |
+	f.Doubts |= doubt.If(unseen || n.Templated() && !isNear, doubt.UnseenCure) | doubt.If(fitsOtherValue, doubt.PartialCure) |
 		doubt.If(leftToUser, doubt.UnknownPlay) |
 		doubt.If(elsewhere && (n.Step.Guessed() || isOptIn(n.Step)), doubt.MayNotRun)
 	return f, isNear, true

@@ -46,7 +46,7 @@ func (w *walker) notify(t *taskRun, iterations []iteration) {
 					}
 					byName[name] = &Notification{
 						Name: name, Pos: node.Pos, Step: t.step, When: logic.And(sent, c.When), sender: it.env,
-						Templated: node.Text() != name, Written: node.Text(), MayDiffer: !jinja.Known(value),
+						Written: node.Text(), MayDiffer: !jinja.Known(value),
 					}
 					t.step.Notifies = append(t.step.Notifies, byName[name])
 				}
@@ -174,6 +174,9 @@ func (w *walker) runHandler(handler *Handler, notifications []pendingNotificatio
 	w.tasks([]*playbook.Task{handler.task}, s)
 }
 
+// Templated reports whether the name is worked out from variables.
+func (n *Notification) Templated() bool { return n.Written != n.Name }
+
 // Unsent returns the names that a step writes out under notify and never sends, since it is skipped or never reports a change.
 func (s *Step) Unsent() (unsent []*Notification) {
 	if s.task == nil || len(s.Notifies) > 0 || isInclude(s.task) || s.Skip == ByTags {
@@ -181,7 +184,7 @@ func (s *Step) Unsent() (unsent []*Notification) {
 	}
 	for _, node := range s.task.Notify {
 		if name := node.Text(); name != "" && !jinja.IsTemplate(name) {
-			unsent = append(unsent, &Notification{Name: name, Pos: node.Pos, Step: s, When: logic.False, Handlers: s.Play.HandlersFor(name), sender: s.env})
+			unsent = append(unsent, &Notification{Name: name, Written: name, Pos: node.Pos, Step: s, When: logic.False, Handlers: s.Play.HandlersFor(name), sender: s.env})
 		}
 	}
 	return unsent

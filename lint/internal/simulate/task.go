@@ -48,7 +48,7 @@ func (w *walker) tasks(tasks []*playbook.Task, s *scope) {
 		case !w.spend(task.Pos):
 			return
 		case task.Unreadable:
-			w.play.LacksTask, w.UnreadableBefore = true, append(w.UnreadableBefore, len(w.Steps))
+			w.play.UnreadableBefore = append(w.play.UnreadableBefore, len(w.Steps))
 		case task.IsBlock:
 			w.block(task, s)
 		case isStatic(task):

@@ -48,8 +48,6 @@ type Timeline struct {
 	Files        map[string]bool
 	Unresolved   []Unresolved
 	FalseStrings []FalseString
-	// UnreadableBefore holds the index of the step that follows each task that could not be read.
-	UnreadableBefore []int
 	// Created holds the groups that add_host or group_by fill, and their members.
 	// An unknown part of a name is written as *.
 	Created map[string]*logic.Cond
@@ -97,8 +95,9 @@ type Play struct {
 	// Incomplete says that a role or an include could not be loaded, and may
 	// hold more tasks and handlers.
 	Incomplete bool
-	// LacksTask says that a task could not be read, and may set any variable.
-	LacksTask bool
+	// UnreadableBefore holds the index of the step that follows each task that could not be read.
+	// Such a task may set or create anything.
+	UnreadableBefore []int
 
 	// listed are the hosts in the pattern's order, whatever the play's `order`.
 	listed    []*inventory.Host
@@ -304,8 +303,6 @@ type Notification struct {
 	Runs []*Step
 	// Skipped are the steps of its handlers that no host runs.
 	Skipped []*Step
-	// Templated says that the name is worked out from variables.
-	Templated bool
 	// Written is the name as the task has it.
 	Written string
 	// MayDiffer says that it rests on a default, or on what only a run knows.

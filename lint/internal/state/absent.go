@@ -158,7 +158,10 @@ func (s *State) isProvided(a Absence) (proven bool, doubts doubt.Set) {
 			doubts = doubt.If(logic.Possible(e.On, a.Use.On), doubt.UnseenCure)
 		}
 	}
-	unseen := len(s.UnreadableBefore) > 0 && s.UnreadableBefore[0] <= a.Use.Step.Index ||
+	lacksEarlierTask := func(play *simulate.Play) bool {
+		return len(play.UnreadableBefore) > 0 && play.UnreadableBefore[0] <= a.Use.Step.Index
+	}
+	unseen := slices.ContainsFunc(s.Plays, lacksEarlierTask) ||
 		slices.ContainsFunc(s.blindSpots().unresolved, func(step *simulate.Step) bool { return step.Index < a.Use.Step.Index })
 	return false, doubts | doubt.If(unseen, doubt.UnseenCure)
 }
